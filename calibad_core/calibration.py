@@ -1,0 +1,167 @@
+"""From any score to p-values, by comparing with the scores of rows that a model never saw."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import OutlierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from calibad_core.arrays import Array
+from calibad_core.errors import CalibadError, CalibadWarning
+
+#: Folds for each method. "split" keeps only its first model for new rows; the second one exists
+#: to give the fitting half its own out-of-fold ranks.
+FOLDS = {"cross": 5, "split": 2, "in_sample": 1}
+
+
+def assign_folds(rows: int, method: str, random_state: Any = 0) -> Array:
+    """The fold of each row. Model k is fitted without fold k, and scores it."""
+    folds = (np.arange(rows) % FOLDS[method]).astype(np.int8)
+    check_random_state(random_state).shuffle(folds)
+    return folds
+
+
+def empirical_p_values(train_scores: ArrayLike, scores: ArrayLike) -> Array:
+    """Eq. 3 as printed: the share of training scores strictly below each score."""
+    reference = np.sort(train_scores)
+    return np.searchsorted(reference, scores, side="left") / len(reference)
+
+
+def own_p_values(scores: Array) -> Array:
+    """Ranks of a table's own out-of-fold scores, on the scale that new rows get.
+
+    These only order the rows: about 5% of any table has a value of 0.05 or less.
+    """
+    below_top = np.flatnonzero(scores < scores.max())
+    order = below_top[np.argsort(scores[below_top])]
+    p_values = np.ones(len(scores))
+    p_values[order] = np.searchsorted(scores[order], scores[order], "right") / (len(scores) + 1)
+    return p_values
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Sorted reference scores, one array for each model that judges new rows.
+
+    Held out, p = (1 + #{reference ≤ score}) / (n + 1), with the counts summed over the models.
+    In sample it is Eq. 3, mended to stay above 0 and to give 1 on the plateau.
+    """
+
+    references: tuple[Array, ...]
+    in_sample: bool = False
+
+    @classmethod
+    def from_folds(cls, scores: Array, folds: Array, method: str) -> Self:
+        """``scores`` holds each row's score under the model of its own fold."""
+        models = FOLDS[method] if method == "cross" else 1
+        references = tuple(np.sort(scores[folds == fold]) for fold in range(models))
+        return cls(references, in_sample=method == "in_sample")
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.references))
+
+    @property
+    def smallest(self) -> float:
+        """No p-value can be smaller than this."""
+        return 1 / (self.size + 1)
+
+    def counts(self, scores: Sequence[Array] | Array) -> Array:
+        """How many reference rows look at least as unusual, given one row of scores a model."""
+        if self.in_sample:
+            (reference,) = self.references
+            below = np.searchsorted(reference, scores[0], "left")
+            return np.where(scores[0] >= reference[-1], self.size, below)
+        pairs = zip(self.references, scores, strict=False)
+        return np.sum([np.searchsorted(ref, row, "right") for ref, row in pairs], axis=0)
+
+    def p_values(self, counts: Array) -> Array:
+        if self.in_sample:
+            return np.maximum(counts / self.size, self.smallest)
+        return (1 + counts) / (self.size + 1)
+
+    def offset(self, level: float) -> float:
+        """The value that ``ordered_scores`` falls under exactly when p ≤ level."""
+        flagged_counts = np.count_nonzero(self.p_values(np.arange(self.size + 1)) <= level)
+        return float(flagged_counts / (self.size + 1))
+
+    def ordered_scores(self, scores: Sequence[Array] | Array) -> Array:
+        """Within 1/(n + 1) under the p-value; the raw score orders rows whose p-values tie."""
+        raw = np.mean(scores[: len(self.references)], axis=0)
+        half = 0.5 / (1 + np.abs(raw))
+        # The limits keep the fraction from rounding to a whole count.
+        fraction = np.where(raw < 0, half, 1 - half).clip(1e-300, 1 - 1e-6)
+        return (self.counts(scores) + fraction) / (self.size + 1)
+
+
+def unreachable_level(level: float, smallest: float) -> str | None:
+    """The warning for a level at which nothing can be flagged, if this is one."""
+    if level >= smallest:
+        return None
+    return (
+        f"The smallest possible p-value is 1/{round(1 / smallest)}, which is above the alarm level "
+        f"of {level * 100:.3g}%, so nothing can be flagged. Add rows or raise the level."
+    )
+
+
+class CalibratedMixin(OutlierMixin):
+    """p-values and decisions for an estimator that scores rows under each fold's model.
+
+    The estimator has ``level``, implements ``_fold_scores`` and ends ``fit`` with ``_calibrate``.
+    """
+
+    level: float
+    calibration_: Calibration | None
+
+    def _fold_scores(self, X: ArrayLike) -> Array:
+        """Raw scores of shape (models, rows); higher is more ordinary."""
+        raise NotImplementedError
+
+    def _calibrate(self, held_out_scores: Array, folds: Array, method: str) -> None:
+        self.calibration_ = Calibration.from_folds(held_out_scores, folds, method)
+        if method == "in_sample":
+            counts = self.calibration_.counts([held_out_scores])
+            self.train_p_values_ = self.calibration_.p_values(counts)
+        else:
+            self.train_p_values_ = own_p_values(held_out_scores)
+        if message := unreachable_level(self.level, self.calibration_.smallest):
+            warnings.warn(message, CalibadWarning, stacklevel=3)
+
+    def _calibration(self) -> Calibration:
+        check_is_fitted(self)
+        if self.calibration_ is None:
+            raise CalibadError(
+                'calibration=None gives a density only. For p-values use "cross" or "split".'
+            )
+        return self.calibration_
+
+    @property
+    def offset_(self) -> float:
+        """Follows ``level``, so changing the level needs no refit."""
+        if getattr(self, "calibration_", None) is None:
+            raise AttributeError("offset_ exists only after a calibrated fit.")
+        return self._calibration().offset(self.level)
+
+    def p_values(self, X: ArrayLike) -> Array:
+        """For each new row, the share of ordinary rows that look at least as unusual."""
+        calibration = self._calibration()
+        return calibration.p_values(calibration.counts(self._fold_scores(X)))
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """Ordered like the p-values, and still ordered beneath the smallest of them."""
+        scores = self._fold_scores(X)
+        return scores[0] if self.calibration_ is None else self.calibration_.ordered_scores(scores)
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Negative exactly where a row is flagged."""
+        offset = self._calibration().offset(self.level)
+        return self.score_samples(X) - offset
+
+    def predict(self, X: ArrayLike) -> Array:
+        """−1 where the p-value is at most ``level``, else +1."""
+        return np.where(self.p_values(X) <= self.level, -1, 1)
