@@ -1,4 +1,4 @@
-"""Radial kernels on ℝᵈ. Each integrates to 1 and has standard deviation ``bandwidth`` on every axis."""
+"""Radial kernels on ℝᵈ. Each integrates to 1, with deviation ``bandwidth`` along every axis."""
 
 import cmath
 import math

@@ -1,6 +1,7 @@
 """Proper losses, their links and weight functions, and their capped forms."""
 
 from calibad_core.losses.base import Derivatives, ProperLoss
+from calibad_core.losses.binary import BinaryLoss, CostMixture, CostSensitive, Hinge, Loss, cost_of
 from calibad_core.losses.builtin import (
     LOSSES,
     LSIF,
@@ -10,15 +11,34 @@ from calibad_core.losses.builtin import (
     Square,
     get_loss,
 )
+from calibad_core.losses.capped import FullyCapped, PartiallyCapped, cap_loss, truncated_weight
+from calibad_core.losses.cost_weighted import CostWeighted
+from calibad_core.losses.quantile import generalised_pinball, pinball
+from calibad_core.losses.weighted import BetaLoss, WeightLoss
 
 __all__ = [
     "LOSSES",
     "LSIF",
+    "BetaLoss",
+    "BinaryLoss",
+    "CostMixture",
+    "CostSensitive",
+    "CostWeighted",
     "Derivatives",
     "Exponential",
+    "FullyCapped",
+    "Hinge",
     "Logistic",
+    "Loss",
+    "PartiallyCapped",
     "Poisson",
     "ProperLoss",
     "Square",
+    "WeightLoss",
+    "cap_loss",
+    "cost_of",
+    "generalised_pinball",
     "get_loss",
+    "pinball",
+    "truncated_weight",
 ]
