@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 from sklearn.utils import check_random_state
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
+from calibad_core.scaling import subsample
 
 #: Folds for each method. "split" keeps only its first model for new rows; the second one exists
 #: to give the fitting half its own out-of-fold ranks.
@@ -30,6 +32,16 @@ def empirical_p_values(train_scores: ArrayLike, scores: ArrayLike) -> Array:
     """Eq. 3 as printed: the share of training scores strictly below each score."""
     reference = np.sort(train_scores)
     return np.searchsorted(reference, scores, side="left") / len(reference)
+
+
+def shared_by_equal_rows(scores: Array, X: Array) -> Array:
+    """Equal rows land in different folds. Each gets their mean score, so that they still tie."""
+    sample = subsample(X)
+    if any(len(np.unique(column)) == len(sample) for column in sample.T):
+        return scores
+    groups = pd.DataFrame(X).groupby(list(range(X.shape[1])), sort=False).ngroup().to_numpy()
+    top = scores.max()  # Measured from the top, the plateau's mean is exact.
+    return top - (np.bincount(groups, top - scores) / np.bincount(groups))[groups]
 
 
 def own_p_values(scores: Array) -> Array:
@@ -122,13 +134,13 @@ class CalibratedMixin(OutlierMixin):
         """Raw scores of shape (models, rows); higher is more ordinary."""
         raise NotImplementedError
 
-    def _calibrate(self, held_out_scores: Array, folds: Array, method: str) -> None:
+    def _calibrate(self, X: Array, held_out_scores: Array, folds: Array, method: str) -> None:
         self.calibration_ = Calibration.from_folds(held_out_scores, folds, method)
         if method == "in_sample":
             counts = self.calibration_.counts([held_out_scores])
             self.train_p_values_ = self.calibration_.p_values(counts)
         else:
-            self.train_p_values_ = own_p_values(held_out_scores)
+            self.train_p_values_ = own_p_values(shared_by_equal_rows(held_out_scores, X))
         if message := unreachable_level(self.level, self.calibration_.smallest):
             warnings.warn(message, CalibadWarning, stacklevel=3)
 

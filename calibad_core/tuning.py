@@ -1,0 +1,149 @@
+"""Choosing bandwidth and γ without labels, by held-out mass-volume.
+
+A good score holds most new rows in little space. The criterion is the mean log volume of the level
+sets that hold 88% to 98% of out-of-fold rows: the edge of the data, where alarms are decided.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp, ndtri
+from scipy.stats import qmc
+
+from calibad_core.arrays import Array
+from calibad_core.kernels.absorbed import inside
+from calibad_core.parameters import DEFAULT_TAIL_MASS, GAMMA_RANGE
+from calibad_core.recipe import Recipe
+from calibad_core.scaling import Box, subsample
+from calibad_core.scoring import Neighbours, density_floor, shouldered
+from calibad_core.solvers.problem import background_volume
+
+MASSES = np.linspace(0.88, 0.98, 11)
+BANDWIDTH_STEPS = 2.0 ** np.arange(-1, 1.6, 0.5)
+GAMMA_STEPS = np.array([0.03, 0.3, 3])
+SOBOLEV_GAMMAS = 10.0 ** np.arange(-5, -0.9, 0.5)
+#: The best bandwidth falls about as this power of the number of rows.
+SHRINK_RATE = 1 / 8
+SPACING_ROWS = 1000
+MOST_ROWS = {"grid": 20_000, "absorbed": 400}
+FOLDS = 3
+PROBES, CENTRES = 4096, 128
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """``criterion[i, j]`` belongs to ``bandwidths[i]`` and ``gammas[j]``; smaller is better."""
+
+    bandwidths: Array
+    gammas: Array
+    criterion: Array
+    bandwidth: float
+    gamma: float
+
+
+def edge_spacing(Z: Array) -> float:
+    """How far a row near the edge of the data is from its neighbours: the scale for a bandwidth."""
+    sample = subsample(Z, SPACING_ROWS)
+    distinct = np.unique(sample, axis=0)
+    if len(distinct) == 1:
+        return 1.0
+    neighbour = max(1, round(np.sqrt(len(distinct)) / 2))
+    distances = KDTree(distinct).query(distinct, [neighbour + 1])[0]
+    # Repeats of a value are evidence too, and allow a narrower kernel.
+    return float(
+        np.quantile(distances, 0.9, method="lower") * (len(distinct) / len(sample)) ** 0.25
+    )
+
+
+def volume_probes(Z: Array, widths: Array, box: Box | None) -> tuple[Array, Array]:
+    """Points and the volume each stands for, drawn from Gaussians on the rows at the edge."""
+    dim = Z.shape[1]
+    order = np.argsort(widths, kind="stable")
+    picked = order[(len(Z) * np.sqrt((np.arange(CENTRES) + 0.5) / CENTRES)).astype(int)]
+    centres, widths = Z[picked], widths[picked]
+    noise = ndtri(qmc.Sobol(dim, rng=0).random(PROBES)).reshape(CENTRES, -1, dim)
+    points = (centres[:, None] + widths[:, None, None] * noise).reshape(-1, dim)
+    if box:
+        points = points[inside(points, box)]
+    exponents = cdist(points, centres, "sqeuclidean") / (-2 * widths**2) - dim * np.log(widths)
+    return points, np.exp(-logsumexp(exponents, axis=1))
+
+
+class MassVolume:
+    """The criterion on one set of rows. Every candidate meets the same folds and probes."""
+
+    def __init__(self, Z: Array, recipe: Recipe, spacing: float) -> None:
+        self.Z, self.recipe = Z, recipe
+        self.folds = np.random.default_rng(0).permutation(len(Z)) % FOLDS
+        neighbours = Neighbours.among(Z)
+        self.row_distances = neighbours.distance(Z, np.arange(len(Z)))
+        widths = np.maximum(self.row_distances, spacing / 2)
+        self.probes, self.volumes = volume_probes(Z, widths, recipe.box)
+        self.probe_distances = neighbours.distance(self.probes)
+
+    def __call__(self, bandwidth: float, gammas: Array) -> Array:
+        problem = self.recipe.problem(self.Z, self.folds, bandwidth)
+        cap = self.recipe.guess_cap(problem)
+        surfaces = problem.solve_folds(gammas, np.full(len(gammas), cap))
+        floor = density_floor(self.recipe.row_peak(self.Z, bandwidth), cap)
+
+        def scores(density: Array, distances: Array) -> Array:
+            return np.where(density > floor, shouldered(density, cap), -distances)
+
+        layers = self.folds + FOLDS * np.arange(len(gammas))[:, None]
+        held_out = scores(surfaces.read(self.Z, layers), self.row_distances)
+        levels = np.sort(held_out)[:, ((1 - MASSES) * len(self.Z)).astype(int)]
+        probed = scores(surfaces.read(self.probes), self.probe_distances)
+        inside = probed.reshape(len(gammas), 1, FOLDS, -1) >= levels[..., None, None]
+        volumes = (inside @ self.volumes).mean(axis=2)
+        return np.log(volumes + self.volumes.min()).mean(axis=1)
+
+
+def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
+    """Bandwidths around the rows' own spacing, and γ on the scale of the loss's curvature."""
+    # Neighbours lie closer on a line, but want no less smoothing.
+    bandwidths = BANDWIDTH_STEPS * spacing * (2 if Z.shape[1] == 1 else 1)
+    bandwidths *= min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
+    if recipe.kernel == "sobolev":
+        return bandwidths[:1], SOBOLEV_GAMMAS
+    if recipe.solver == "absorbed":
+        return bandwidths, GAMMA_STEPS
+    cap = recipe.problem(Z, None, bandwidths[2]).guess_cap("tail_mass", DEFAULT_TAIL_MASS)
+    curvature = recipe.loss.curvature(cap * background_volume(Z.shape[1]) / 4)
+    # Under a log link a large γ flattens the density, where under LSIF it only shrinks it.
+    curvature /= 5 if recipe.loss.needs_intercept else 1
+    return bandwidths, (GAMMA_STEPS * curvature).clip(*GAMMA_RANGE)
+
+
+def _rounded(values: Array) -> Array:
+    """Two significant digits: fit to show, and the same after rounding noise in the data."""
+    return np.array([float(f"{value:.2g}") for value in values])
+
+
+def tune(Z: Array, recipe: Recipe, bandwidth: float | None, gamma: float | None) -> Tuning:
+    """Choose whichever of ``bandwidth`` and ``gamma`` is None.
+
+    Candidates are drafts under the partial cap at the default tail mass, so that the criterion's
+    level sets all lie in the modelled tail and the choice does not move with the threshold.
+    """
+    capping = "none" if recipe.capping == "none" else "partial"
+    recipe = replace(
+        recipe, capping=capping, threshold="tail_mass", value=DEFAULT_TAIL_MASS, draft=True
+    )
+    sample = subsample(Z, MOST_ROWS[recipe.solver])
+    spacing = edge_spacing(sample)
+    bandwidths, gammas = candidates(sample, recipe, spacing)
+    # All the rows can afford a narrower kernel than the sample that stands in for them.
+    narrowing = (len(sample) / len(Z)) ** SHRINK_RATE
+    bandwidths = _rounded(bandwidths * narrowing) if bandwidth is None else np.array([bandwidth])
+    gammas = _rounded(gammas) if gamma is None else np.array([gamma])
+
+    mass_volume = MassVolume(sample, recipe, spacing)
+    criterion = np.array([mass_volume(width / narrowing, gammas) for width in bandwidths])
+    # Each value is noisy, so a candidate's neighbours get a say.
+    criterion = gaussian_filter(criterion, 0.6, mode="nearest")
+    row, column = np.unravel_index(criterion.argmin(), criterion.shape)
+    return Tuning(bandwidths, gammas, criterion, float(bandwidths[row]), float(gammas[column]))
