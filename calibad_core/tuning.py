@@ -114,7 +114,7 @@ def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
     cap = recipe.problem(Z, None, bandwidths[2]).guess_cap("tail_mass", DEFAULT_TAIL_MASS)
     curvature = recipe.loss.curvature(cap * background_volume(Z.shape[1]) / 4)
     # Under a log link a large γ flattens the density, where under LSIF it only shrinks it.
-    curvature /= 5 if recipe.loss.needs_intercept else 1
+    curvature /= 10 if recipe.loss.needs_intercept else 1
     return bandwidths, (GAMMA_STEPS * curvature).clip(*GAMMA_RANGE)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Convergence:
-    """``residual`` is the solver's stopping value, as a share of the cap; it aims for ``tolerance``."""
+    """``residual`` is the stopping value, as a share of the cap. It aims for ``tolerance``."""
 
     converged: bool
     iterations: int

@@ -144,7 +144,7 @@ class Lattice:
         return np.column_stack([coordinate.ravel() for coordinate in mesh])
 
     def _corners(self, Z: Array, layers: Array | None) -> Iterator[tuple[slice, Array, Array]]:
-        """For each block of rows and corner of their cells: flat node numbers and linear weights."""
+        """For each block of rows and corner of their cells: node numbers and linear weights."""
         shape = self.shape
         strides = [math.prod(shape[j + 1 :]) for j in range(len(shape))]
         for start in range(0, len(Z), BLOCK):

@@ -1,0 +1,103 @@
+"""The detector as a scikit-learn citizen, and the combinations that it refuses."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from calibad_core import CalibadError, CalibratedAnomalyDetector
+from calibad_core.data.laws import LAWS
+from calibad_core.losses import LOSSES
+
+X = LAWS["two_gaussians"].sample(500, 0)
+
+
+@pytest.mark.filterwarnings("ignore::calibad_core.CalibadWarning")  # The checks use few rows.
+@parametrize_with_checks([CalibratedAnomalyDetector()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_pipeline_data_frames_clone_and_pickle():
+    frame = pd.DataFrame(np.exp(X), columns=["a", "b"])
+    pipeline = make_pipeline(FunctionTransformer(np.log), CalibratedAnomalyDetector()).fit(frame)
+    expected = CalibratedAnomalyDetector().fit(X).predict(X)
+    assert list(pipeline[-1].feature_names_in_) == ["a", "b"]
+    for twin in (pipeline, clone(pipeline).fit(frame), pickle.loads(pickle.dumps(pipeline))):
+        np.testing.assert_array_equal(twin.predict(frame), expected)
+
+
+def test_more_than_two_columns_use_the_absorbed_solver():
+    rows = np.random.default_rng(0).normal(size=(3400, 4))
+    detector = CalibratedAnomalyDetector().fit(rows[:400])
+    assert detector.solver_ == "absorbed"
+    flagged = detector.predict(rows[400:]) == -1
+    assert flagged.mean() == pytest.approx(0.05, abs=0.025)
+    assert np.linalg.norm(rows[400:][flagged], axis=1).min() > 2.2
+
+
+@pytest.mark.parametrize("solver", ["grid", "absorbed"])
+def test_alpha_q_and_tail_mass_name_the_same_fit(solver):
+    fixed = {"bandwidth": 0.5, "gamma": 0.2, "solver": solver}
+    by_mass = CalibratedAnomalyDetector(tail_mass=0.3, **fixed).fit(X)
+    assert by_mass.tail_mass_ == pytest.approx(0.3, rel=0.06)
+    for threshold in ({"alpha": by_mass.alpha_}, {"q": by_mass.q_}):
+        other = CalibratedAnomalyDetector(**threshold, **fixed).fit(X)
+        assert other.alpha_ == pytest.approx(by_mass.alpha_, rel=0.02)
+        assert other.tail_mass_ == pytest.approx(by_mass.tail_mass_, rel=0.06)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_warm_start_reaches_the_cold_fit(loss):
+    earlier = CalibratedAnomalyDetector(loss, q=0.6, bandwidth=0.5, gamma=0.02).fit(X)
+    later = clone(earlier).set_params(gamma=0.03)
+    warm, cold = clone(later).fit(X, start=earlier), later.fit(X)
+    assert np.abs(warm.density(X) - cold.density(X)).mean() < 0.01 * cold.alpha_
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_tuning_beats_the_ends_of_its_own_range(loss):
+    law = LAWS["moons"]
+    rows, fresh = law.sample(1000, 0), law.sample(10_000, 1)
+    truth = law.pdf(fresh) <= np.quantile(law.pdf(fresh), 0.05)
+    tuned = CalibratedAnomalyDetector(loss).fit(rows)
+
+    def wrong(bandwidth):
+        fixed = clone(tuned).set_params(bandwidth=bandwidth, gamma=tuned.gamma_).fit(rows)
+        return np.mean((fixed.predict(fresh) == -1) != truth)
+
+    assert wrong(tuned.bandwidth_) < min(wrong(tuned.bandwidth_ / 3), wrong(tuned.bandwidth_ * 3))
+
+
+def test_tuning_chooses_only_what_is_auto():
+    detector = CalibratedAnomalyDetector(gamma=0.123).fit(X)
+    assert detector.gamma_ == 0.123
+    assert detector.tuning_.criterion.shape == (len(detector.tuning_.bandwidths), 1)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"alpha": 0.1, "q": 0.1}, "only one"),
+        ({"q": 0.1, "capping": "full"}, "use the partial cap"),
+        ({"loss": "logistic", "solver": "absorbed"}, "grid solver takes any loss"),
+        ({"capping": "full", "solver": "absorbed"}, "grid solver takes any loss"),
+        ({"loss": "huber"}, "Choose lsif"),
+        ({"kernel": "sobolev"}, "bounds"),
+        ({"calibration": "platt"}, "Choose 'cross'"),
+        ({"tail_mass": 20}, "between 0 and 1"),
+        ({"gamma": "scale"}, "auto"),
+        ({"bandwidth": float("nan")}, "above 0"),
+        ({"level": 5}, "between 0 and 1"),
+        ({"bounds": (0, 1)}, "one \\(low, high\\)"),
+        ({"bounds": [(0, 1), (0, 1)]}, "Widen the bounds"),
+    ],
+)
+def test_impossible_settings_say_what_works(parameters, message):
+    with pytest.raises(CalibadError, match=message):
+        CalibratedAnomalyDetector(**parameters).fit(X)

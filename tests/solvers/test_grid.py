@@ -1,0 +1,135 @@
+"""The grid solver against slow, obvious solvers."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from calibad_core import CalibadWarning, CalibratedAnomalyDetector
+from calibad_core.losses import LOSSES
+from calibad_core.solvers import admm
+from calibad_core.solvers.lattice import Lattice
+
+CONVEX_FORMS = {
+    "lsif": (lambda v: -v, lambda v: cp.square(v) / 2),
+    "logistic": (lambda v: cp.logistic(-v), cp.logistic),
+    "exponential": (lambda v: cp.exp(-v), lambda v: cp.exp(v)),
+    "square": (lambda v: cp.square(1 - v), cp.square),
+    "poisson": (lambda v: -v, cp.exp),
+}
+
+
+def gaussian(A, B, width):
+    height = (2 * np.pi * width**2) ** (-A.shape[1] / 2)
+    return height * np.exp(-cdist(A, B, "sqeuclidean") / (2 * width**2))
+
+
+def midpoints(box, cells):
+    edges = [np.linspace(low, high, cells + 1) for low, high in box]
+    mesh = np.meshgrid(*((edge[1:] + edge[:-1]) / 2 for edge in edges))
+    return np.column_stack([axis.ravel() for axis in mesh])
+
+
+def convex_solution(X, name, box, width, gamma, alpha=None, q=None, cells=120):
+    """Eq. 22 handed to a general solver: unbinned rows, and quadrature for the background."""
+    loss, (positive, negative) = LOSSES[name], CONVEX_FORMS[name]
+    U, volume = midpoints(box, cells), 6.0 ** X.shape[1]
+    values, vectors = np.linalg.eigh(volume * gaussian(U, U, width))
+    to_features = vectors[:, values > 1e-6 * values[-1]] / values[values > 1e-6 * values[-1]] ** 0.5
+    weights, intercept = cp.Variable(to_features.shape[1]), cp.Variable()
+
+    def f(points):
+        return volume * gaussian(points, U, width) @ to_features @ weights + intercept
+
+    shrinkage = {"lsif": 1 + gamma, "square": 1 + gamma / 2}.get(name, 1)
+    level = (
+        cp.Variable() if q else float(loss.positive(loss.ratio_link(alpha * volume / shrinkage)))
+    )
+    risk = cp.mean(cp.pos(positive(f(X)) - level)) + (q or 0) * level
+    risk += cp.mean(negative(f(U))) * np.prod(np.ptp(box, axis=1)) / volume
+    pinned = [] if loss.needs_intercept else [intercept == 0]
+    cp.Problem(cp.Minimize(risk + gamma / 2 * cp.sum_squares(weights)), pinned).solve(cp.CLARABEL)
+    if q:
+        densities = np.geomspace(1e-3, 1e3, 20_000)
+        alpha = np.interp(-level.value, -loss.positive(loss.ratio_link(densities)), densities)
+        alpha *= shrinkage / volume
+    return U, (loss.density(f(U).value) * shrinkage / volume).clip(0, alpha), alpha
+
+
+def fit(X, **parameters):
+    return CalibratedAnomalyDetector(standardize=False, calibration=None, **parameters).fit(X)
+
+
+def two_clusters(rows, dim):
+    rng = np.random.default_rng(1)
+    return (rng.normal(size=(rows, dim)) * 0.6 + rng.choice([-1, 1], (rows, 1))).clip(-2.9, 2.9)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("threshold", [{"alpha": 0.15}, {"q": 0.5}])
+@pytest.mark.parametrize("gamma", [0.01, 0.5])
+def test_matches_a_general_convex_solver_on_a_line(name, threshold, gamma):
+    X, box = two_clusters(150, 1), [(-3, 3)]
+    U, exact, alpha = convex_solution(X, name, box, 0.5, gamma, **threshold)
+    detector = fit(X, loss=name, bounds=box, bandwidth=0.5, gamma=gamma, **threshold)
+    assert detector.convergence_.converged
+    assert detector.alpha_ == pytest.approx(alpha, rel=0.02)
+    assert np.abs(detector.density(U) - exact).mean() < 0.02 * alpha
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_matches_a_general_convex_solver_in_the_plane(name):
+    X, box = two_clusters(100, 2), [(-3, 3)] * 2
+    U, exact, alpha = convex_solution(X, name, box, 1.2, 0.05, alpha=0.05, cells=20)
+    detector = fit(X, loss=name, bounds=box, bandwidth=1.2, gamma=0.05, alpha=0.05)
+    assert np.abs(detector.density(U) - exact).mean() < 0.02 * alpha
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "matern"])
+@pytest.mark.parametrize("dim", [1, 2])
+@pytest.mark.parametrize("threshold", [{"q": 0.3}, {"alpha": 0.05}, {"capping": "none"}])
+def test_matches_the_absorbed_solver_where_there_is_density(kernel, dim, threshold):
+    X = two_clusters(400, dim)
+    shared = {"kernel": kernel, "bandwidth": 0.5, "gamma": 0.1, **threshold}
+    U = midpoints([(-3.5, 3.5)] * dim, 50)
+    exact = fit(X, solver="absorbed", **shared).density(U)
+    error = np.abs(fit(X, solver="grid", **shared).density(U) - exact)
+    assert error[exact > 0].mean() < 0.02 * exact.max()
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_the_full_cap_lowers_its_own_risk_below_the_partial_solution(name):
+    X, box, loss = two_clusters(2000, 1), [(-3, 3)], LOSSES[name]
+    U = midpoints(box, 400)
+
+    def capped_risk(capping):
+        detector = fit(
+            X, loss=name, capping=capping, alpha=0.12, bounds=box, bandwidth=1, gamma=0.01
+        )
+        at_rows, at_nodes = (loss.ratio_link(6 * detector.density(P) + 1e-9) for P in (X, U))
+        return loss.positive(at_rows).mean() + loss.negative(at_nodes).mean()
+
+    assert capped_risk("full") < capped_risk("partial")
+
+
+def test_a_solver_that_falls_short_says_so(monkeypatch):
+    monkeypatch.setattr(admm, "MAX_ITERATIONS", 4)
+    with pytest.warns(CalibadWarning, match="stopped after 4 iterations"):
+        detector = fit(two_clusters(300, 2), alpha=0.05, bandwidth=0.5, gamma=0.001)
+    assert not detector.convergence_.converged
+    assert detector.convergence_.residual > detector.convergence_.tolerance
+
+
+def test_a_grid_too_coarse_for_the_bandwidth_says_so():
+    with pytest.warns(CalibadWarning, match="too many bandwidths"):
+        fit(two_clusters(300, 2), bandwidth=0.002, gamma=1)
+
+
+def test_binning_and_reading_are_exact_for_a_plane_across_a_gap():
+    Z = two_clusters(500, 2) + np.repeat([[0, 0], [1000, -50]], 250, axis=0)
+    lattice = Lattice.around(Z, 0.5, 4, None)
+    assert max(lattice.shape) < 200
+    plane = (lattice.points @ [2.0, -3.0]).reshape(1, *lattice.shape)
+    np.testing.assert_allclose(lattice.read(plane, Z)[0], Z @ [2, -3], atol=1e-8)
+    np.testing.assert_allclose(lattice.count(Z).ravel() @ lattice.points, Z.sum(axis=0))
+    assert lattice.read(plane, np.array([[500.0, 0.0]])) == 0
