@@ -1,0 +1,61 @@
+"""The detector's calibration, for any scorer."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from calibad_core import parameters as check
+from calibad_core.arrays import Array
+from calibad_core.calibration import FOLDS, CalibratedMixin, assign_folds
+from calibad_core.evaluation.baselines.registry import BASELINES
+from calibad_core.rows import checked_rows
+
+
+class Calibrated(CalibratedMixin, BaseEstimator):
+    """Gives a scorer ``p_values``, ``predict`` and ``train_p_values_``, as the detector has them.
+
+    ``baseline`` is a name in ``BASELINES``, or any scikit-learn estimator whose ``score_samples``
+    is higher for more ordinary rows. ``note_`` says so if it was fitted to a subsample.
+    """
+
+    def __init__(
+        self,
+        baseline: Any = "knn",
+        calibration: str = "cross",
+        level: float = 0.05,
+        random_state: Any = 0,
+    ) -> None:
+        self.baseline = baseline
+        self.calibration = calibration
+        self.level = level
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        method, scorer = self.calibration, self.baseline
+        check.check_choice("calibration", method, FOLDS)
+        check.check_number("level", self.level, 0, 1)
+        if not hasattr(scorer, "fit"):
+            check.check_choice("baseline", scorer, BASELINES)
+            scorer = BASELINES[scorer](random_state=self.random_state)
+        rows = checked_rows(self, X, reset=True)
+        names = getattr(self, "feature_names_in_", range(rows.shape[1]))
+        check.check_fitting_data(rows, [str(name) for name in names])
+
+        folds = assign_folds(len(rows), method, self.random_state)
+        models, own_scores = [], np.empty(len(rows))
+        for fold in range(FOLDS[method]):
+            held_out = folds == fold
+            models.append(clone(scorer).fit(rows if method == "in_sample" else rows[~held_out]))
+            own_scores[held_out] = models[-1].score_samples(rows[held_out])
+        self.models_ = models if method == "cross" else models[:1]
+        self.note_ = getattr(models[0], "note_", None)
+        self._calibrate(rows, own_scores, folds, method)
+        return self
+
+    def _fold_scores(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "models_")
+        rows = checked_rows(self, X, reset=False)
+        return np.array([model.score_samples(rows) for model in self.models_])
