@@ -1,0 +1,110 @@
+"""Figures as plain Plotly dicts, valid for `go.Figure(d)` and `plotly.io.show(d)`."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibad_core.arrays import Array
+from calibad_core.plots import palette
+
+Figure = dict[str, Any]
+Mark = dict[str, Any]  # a Plotly trace or shape
+
+_MILLISECONDS_A_DAY = 86_400_000
+_SHAPES = ("line", "rect")
+
+
+def plain(text: str) -> str:
+    """Text that Plotly shows as typed, not as markup."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A labelled axis. Give `range`, in the data's units, to hold it still during a drag.
+
+    On a `date` axis all coordinates are days since 1970. `ticks` maps positions to labels;
+    an empty mapping hides them. `format` is a d3 number format such as ".0%".
+    """
+
+    title: str
+    range: tuple[float, float] | None = None
+    log: bool = False
+    date: bool = False
+    ticks: dict[float, str] | None = None
+    format: str | None = None
+    grid: bool = True
+
+
+def figure(marks: Iterable[Mark], x: Axis, y: Axis) -> Figure:
+    """Draw marks (see `calibad_core.plots.marks`) on labelled axes, the first at the back."""
+    placed = [_with_dates(mark, x, y) for mark in marks]
+    traces = [mark for mark in placed if mark["type"] not in _SHAPES]
+    has_colour_bar = any(trace.get("showscale") for trace in traces)
+    return {
+        "data": traces,
+        "layout": {
+            "template": {},
+            "xaxis": _axis_layout(x),
+            "yaxis": _axis_layout(y),
+            "shapes": [mark for mark in placed if mark["type"] in _SHAPES],
+            "font": {"family": "Source Sans, system-ui, sans-serif", "color": palette.MUTED},
+            "margin": {"l": 54, "r": 78 if has_colour_bar else 12, "t": 8, "b": 38},
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+            "paper_bgcolor": palette.PAGE,
+            "plot_bgcolor": palette.PAGE,
+        },
+    }
+
+
+def _axis_layout(axis: Axis) -> dict[str, Any]:
+    layout: dict[str, Any] = {
+        "title": {"text": plain(axis.title), "standoff": 6},
+        "type": "date" if axis.date else "log" if axis.log else "linear",
+        "showgrid": axis.grid,
+        "gridcolor": palette.GRID,
+        "showline": True,
+        "linecolor": palette.AXIS,
+        "ticks": "outside",
+        "ticklen": 3,
+        "tickcolor": palette.AXIS,
+        "zeroline": False,
+        "automargin": True,
+        "exponentformat": "power",
+    }
+    if axis.range is not None:
+        ends = np.log10(axis.range) if axis.log else np.asarray(axis.range, dtype=float)
+        layout["range"] = (_dates(ends).astype(str) if axis.date else ends).tolist()
+    if axis.ticks is not None:
+        layout |= tick_labels(axis.ticks)
+    if axis.format:
+        layout["tickformat"] = axis.format
+    return layout
+
+
+def tick_labels(ticks: dict[float, str]) -> dict[str, Any]:
+    """Plotly's settings for fixed ticks on an axis or a colour bar."""
+    return {
+        "tickmode": "array",
+        "tickvals": [float(position) for position in ticks],
+        "ticktext": [plain(label) for label in ticks.values()],
+    }
+
+
+def _dates(days: ArrayLike) -> Array:
+    return np.round(np.asarray(days, dtype=float) * _MILLISECONDS_A_DAY).astype("datetime64[ms]")
+
+
+def _with_dates(mark: Mark, x: Axis, y: Axis) -> Mark:
+    dated = dict(mark)
+    for name, axis in (("x", x), ("y", y)):
+        if axis.date and name in mark:
+            dated[name] = _dates(mark[name])
+        elif axis.date and mark[f"{name}ref"] == name:
+            for end in (f"{name}0", f"{name}1"):
+                dated[end] = str(_dates(mark[end]))
+    return dated

@@ -1,0 +1,92 @@
+"""What the spatial views share: their frame, the rows, the flagged rows and the probe."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.plots import marks, palette
+from calibad_core.plots.figure import Axis, Mark, figure
+from calibad_core.plots.panel import Panel, Readout
+from calibad_core.plots.scene import Scene
+
+_MOST_MARKERS = 3000
+_LATTICE = {1: 2000, 2: 160}
+
+
+def spatial_panel(
+    scene: Scene, layers: list[Mark], title: str, caption: str, alt: str, y: Axis | None = None
+) -> Panel:
+    """Frame layers on the data's axes, with the probe on top. In 1-D, `y` is the upright axis."""
+    axes = [
+        replace(axis, range=axis.range or (grid[0], grid[-1]), grid=False)
+        for axis, grid in zip(scene.axes, scene.grid, strict=True)
+    ]
+    drawn = figure([*layers, *_probe(scene)], axes[0], y or axes[1])
+    across, up = scene.grid[0], scene.grid[1] if scene.dimension == 2 else None
+    readouts = (
+        Readout(scene.quantity, scene.density, across, up),
+        Readout("p-value", scene.p_values, across, up, percent=True),
+    )
+    columns = " and ".join(axis.title for axis in scene.axes)
+    return Panel(drawn, title, caption, f"{title} over {columns}. {alt}", scene.dimension, readouts)
+
+
+def row_marks(scene: Scene, rug: tuple[float, float] = (0, 1), *, flag: bool = False) -> list[Mark]:
+    """The rows: dots in 2-D, and in 1-D a rug between the two heights in `rug`.
+
+    Large data is shaded by count. With `flag`, the flagged rows stand out on top.
+    """
+    if scene.row_counts is not None:
+        layers = [_shading(scene, scene.row_counts, rug)]
+    else:
+        rows = scene.rows[~scene.flagged] if flag else scene.rows
+        size = 3.4 if len(rows) <= 1500 else 2.4
+        layers = [_markers(rows, rug, palette.ROWS, "Rows", size, 0.5)]
+    if flag:
+        rows = _thinned(scene.rows[scene.flagged])
+        size = 6.5 if len(rows) <= 300 else 3.5
+        layers.append(_markers(rows, rug, palette.FLAGGED, "Flagged", size, 1))
+    return layers
+
+
+def _markers(
+    rows: Array, rug: tuple[float, float], colour: str, name: str, size: float, opacity: float
+) -> Mark:
+    if rows.shape[1] == 1:
+        y = np.full(len(rows), np.mean(rug))
+        return marks.points(
+            rows[:, 0], y, colour, name, size=7, opacity=opacity**2, symbol="line-ns-open"
+        )
+    return marks.points(
+        rows[:, 0], rows[:, 1], colour, name, size=size, opacity=opacity, halo=size > 5
+    )
+
+
+def _shading(scene: Scene, counts: Array, rug: tuple[float, float]) -> Mark:
+    z = np.sqrt(np.atleast_2d(counts) / max(counts.max(), 1))
+    scale = marks.ramp([palette.translucent(palette.ROWS, opacity) for opacity in (0, 0.6)])
+    return marks.field(scene.grid[0], scene.grid[1] if scene.dimension == 2 else rug, z, scale)
+
+
+def _thinned(rows: Array) -> Array:
+    """Of very many rows, one per cell of a fine lattice, so that no isolated row is dropped."""
+    if len(rows) <= _MOST_MARKERS:
+        return rows
+    side = _LATTICE[rows.shape[1]]
+    low, high = np.quantile(rows, [0.01, 0.99], axis=0)
+    cells = np.floor((rows - low) / np.where(high > low, high - low, 1) * side)
+    key = cells[:, 0] + 1j * cells[:, -1]
+    return rows[np.unique(key, return_index=True)[1]]
+
+
+def _probe(scene: Scene) -> list[Mark]:
+    if scene.probe is None:
+        return []
+    if scene.dimension == 1:
+        return [marks.vertical_line(scene.probe[0], "probe", palette.INK, dash="dot")]
+    x, y = scene.probe
+    return [
+        marks.points(x, y, palette.INK, size=14, symbol="circle-open"),
+        marks.points(x, y, palette.INK, size=4),
+    ]

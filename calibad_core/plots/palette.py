@@ -1,0 +1,62 @@
+"""One colour, one meaning. Hues follow Okabe and Ito's colour-blind safe set.
+
+Figures are built in the light colours; `DARK` gives each one's twin on a dark page.
+"""
+
+DARK: dict[str, str] = {}
+
+
+def _pair(light: str, dark: str) -> str:
+    DARK[light] = dark
+    return light
+
+
+PAGE = _pair("#ffffff", "#12161c")
+INK = _pair("#1f2933", "#e4e9ef")
+MUTED = _pair("#5f6b7a", "#9aa6b5")
+GRID = _pair("#e9edf1", "#242c37")
+AXIS = _pair("#c5ccd6", "#434e5e")
+
+ROWS = _pair("#33445a", "#d3dce8")
+FLAGGED = _pair("#c8440a", "#ff8f4d")
+TRUTH = _pair("#00875f", "#3ddba8")
+FIT = _pair("#0b6aa8", "#62b8f0")
+CAP = _pair("#b03a82", "#f095cb")
+NORMAL = _pair("#96c4e6", "#2b5f8a")  # the plateau, where all points are tied
+BACKGROUND = _pair("#98a2b0", "#727e8f")  # the reference measure μ, and whatever is discarded
+POSITIVE = _pair("#5546b0", "#aca0f7")  # the loss on data, ℓ₊
+NEGATIVE = _pair("#b57d00", "#f0c04a")  # the loss on background, ℓ₋
+
+# For comparing methods; calibad comes first.
+SERIES = (
+    FIT,
+    _pair("#e69f00", "#f2b53a"),
+    _pair("#7a4fb5", "#b896ea"),
+    _pair("#2fa9b8", "#6fdbe3"),
+    _pair("#8a5a2b", "#c79a6b"),
+    _pair("#d977a8", "#f5b3d4"),
+    _pair("#7d8a1e", "#c3d155"),
+    _pair("#2b2f36", "#f2f2f2"),
+)
+
+# Colour ramps, from low values to high.
+DENSITY_RAMP = (PAGE, _pair("#c4def2", "#20415e"))
+P_VALUE_RAMP = (
+    _pair("#f5bd7c", "#6e431a"),
+    _pair("#fadcb4", "#4a341f"),
+    _pair("#f8f6f1", "#1e2228"),
+    NORMAL,
+)
+SUBLEVEL_BANDS = (
+    _pair("#a79fd3", "#5d5299"),
+    _pair("#bdb6df", "#4b437d"),
+    _pair("#d2cdea", "#3b3662"),
+    _pair("#e4e1f3", "#2d2a49"),
+    _pair("#f4f2fa", "#201f33"),
+)
+
+
+def translucent(colour: str, opacity: float) -> str:
+    """A palette colour that lets what lies beneath show through."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"

@@ -1,0 +1,40 @@
+"""A figure together with the words that go around it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from calibad_core.arrays import Array
+from calibad_core.plots.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """A quantity shown under the pointer: values[j] at x[j], or values[i, j] at (x[j], y[i])."""
+
+    label: str
+    values: Array
+    x: Array
+    y: Array | None = None
+    percent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A figure with its title, a caption saying what to look at, and a text alternative.
+
+    All three are plain text. The other fields matter only on a live board:
+
+    spatial   1 if x is the data's axis, 2 if x and y both are. Spatial panels zoom together,
+              take the probe and can be drawn on.
+    readouts  What hovering shows.
+    pointer   What any other panel reports: the x under the pointer ("hover"), a clicked or
+              dragged-to point ("click"), or a drawn curve ("sketch").
+    """
+
+    figure: Figure
+    title: str
+    caption: str
+    alt: str
+    spatial: int = 0
+    readouts: tuple[Readout, ...] = ()
+    pointer: Literal["hover", "click", "sketch"] | None = None

@@ -1,0 +1,114 @@
+// Puts the parts together, and paints the newest answer from Python once per screen frame.
+
+import { Channel } from "./channel.js";
+import { button, changed, element } from "./dom.js";
+import { Panel } from "./panel.js";
+import { Slider } from "./slider.js";
+import { Toolbar } from "./toolbar.js";
+import { isDark, unpack } from "./wire.js";
+
+export class Board {
+  panels = [];
+  zoom = {};
+  painting = Promise.resolve();
+
+  constructor(parent) {
+    const progress = { class: "live-progress", role: "progressbar", "aria-label": "Working" };
+    this.progress = element("div", { ...progress, hidden: "" });
+    this.channel = new Channel((slow) => (this.progress.hidden = !slow));
+    this.headline = element("p", { class: "live-headline" });
+    this.controls = element("div", { class: "live-controls" });
+    this.toolbar = new Toolbar(this);
+    this.views = element("div", { class: "live-views", "data-frame": 0 });
+    this.node = element("div", { class: "live" });
+    this.node.append(this.headline, this.controls, this.progress, this.toolbar.node, this.views);
+    parent.append(this.node);
+    this.resizes = new ResizeObserver(() => this.schedule());
+    this.resizes.observe(this.views);
+  }
+
+  receive(packed, send) {
+    this.packed = packed;
+    // Ask for the next answer before painting this one, so that Python and the browser overlap.
+    this.channel.answered(packed.tree.answered, send);
+    this.schedule();
+  }
+
+  setZoom(zoom) {
+    this.zoom = zoom;
+    this.schedule();
+  }
+
+  schedule() {
+    this.request ??= requestAnimationFrame(() => {
+      this.request = undefined;
+      this.painting = this.painting.then(() => this.render()).catch(reportError);
+    });
+  }
+
+  async render() {
+    if (!this.node.isConnected) return;
+    const dark = isDark(this.node);
+    const frame = (this.frame = unpack(this.packed, dark));
+    const settled = !this.channel.events.length && !this.channel.dragging;
+    const spaces = frame.panels.find(({ spatial }) => spatial)?.figure.layout;
+    const space = [frame.resets, spaces?.xaxis.title, spaces?.xaxis.type, spaces?.yaxis.type];
+    if (changed(this, "space", space)) this.zoom = {};
+
+    this.node.dataset.theme = dark ? "dark" : "light";
+    this.node.classList.toggle("large", frame.large);
+    this.showHeadline(frame.headline);
+    this.showControls(frame);
+    this.toolbar.update(frame);
+    this.arrange(frame);
+    await Promise.all(this.panels.map((panel) => panel.draw(frame.large)));
+
+    const { dataset } = this.views;
+    if (changed(this, "run", frame.run)) dataset.frame = Number(dataset.frame) + 1;
+    dataset.settled = settled;
+  }
+
+  showHeadline(pieces) {
+    if (!changed(this, "headline", pieces)) return;
+    const nodes = pieces.map((text, i) => (i % 2 ? element("strong", {}, text) : text));
+    this.headline.replaceChildren(...nodes);
+    this.headline.hidden = !pieces.join("");
+  }
+
+  showControls({ sliders, values, buttons }) {
+    // A slider is never replaced for the sake of its wording: it may be in someone's hand.
+    const kinds = sliders.map(({ name, log, percent, step }) => [name, log, percent, step]);
+    if (changed(this, "controls", [kinds, buttons.map(({ label }) => label)])) {
+      this.sliders = sliders.map((spec) => new Slider(spec, this.channel));
+      this.buttons = buttons.map(({ label, help }) =>
+        button(label, help, () => this.channel.post({ kind: "button", label })),
+      );
+      const group = element("div", { class: "live-buttons" }, ...this.buttons);
+      this.controls.replaceChildren(...this.sliders.map(({ node }) => node), group);
+      this.controls.hidden = !sliders.length && !buttons.length;
+    }
+    sliders.forEach((spec, i) => this.sliders[i].follow(spec, values[spec.name]));
+    buttons.forEach(({ active }, i) => this.buttons[i].classList.toggle("active", active));
+  }
+
+  arrange({ panels, columns, height }) {
+    while (this.panels.length > panels.length) this.panels.pop().destroy();
+    while (this.panels.length < panels.length) {
+      this.panels.push(new Panel(this));
+      this.views.append(this.panels.at(-1).node);
+    }
+    const { style } = this.views;
+    style.setProperty("--columns", columns);
+    style.setProperty("--rows", Math.ceil(panels.length / columns));
+    style.setProperty("--height", height ? `${height}px` : "");
+    panels.forEach((spec, i) => this.panels[i].describe(spec));
+  }
+
+  destroy() {
+    this.channel.stop();
+    this.resizes.disconnect();
+    cancelAnimationFrame(this.request);
+    this.panels.forEach((panel) => panel.destroy());
+    this.node.remove();
+  }
+}

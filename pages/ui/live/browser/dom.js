@@ -1,0 +1,40 @@
+// Small helpers for building the page. Text always goes in as text, never as markup.
+
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children);
+  return node;
+}
+
+export const button = (label, title, onclick) =>
+  element("button", { type: "button", title, onclick }, label);
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Whether `value` differs from the one last seen under `name` on this owner. */
+export function changed(owner, name, value) {
+  const seen = (owner.seen ??= {});
+  const text = JSON.stringify(value);
+  if (seen[name] === text) return false;
+  seen[name] = text;
+  return true;
+}
+
+/** Undoes the escaping that text needs inside a Plotly figure. */
+export function unescaped(text = "") {
+  const characters = { "&lt;": "<", "&gt;": ">", "&#36;": "$", "&amp;": "&" };
+  return text.replace(/&(lt|gt|amp|#36);/g, (entity) => characters[entity]);
+}
+
+export function formatNumber(value, percent = false) {
+  const shown = percent ? 100 * value : value;
+  const size = Math.abs(shown);
+  const rounded = size >= 1000 ? Math.round(shown) : Number(shown.toPrecision(3));
+  return (size && size < 1e-4 ? rounded.toExponential() : rounded) + (percent ? "%" : "");
+}

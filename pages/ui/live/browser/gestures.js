@@ -1,0 +1,104 @@
+// What a press, drag and release mean. Each gesture starts at a pixel and returns { move, end }.
+
+export const BRUSH = 16;
+const CLICK_SLACK = 6;
+const SPRAY_MS = 60;
+const SPRAY_POINTS = 2;
+
+const scalesOf = (panel) => [panel.x, panel.y].slice(0, panel.spec.spatial || 2);
+const pointAt = (panel, at) => scalesOf(panel).map((scale, k) => scale.value(at[k]));
+const newStroke = ({ channel }) => `${channel.client}:${channel.count}`;
+
+/** A drag zooms to a box; a click pins the probe. */
+function zoom(panel, board, start, ink) {
+  const flat = panel.spec.spatial === 1;
+  return {
+    move([x, y]) {
+      const [top, height] = flat ? [0, panel.y.length] : [start[1], y - start[1]];
+      ink.clear();
+      ink.box(start[0], top, x - start[0], height);
+    },
+    end(at) {
+      const wide = scalesOf(panel).map((_, k) => Math.abs(at[k] - start[k]) > CLICK_SLACK);
+      if (wide.some(Boolean)) {
+        const x = wide[0] ? panel.x.range(start[0], at[0]) : board.zoom.x;
+        board.setZoom({ x, y: wide[1] ? panel.y.range(start[1], at[1]) : board.zoom.y });
+      } else if (board.frame.probe) board.channel.post({ kind: "probe", at: pointAt(panel, at) });
+    },
+  };
+}
+
+/** Sends part of a stroke, joining it to the previous part if that has not left yet. */
+function dab({ channel }, event) {
+  const { unsent } = channel;
+  if (unsent?.stroke === event.stroke) unsent.points.push(...event.points);
+  else channel.post(event, { dragging: true });
+}
+
+function spray(panel, board, start, ink) {
+  const stroke = newStroke(board);
+  let centre = start;
+  const puff = () => {
+    const dots = Array.from({ length: SPRAY_POINTS }, () => {
+      const [reach, angle] = [BRUSH * Math.sqrt(Math.random()), 2 * Math.PI * Math.random()];
+      return [centre[0] + reach * Math.cos(angle), centre[1] + reach * Math.sin(angle)];
+    });
+    dots.forEach((dot) => ink.dot(...dot, 1.7));
+    dab(board, { kind: "spray", stroke, points: dots.map((dot) => pointAt(panel, dot)) });
+  };
+  puff();
+  const timer = setInterval(() => (panel.node.isConnected ? puff() : clearInterval(timer)), SPRAY_MS);
+  return {
+    move: (at) => (centre = at),
+    end() {
+      clearInterval(timer);
+      board.channel.post({ kind: "release" });
+    },
+  };
+}
+
+function erase(panel, board, start) {
+  const stroke = newStroke(board);
+  const radius = scalesOf(panel).map((scale) => BRUSH * scale.resolution);
+  const log = scalesOf(panel).map((scale) => scale.log);
+  let last = start;
+  const move = (at) => {
+    // Fill in between pointer events, so that a quick sweep leaves no gaps.
+    const count = 1 + Math.floor(Math.hypot(at[0] - last[0], at[1] - last[1]) / (BRUSH / 3));
+    const points = Array.from({ length: count }, (_, i) =>
+      pointAt(panel, last.map((from, k) => from + ((at[k] - from) * (i + 1)) / count)),
+    );
+    dab(board, { kind: "erase", stroke, points, radius, log });
+    last = at;
+  };
+  move(start);
+  return { move, end: () => board.channel.post({ kind: "release" }) };
+}
+
+/** A curve with one height per column of pixels; going back over a stretch redraws it. */
+function sketch(panel, board, start, ink) {
+  const heights = new Map();
+  let last = start;
+  const trace = (at, dragging) => {
+    const [from, to] = [Math.round(last[0]), Math.round(at[0])];
+    for (let x = Math.min(from, to); x <= Math.max(from, to); x++) {
+      heights.set(x, from === to ? at[1] : last[1] + ((at[1] - last[1]) * (x - from)) / (to - from));
+    }
+    last = at;
+    const curve = [...heights].sort(([a], [b]) => a - b);
+    ink.clear();
+    curve.forEach((dot) => ink.dot(...dot, 1.2));
+    const points = curve.map((dot) => pointAt(panel, dot));
+    if (points.length > 1) board.channel.post({ kind: "sketch", points }, { dragging, slot: "sketch" });
+  };
+  return { move: (at) => trace(at, true), end: (at) => trace(at, false) };
+}
+
+function click(panel, { channel }, start) {
+  const pin = (at, dragging) =>
+    channel.post({ kind: "probe", at: pointAt(panel, at) }, { dragging, slot: "probe" });
+  pin(start, true);
+  return { move: (at) => pin(at, true), end: (at) => pin(at, false) };
+}
+
+export const gestures = { zoom, spray, erase, sketch, click };

@@ -1,0 +1,121 @@
+// Paints the marks of calibad_core.plots.marks on a canvas: many times faster than Plotly's SVG.
+
+import { unescaped } from "./dom.js";
+import { paintField, traceOutline } from "./fields.js";
+
+const DASHES = { dash: [6, 4], dot: [1, 4] };
+const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
+
+export const isPainted = (trace) => trace.type in painters;
+
+/** `view` holds the scales x and y, the font, and `zoom`, by which marks are enlarged. */
+export function paint(context, { data, layout }, view) {
+  context.lineJoin = context.lineCap = "round";
+  context.font = `${view.font.size}px ${view.font.family}`;
+  for (const trace of data.filter(isPainted)) painters[trace.type](context, trace, view);
+  for (const shape of layout.shapes ?? []) paintReference(context, shape, view);
+}
+
+function stroke(context, { color, width, dash }, view) {
+  if (!width) return;
+  context.strokeStyle = color;
+  context.lineWidth = width * view.zoom;
+  context.setLineDash((DASHES[dash] ?? []).map((length) => length * view.zoom));
+  context.stroke();
+}
+
+function paintOutline(context, trace, view) {
+  context.beginPath();
+  traceOutline(context, trace, view);
+  stroke(context, trace.line, view);
+}
+
+function paintScatter(context, trace, view) {
+  const [x, y] = [trace.x.map(view.x.pixel), trace.y.map(view.y.pixel)];
+  if (trace.mode === "markers") return paintMarkers(context, x, y, trace.marker, view);
+  if (trace.mode === "text") {
+    return write(context, trace.text[0], x[0], y[0], trace.textfont.color, view);
+  }
+  if (trace.fill) {
+    tracePath(context, x, y, trace.fill === "tozeroy" ? view.y.pixel(0) : undefined);
+    context.fillStyle = trace.fillcolor;
+    context.fill();
+  }
+  tracePath(context, x, y);
+  stroke(context, trace.line, view);
+}
+
+/** Joins the points, breaking at NaN; with a `floor`, each run is closed down to it. */
+function tracePath(context, x, y, floor) {
+  const present = (i) => Number.isFinite(x[i] + y[i]);
+  context.beginPath();
+  for (let i = 0; i < x.length; i++) {
+    if (!present(i)) continue;
+    if (!present(i - 1)) context.moveTo(x[i], floor ?? y[i]);
+    context.lineTo(x[i], y[i]);
+    if (floor !== undefined && !present(i + 1)) context.lineTo(x[i], floor);
+  }
+}
+
+const sprites = new Map();
+
+/** One marker, drawn once and then stamped. */
+function spriteOf({ color, size, opacity, symbol, line }, scale) {
+  const key = [color, size, opacity, symbol, line.color, line.width, scale].join();
+  if (sprites.has(key)) return sprites.get(key);
+  if (sprites.size > 256) sprites.clear();
+  const side = Math.ceil((1.4 * size + line.width + 1) * scale);
+  const sprite = new OffscreenCanvas(side, side);
+  const pen = sprite.getContext("2d");
+  const radius = size / 2;
+  pen.setTransform(scale, 0, 0, scale, side / 2, side / 2);
+  Object.assign(pen, { globalAlpha: opacity, fillStyle: color, strokeStyle: line.color });
+  if (symbol === "line-ns-open") {
+    pen.moveTo(0, -1.4 * radius);
+    pen.lineTo(0, 1.4 * radius);
+  } else if (symbol === "diamond") {
+    pen.rotate(Math.PI / 4);
+    pen.rect(-0.9 * radius, -0.9 * radius, 1.8 * radius, 1.8 * radius);
+  } else pen.arc(0, 0, radius, 0, 2 * Math.PI);
+  if (!symbol.endsWith("open")) pen.fill();
+  pen.lineWidth = line.width;
+  if (line.width) pen.stroke();
+  sprites.set(key, sprite.transferToImageBitmap());
+  return sprites.get(key);
+}
+
+function paintMarkers(context, x, y, marker, view) {
+  const sprite = spriteOf(marker, view.zoom * devicePixelRatio);
+  const half = sprite.width / 2;
+  context.save();
+  context.resetTransform();
+  for (let i = 0; i < x.length; i++) {
+    const left = Math.round(x[i] * devicePixelRatio - half);
+    context.drawImage(sprite, left, Math.round(y[i] * devicePixelRatio - half));
+  }
+  context.restore();
+}
+
+function paintReference(context, { xref, x0, y0, line, label }, view) {
+  const upright = xref === "x";
+  const at = upright ? view.x.pixel(x0) : view.y.pixel(y0);
+  if (at < -1 || at > (upright ? view.x : view.y).length + 1) return;
+  const [x, y] = upright ? [[at, at], [0, view.y.length]] : [[0, view.x.length], [at, at]];
+  tracePath(context, x, y);
+  stroke(context, line, view);
+  // The label changes sides rather than leave the plot.
+  const half = context.measureText(unescaped(label.text)).width / 2 + 5;
+  const lift = 0.75 * view.font.size;
+  const [left, top] = upright
+    ? [at + 2 * half > view.x.length ? at - half : at + half, lift]
+    : [view.x.length - half, at < 2 * lift ? at + lift : at - lift];
+  write(context, label.text, left, top, label.font.color, view);
+}
+
+function write(context, text, x, y, colour, view) {
+  Object.assign(context, { textAlign: "center", textBaseline: "middle", lineWidth: 3 });
+  Object.assign(context, { fillStyle: colour, strokeStyle: view.page });
+  context.setLineDash([]);
+  context.strokeText(unescaped(text), x, y);
+  context.fillText(unescaped(text), x, y);
+}

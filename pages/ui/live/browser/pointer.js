@@ -1,0 +1,118 @@
+// The layer over a plot that follows the pointer: hover readouts, the brush and gestures.
+
+import { element, formatNumber } from "./dom.js";
+import { BRUSH, gestures } from "./gestures.js";
+import { interpolate, isoDate, locate } from "./scale.js";
+
+function read({ label, values, x, y, percent }, point) {
+  const column = locate(x, point[0]);
+  const value = y
+    ? interpolate(values.map((row) => interpolate(row, column)), locate(y, point[1]))
+    : interpolate(values, column);
+  return element("div", {}, `${label} `, element("b", {}, formatNumber(value, percent)));
+}
+
+function coordinate(scale, value) {
+  if (scale.date) return isoDate(value).slice(0, scale.resolution < 0.2 ? 16 : 10).replace("T", " ");
+  if (scale.log) return formatNumber(value);
+  return value.toFixed(Math.min(20, Math.max(0, Math.ceil(-Math.log10(scale.resolution)))));
+}
+
+/** Immediate feedback during a gesture, before Python has answered. */
+function inkOn(canvas) {
+  canvas.width = canvas.clientWidth;
+  canvas.height = canvas.clientHeight;
+  const pen = canvas.getContext("2d");
+  pen.fillStyle = pen.strokeStyle = getComputedStyle(canvas).color;
+  return {
+    clear: () => pen.clearRect(0, 0, canvas.width, canvas.height),
+    box: (...box) => pen.strokeRect(...box),
+    dot(x, y, radius) {
+      pen.beginPath();
+      pen.arc(x, y, radius, 0, 2 * Math.PI);
+      pen.fill();
+    },
+  };
+}
+
+export class Pointer {
+  constructor(panel, board) {
+    Object.assign(this, { panel, board });
+    this.canvas = element("canvas", { width: 1, height: 1 });
+    this.tip = element("div", { class: "live-tip", hidden: "" });
+    this.brush = element("div", { class: "live-brush", style: `--radius: ${BRUSH}px` });
+    const listeners = {
+      onpointerdown: (event) => this.press(event),
+      onpointermove: (event) => this.move(event),
+      onpointerup: () => this.release(),
+      onpointercancel: () => this.release(true),
+      onpointerleave: () => this.leave(),
+      ondblclick: () => this.mode === "zoom" && board.setZoom({}),
+    };
+    this.node = element("div", { class: "live-pointer", ...listeners });
+    this.node.append(this.canvas, this.brush, this.tip);
+  }
+
+  get mode() {
+    const { spatial, pointer } = this.panel.spec;
+    return pointer ?? (spatial ? this.board.toolbar.tool : "none");
+  }
+
+  track({ clientX, clientY }) {
+    const { left, top, width, height } = this.node.getBoundingClientRect();
+    const within = (value, most) => Math.max(0, Math.min(most, value));
+    this.at = [within(clientX - left, width), within(clientY - top, height)];
+  }
+
+  press(event) {
+    this.move(event);
+    if (event.button || this.gesture || !gestures[this.mode]) return;
+    this.node.setPointerCapture(event.pointerId);
+    this.ink = inkOn(this.canvas);
+    this.gesture = gestures[this.mode](this.panel, this.board, this.at, this.ink);
+  }
+
+  move(event) {
+    this.track(event);
+    this.gesture?.move(this.at);
+    if (this.mode === "hover") {
+      const x = this.panel.x.value(this.at[0]);
+      this.board.channel.post({ kind: "hover", x }, { slot: "hover" });
+    }
+    this.refresh();
+  }
+
+  release(cancelled = false) {
+    // A touch that turns into scrolling the page is neither a zoom nor a click.
+    if (!(cancelled && this.mode === "zoom")) this.gesture?.end(this.at);
+    this.gesture = undefined;
+    this.ink?.clear();
+  }
+
+  leave() {
+    if (!this.gesture) this.at = undefined;
+    this.refresh();
+  }
+
+  refresh() {
+    const { at, tip, mode } = this;
+    const { x, y, spec } = this.panel;
+    this.node.dataset.mode = mode;
+    const brushing = mode === "spray" || mode === "erase";
+    this.brush.hidden = !at || !brushing;
+    tip.hidden = !at || brushing || Boolean(this.gesture) || !spec.readouts.length;
+    if (!at) return;
+    this.brush.style.translate = `${at[0]}px ${at[1]}px`;
+    if (tip.hidden) return;
+    const point = [x.value(at[0]), y.value(at[1])];
+    const scales = spec.readouts[0].y ? [x, y] : [x];
+    const place = scales.map((scale, k) => coordinate(scale, point[k])).join(", ");
+    tip.replaceChildren(
+      element("small", {}, `at ${place}`),
+      ...spec.readouts.map((readout) => read(readout, point)),
+    );
+    const side = (pixel, { length }) =>
+      pixel > length / 2 ? `calc(${pixel - 12}px - 100%)` : `${pixel + 12}px`;
+    tip.style.translate = `${side(at[0], x)} ${side(at[1], y)}`;
+  }
+}

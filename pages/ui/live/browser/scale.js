@@ -1,0 +1,52 @@
+// Converts between the data's units and pixels inside the plotting area.
+
+const DAY_MS = 86400000;
+
+export const isoDate = (days) => new Date(days * DAY_MS).toISOString().slice(0, -1);
+
+/** Reads the mapping off an axis that Plotly has laid out. Dates are days since 1970. */
+export function scaleOf(axis) {
+  const log = axis.type === "log";
+  const date = axis.type === "date";
+  const [low, high] = axis.range.map((end) => axis.r2l(end));
+  const upright = axis._id.startsWith("y");
+  const slope = ((upright ? -1 : 1) * axis._length) / (high - low);
+  const origin = upright ? axis._length : 0;
+  const linear = (pixel) => low + (pixel - origin) / slope;
+  return {
+    log,
+    date,
+    offset: axis._offset,
+    length: axis._length,
+    /** Units (or decades) per pixel. */
+    resolution: Math.abs(1 / slope) / (date ? DAY_MS : 1),
+    pixel(value) {
+      if (typeof value === "string") return origin + (axis.r2l(value) - low) * slope;
+      const position = log ? Math.log10(Math.max(value, 1e-300)) : date ? value * DAY_MS : value;
+      // Canvas drops paths with astronomically large coordinates.
+      return Math.max(-1e6, Math.min(1e6, origin + (position - low) * slope));
+    },
+    value: (pixel) => (log ? 10 ** linear(pixel) : linear(pixel) / (date ? DAY_MS : 1)),
+    /** The Plotly range between two pixels. */
+    range: (a, b) => [linear(a), linear(b)].sort((p, q) => p - q).map((end) => axis.l2r(end)),
+  };
+}
+
+/** The fractional index of `value` among increasing coordinates, held within their ends. */
+export function locate(coordinates, value) {
+  let [low, high] = [0, coordinates.length - 1];
+  if (value <= coordinates[low]) return low;
+  if (value >= coordinates[high]) return high;
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (coordinates[middle] <= value) low = middle;
+    else high = middle;
+  }
+  return low + (value - coordinates[low]) / (coordinates[high] - coordinates[low]);
+}
+
+export function interpolate(values, index) {
+  const below = Math.floor(index);
+  const share = index - below;
+  return share ? values[below] + share * (values[below + 1] - values[below]) : values[below];
+}
