@@ -123,24 +123,29 @@ class WeightLoss(ProperLoss):
         self, centre: Array, density: Array, penalty: Array, start: Array
     ) -> tuple[Array, Array]:
         """Exact, since Newton steps would stall wherever the weight is small."""
+        background = np.empty_like(centre)
+        for value in np.unique(penalty):  # A solver has one for each γ.
+            cells = np.broadcast_to(penalty == value, centre.shape)
+            near = centre[cells]
+            background[cells] = (
+                near - np.interp(near, self._scores + _COSTS / value, _COSTS) / value
+            )
         centre, density, penalty = np.broadcast_arrays(centre, density, penalty)
-        background = self._proximal(centre, np.zeros(1), penalty)
         full, held = background.copy(), density > 0
         full[held] = self._proximal(centre[held], density[held], penalty[held])
         return background, full
 
     def _proximal(self, centre: Array, density: Array, penalty: Array) -> Array:
         """The root of z + gain·c(z) = target, by bisection over the table's nodes."""
+        density = density.astype(float)
         gain, target = (1 + density) / penalty, centre + density / penalty
         node, jump = np.zeros(centre.shape, np.intp), SEGMENTS
         while jump := jump // 2:
             trial = node + jump
             node += jump * (self._scores.take(trial) + gain * _COSTS.take(trial) <= target)
-        score, cost = self._scores.take(node), _COSTS.take(node)
-        rise = np.diff(_COSTS).take(node)
-        run = np.diff(self._scores).take(node)
-        share = ((target - score - gain * cost) / (run + gain * rise)).clip(0, 1)
-        return (target - gain * (cost + share * rise)).astype(centre.dtype)
+        below, above = (self._scores[end] + gain * _COSTS[end] for end in (node, node + 1))
+        share = ((target - below) / (above - below)).clip(0, 1)
+        return target - gain * (_COSTS[node] + share * (_COSTS[node + 1] - _COSTS[node]))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, WeightLoss) and np.array_equal(self._weights, other._weights)

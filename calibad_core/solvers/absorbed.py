@@ -28,6 +28,8 @@ MAX_ROWS = 5000
 TOLERANCE = 1e-3
 MAX_ITERATIONS = 500_000
 
+_NO_ROWS = "There are no rows to fit. Give at least one."
+
 
 @dataclass(frozen=True, eq=False)
 class AbsorbedFit:
@@ -95,6 +97,8 @@ class AbsorbedProblem:
     """
 
     def __init__(self, Z: Array, kernel: Kernel, gamma: float, box: Box | None = None) -> None:
+        if not len(Z):
+            raise CalibadError(_NO_ROWS)
         self.points, self.point_of_row = np.unique(Z, axis=0, return_inverse=True)
         if len(self.points) > MAX_ROWS:
             raise CalibadError(
@@ -119,7 +123,7 @@ class AbsorbedProblem:
             raise CalibadError("The cap must be positive, and q must lie strictly between 0 and 1.")
         chosen = self.point_of_row.ravel()[slice(None) if rows is None else rows]
         if not len(chosen):
-            raise CalibadError("There are no rows to fit. Select at least one.")
+            raise CalibadError(_NO_ROWS)
         counts = np.bincount(chosen, minlength=len(self.points)).astype(float)
         used = np.flatnonzero(counts)
         gram = self.gram if counts.all() else self.gram.take(used, axis=0).take(used, axis=1)
