@@ -41,7 +41,7 @@ def row_marks(scene: Scene, rug: tuple[float, float] = (0, 1), *, flag: bool = F
         layers = [_shading(scene, scene.row_counts, rug)]
     else:
         rows = scene.rows[~scene.flagged] if flag else scene.rows
-        size = 3.4 if len(rows) <= 1500 else 2.4
+        size = 4.5 if len(rows) <= 400 else 3 if len(rows) <= 1500 else 2.2
         layers = [_markers(rows, rug, palette.ROWS, "Rows", size, 0.5)]
     if flag:
         rows = _thinned(scene.rows[scene.flagged])

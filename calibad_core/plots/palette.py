@@ -40,18 +40,18 @@ SERIES = (
 )
 
 # Colour ramps, from low values to high.
-DENSITY_RAMP = (PAGE, _pair("#c4def2", "#20415e"))
+DENSITY_RAMP = (PAGE, _pair("#b5d6ef", "#234a6b"))
 P_VALUE_RAMP = (
-    _pair("#f5bd7c", "#6e431a"),
-    _pair("#fadcb4", "#4a341f"),
+    _pair("#f8cd98", "#5c3a1a"),
+    _pair("#fbe4c4", "#40301f"),
     _pair("#f8f6f1", "#1e2228"),
     NORMAL,
 )
 SUBLEVEL_BANDS = (
-    _pair("#a79fd3", "#5d5299"),
-    _pair("#bdb6df", "#4b437d"),
-    _pair("#d2cdea", "#3b3662"),
-    _pair("#e4e1f3", "#2d2a49"),
+    _pair("#b4addb", "#4f4785"),
+    _pair("#c6c0e4", "#423c6f"),
+    _pair("#d7d3ec", "#363259"),
+    _pair("#e7e4f4", "#2a2844"),
     _pair("#f4f2fa", "#201f33"),
 )
 

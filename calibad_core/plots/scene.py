@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from calibad_core.arrays import Array
 from calibad_core.plots.figure import Axis
 

@@ -9,7 +9,7 @@ from calibad_core.plots.panel import Panel, Readout
 from calibad_core.plots.scene import Scene
 
 _TITLE = "Weight function"
-_COST = Axis("Cost (c): from sparse regions to dense ones", (0, 1), grid=False)
+_COST = Axis("Cost (c): sparse regions to dense", (0, 1), grid=False)
 _CAPTIONS = {
     "partial": "Effort goes to the blue thresholds. Past the cap, rows stop pulling the fit up.",
     "full": "Effort goes to the blue thresholds. Past the cap, the loss ignores the fit.",
@@ -29,7 +29,7 @@ def weight_view(scene: Scene) -> Panel:
     low = max(middle.min(initial=high) / 10, high * 1e-7)
     powers = range(int(np.ceil(np.log10(low))), int(np.floor(np.log10(high))) + 1)
     upright = Axis(
-        "Weight, w(c)", (low, high), log=True, ticks={10.0**k: f"{10.0**k:g}" for k in powers}
+        "Weight, w(c)", (low, high), log=True, ticks={10.0**k: f"{10.0**k:,g}" for k in powers}
     )
     layers = weight_marks(costs, np.clip(weights, low / 10, high * 10), cut)
     kept = "all of it is kept" if cut is None else f"it is kept up to c = {cut:.2g}"

@@ -100,7 +100,7 @@ class Tab:
         """Wait for a later result than `after`: by default, one that answers every input."""
         self.page.wait_for_function(
             """([after, board, settled]) => {
-                if (document.querySelector('[data-testid="stException"]')) throw Error("The app raised.");
+                if (document.querySelector(".stException")) throw Error("The app raised.");
                 const data = document.querySelectorAll("[data-frame]")[board]?.dataset;
                 return data?.frame > after && (!settled || data.settled === "true");
             }""",

@@ -1,6 +1,5 @@
 // What Plotly is asked to draw: the axes, colour bars and bars on screen, everything in a download.
 
-import { unescaped } from "./dom.js";
 import { isPainted } from "./paint.js";
 import { isoDate } from "./scale.js";
 
@@ -75,10 +74,11 @@ export function download({ figure: { data, layout }, title }, zoom) {
     data: data.map((trace) => whole(trace, layout)),
     layout: {
       ...zoomed(layout, zoom, 14),
+      font: { ...layout.font, size: 14, family: "Arial, sans-serif" }, // images see no web fonts
       title: { text, x: 0.02, y: 0.97 },
       margin: { l: 70, r: 30, t: 80, b: 60 },
     },
   };
-  const filename = unescaped(text).toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+  const filename = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
   return Plotly.downloadImage(complete, { format: "png", width: 800, height: 520, scale: 2, filename });
 }

@@ -34,6 +34,11 @@ export class Board {
     this.schedule();
   }
 
+  /** A panel's description in the light colours, whatever the theme. */
+  printable(panel) {
+    return unpack(this.packed, false).panels[this.panels.indexOf(panel)];
+  }
+
   setZoom(zoom) {
     this.zoom = zoom;
     this.schedule();
@@ -69,6 +74,9 @@ export class Board {
   }
 
   showHeadline(pieces) {
+    // A headline that gained or lost a line would move the board from under the pointer.
+    const { style } = this.headline;
+    style.height = this.channel.dragging ? getComputedStyle(this.headline).height : "";
     if (!changed(this, "headline", pieces)) return;
     const nodes = pieces.map((text, i) => (i % 2 ? element("strong", {}, text) : text));
     this.headline.replaceChildren(...nodes);

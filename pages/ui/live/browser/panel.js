@@ -17,7 +17,9 @@ export class Panel {
     this.board = board;
     this.title = element("strong");
     this.legend = element("span", { class: "live-legend" });
-    this.save = button("PNG", "Download this figure", () => download(this.spec, this.zoom));
+    this.save = button("PNG", "Download this figure", () =>
+      download(board.printable(this), this.zoom),
+    );
     this.axes = element("div", { class: "live-axes", "aria-hidden": true });
     this.canvas = element("canvas", { class: "live-marks" });
     this.pointer = new Pointer(this, board);

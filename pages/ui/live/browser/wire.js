@@ -51,7 +51,7 @@ function decode({ shape, base64 }) {
 export function unpack({ tree, arrays }, dark) {
   const decoded = arrays.map(decode);
   const walk = (node, key) => {
-    if (typeof node === "string") return dark && key.includes("color") ? darkTwin(node) : node;
+    if (typeof node === "string") return dark && /color(scale)?$/.test(key) ? darkTwin(node) : node;
     if (node === null || typeof node !== "object") return node;
     if (Array.isArray(node)) return node.map((item) => walk(item, key));
     if ("array" in node) return decoded[node.array];
