@@ -15,12 +15,13 @@ POINTS = 1_000_000
 def cell_bias(law: Law, cell_size: ArrayLike) -> float:
     """‖f − f_F‖₁, where f_F is the density averaged over each cell. It bounds the loss of EM.
 
-    The integral runs over the cells that a large sample reaches, on a fine grid within each.
+    It equals 2·E[1 − f_F(X)/f(X)]₊. A seeded sample gives that mean to about 0.002, and a fine
+    grid within each cell that the sample reaches gives f_F.
     """
-    histogram = Histogram.of(law.sample(DRAWS, 0), check_sides(cell_size, law.dim))
+    X = law.sample(DRAWS, 0)
+    histogram = Histogram.of(X, check_sides(cell_size, law.dim))
     across = max(4, int((POINTS / len(histogram.cells)) ** (1 / law.dim)))
     offsets, _ = product_cells([Axis(0, 1, across).cells()] * law.dim)
     points = (histogram.cells[:, None] + offsets) * histogram.sides
-    density = law.pdf(points.reshape(-1, law.dim)).reshape(len(points), -1)
-    gaps = np.abs(density - density.mean(axis=1, keepdims=True))
-    return float(gaps.mean(axis=1).sum() * histogram.cell_volume)
+    averages = law.pdf(points.reshape(-1, law.dim)).reshape(len(points), -1).mean(axis=1)
+    return float(2 * np.mean((1 - histogram.read(averages, X) / law.pdf(X)).clip(0)))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.constants import golden
 from scipy.stats import qmc
 
 from calibad_core.arrays import Array
@@ -13,7 +14,8 @@ DEFAULT_POINTS = 2**16
 #: An open end reaches past the data by a tenth of their range, and one robust deviation more.
 MARGIN = 0.1
 ANCHORS = 24
-EVEN_SHARE = 0.15
+#: Near the data and within their reach; near them but over the whole box; evenly over the box.
+EFFORT_SHARES = (0.7, 0.2, 0.1)
 
 
 def bounds_as_box(bounds: Any, dim: int) -> tuple[tuple[float, float], ...]:
@@ -22,26 +24,37 @@ def bounds_as_box(bounds: Any, dim: int) -> tuple[tuple[float, float], ...]:
 
 
 def _effort(column: Array, low: float, high: float) -> tuple[Array, Array]:
-    """Marks from ``low`` to ``high``, and the share of the points to spend below each mark.
+    """Marks along one axis, and the share of the points to spend below each mark.
 
-    Effort falls as 1/distance from each quantile of the data, so a box a million deviations wide
-    still resolves the bulk, and each tenfold stretch of the tail gets the same number of points.
+    Effort falls as 1/distance from each quantile of the data, so each tenfold stretch of a heavy
+    tail gets the same number of points. Most of it stops where the data do, so a box a million
+    deviations wide still resolves the bulk.
     """
-    anchors = np.quantile(column, (np.arange(ANCHORS) + 0.5) / ANCHORS).clip(low, high)
-    start, stop = np.arcsinh(2 * (low - anchors)), np.arcsinh(2 * (high - anchors))
-    marks = anchors + np.sinh(np.linspace(start, stop, 200)[1:-1]) / 2
-    marks = np.unique(np.append(marks.clip(low, high), [low, high]))
-    near = (np.arcsinh(2 * (marks[:, None] - anchors)) - start) / (stop - start)
-    return marks, (1 - EVEN_SHARE) * near.mean(axis=1) + EVEN_SHARE * (marks - low) / (high - low)
+    margin = 1 + MARGIN * np.ptp(column)
+    reach = np.clip([column.min() - margin, column.max() + margin], low, high)
+    ends = np.where(np.isfinite([low, high]), [low, high], reach)
+    anchors = np.quantile(subsample(column), (np.arange(ANCHORS) + 0.5) / ANCHORS)
+
+    def warp(x: Array) -> Array:
+        return np.arcsinh(2 * (x[:, None] - anchors))
+
+    start, stop = warp(ends)
+    marks = anchors + np.sinh(np.linspace(start, stop, 300)[1:-1]) / 2
+    marks = np.unique(np.append(marks.clip(*ends), ends))
+    parts = np.array([warp(marks.clip(*reach)).mean(axis=1), warp(marks).mean(axis=1), marks])
+    parts -= parts[:, :1]
+    return marks, np.array(EFFORT_SHARES) @ (parts / parts[:, -1:])
 
 
 def _unit_points(dim: int, points: int, seed: Any) -> Array:
-    """Sobol points in the unit cube: a fixed staggered grid in 1-D and 2-D, scrambled above.
+    """Even points in the unit cube: a fixed grid in 1-D and 2-D, scrambled Sobol points above.
 
-    A square grid would misplace every edge that runs along an axis by up to half a row of points.
+    The 2-D grid is slanted by the golden ratio. A square one would misplace every edge that runs
+    along an axis by up to half a row of points.
     """
-    shares = qmc.Sobol(dim, scramble=dim > 2, rng=seed).random_base2(round(np.log2(points)))
-    return shares if dim > 2 else shares + 0.5 / len(shares)
+    if dim > 2:
+        return qmc.Sobol(dim, rng=seed).random_base2(round(np.log2(points)))
+    return np.outer(np.arange(points) + 0.5, (1 / points, golden)[:dim]) % 1
 
 
 def _spread(efforts: list[tuple[Array, Array]], shares: Array) -> tuple[Array, Array]:
@@ -67,12 +80,6 @@ def volume_points(
     scaling = Scaling.fit(X, decorrelate=bounds is None)
     Z = scaling.transform(X)
     ends = box if bounds is None else scaling.transform_box(box)
-    efforts = []
-    for column, (low, high) in zip(Z.T, ends, strict=True):
-        column = column.clip(low, high)
-        margin = 1 + MARGIN * np.ptp(column)
-        low = low if np.isfinite(low) else column.min() - margin
-        high = high if np.isfinite(high) else column.max() + margin
-        efforts.append(_effort(subsample(column), low, high))
+    efforts = [_effort(z.clip(*pair), *pair) for z, pair in zip(Z.T, ends, strict=True)]
     Z, volumes = _spread(efforts, _unit_points(len(box), points, random_state))
     return Z @ np.linalg.inv(scaling.matrix) + scaling.centre, volumes * scaling.volume

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from calibad_core.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
+from calibad_core.evaluation.baselines.bumps import support_sum
 from calibad_core.evaluation.baselines.kde import KernelDensity
 from calibad_core.evaluation.baselines.standard import svm_gamma
 from calibad_core.evaluation.volumes import volume_points
@@ -35,11 +36,13 @@ class HeuristicSampling(Baseline):
 
     def _fit(self, Z: Array) -> None:
         rng = check_random_state(self.random_state)
-        low, high = np.quantile(Z, [0.005, 0.995], axis=0) + np.array([[-1.5], [1.5]])
+        low = np.quantile(Z, 0.005, axis=0, method="higher") - 1.5
+        high = np.quantile(Z, 0.995, axis=0, method="lower") + 1.5
+        Z = Z.clip(low, high)  # Otherwise one wild row would claim all that lies beyond it.
         artificial = np.tile(Z, (2, 1))
         altered = rng.randint(Z.shape[1], size=len(artificial))
         artificial[np.arange(len(artificial)), altered] = rng.uniform(low[altered], high[altered])
-        forest = ExtraTreesClassifier(40, min_samples_leaf=3, max_features=None, random_state=rng)
+        forest = ExtraTreesClassifier(40, min_samples_leaf=10, max_features=None, random_state=rng)
         self.model_ = forest.fit(*_stack(Z, artificial))
 
     def _score(self, Z: Array) -> Array:
@@ -80,5 +83,5 @@ class CostSensitiveHinge(Baseline):
     def _score(self, Z: Array) -> Array:
         # Beyond the background nothing holds the score down, though the density there is 0.
         beyond = np.linalg.norm(Z - Z.clip(*self.box_), axis=1)
-        scores = self.model_.decision_function(Z)
+        scores = support_sum(self.model_, Z) + self.model_.intercept_
         return np.where(beyond > 0, np.minimum(scores, -1) - beyond, scores)

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from calibad_core.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
+from calibad_core.evaluation.baselines.bumps import bumps, squared_distances
 from calibad_core.scaling import subsample
 
 #: Multiples of Scott's rule to try.
@@ -12,16 +13,13 @@ FACTORS = 2.0 ** np.arange(-2.5, 1.5, 0.5)
 #: The least likely rows are left out of the likelihood, or one wild row would set the bandwidth.
 TRIMMED = 0.01
 JUDGED_ROWS = 300
-#: Distances held at once; few enough to stay in the processor's cache.
-BLOCK = 2**17
 
 
 def _log_density(squares: Array, bandwidth: float, dim: int) -> Array:
     """log of the mean kernel along each row of squared distances; finite however far the row."""
-    nearest, rate = squares.min(axis=1), -0.5 / bandwidth**2
-    exponents = np.multiply(squares - nearest[:, None], rate, dtype=np.float32)
-    kernels = np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)
-    log_mean = np.log(kernels.mean(axis=1), dtype=float) + rate * nearest
+    nearest, gamma = squares.min(axis=1), 0.5 / bandwidth**2
+    relative = bumps(squares - nearest[:, None], gamma)
+    log_mean = np.log(relative.mean(axis=1), dtype=float) - gamma * nearest
     return log_mean - dim * np.log(np.sqrt(2 * np.pi) * bandwidth)
 
 
@@ -51,7 +49,6 @@ class KernelDensity(Baseline):
         self.rows_, self.bandwidth_ = np.ascontiguousarray(Z), likeliest_bandwidth(Z)
 
     def _score(self, Z: Array) -> Array:
-        step = BLOCK // len(self.rows_)
-        blocks = (cdist(Z[i : i + step], self.rows_, "sqeuclidean") for i in range(0, len(Z), step))
+        blocks = squared_distances(Z, self.rows_)
         scores = [_log_density(squares, self.bandwidth_, Z.shape[1]) for squares in blocks]
         return np.concatenate(scores) - np.log(self.scaling_.volume)

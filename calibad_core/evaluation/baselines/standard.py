@@ -5,6 +5,7 @@ from sklearn import ensemble, neighbors, svm
 
 from calibad_core.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
+from calibad_core.evaluation.baselines.bumps import support_sum
 from calibad_core.evaluation.baselines.kde import likeliest_bandwidth
 
 #: An SVM's kernel is this many times as wide as the density estimate's.
@@ -29,7 +30,7 @@ class OneClassSVM(Baseline):
         self.model_ = svm.OneClassSVM(nu=0.2, gamma=svm_gamma(Z)).fit(Z)
 
     def _score(self, Z: Array) -> Array:
-        return self.model_.score_samples(Z) / self.model_.offset_
+        return support_sum(self.model_, Z) / self.model_.offset_
 
 
 class NearestNeighbours(Baseline):
