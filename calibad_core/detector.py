@@ -4,10 +4,9 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from calibad_core import parameters as check
 from calibad_core.arrays import Array
@@ -18,6 +17,7 @@ from calibad_core.kernels.absorbed import inside
 from calibad_core.losses import ProperLoss, get_loss
 from calibad_core.model import fit_model, fitting_rows
 from calibad_core.recipe import Recipe
+from calibad_core.rows import checked_rows
 from calibad_core.scaling import Scaling
 from calibad_core.shortfalls import fit_shortfalls, level_above_tail
 from calibad_core.solvers.problem import background_volume
@@ -65,6 +65,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     gamma_, bandwidth_, solver_ : the values used.
     tuning_ : the criterion for every candidate, or None if nothing was "auto".
     convergence_ : the solver's report.
+    shortfalls_ : the warnings that the fit gave, whatever the level.
     train_p_values_ : the fitted rows' out-of-fold ranks. About 5% are always at or under 0.05.
     """
 
@@ -119,7 +120,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         gamma = check.check_auto("gamma", self.gamma, *check.GAMMA_RANGE)
         bandwidth = check.check_auto("bandwidth", self.bandwidth)
 
-        rows = self._rows(X, reset=True)
+        rows = checked_rows(self, X, reset=True)
         dim, method = rows.shape[1], self.calibration
         names = [f'"{name}"' for name in getattr(self, "feature_names_in_", [])]
         names = names or [str(number) for number in range(dim)]
@@ -148,7 +149,8 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.background_alpha_ = model.fit.cap * background_volume(dim)
         self.q_, self.tail_mass_ = model.fit.q, model.fit.tail_mass
         self.convergence_ = model.convergence
-        messages = fit_shortfalls(model, recipe, bandwidth)
+        self.shortfalls_ = fit_shortfalls(model, recipe, bandwidth)
+        messages: list[str | None] = [*self.shortfalls_]
 
         self.calibration_ = None
         if method and folds is not None and model.own_scores is not None:
@@ -170,11 +172,6 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         Z = self._standardised(X)
         return self.model_.scorer.scores(Z)
 
-    def _rows(self, X: ArrayLike, reset: bool) -> Array:
-        rows = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
-        check.check_finite(rows)
-        return rows
-
     def _standardised(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "model_")
-        return self.scaling_.transform(self._rows(X, reset=False))
+        return self.scaling_.transform(checked_rows(self, X, reset=False))

@@ -37,6 +37,12 @@ def shouldered(density: Array, cap: float) -> Array:
     return density if math.isinf(cap) else np.minimum(density / cap, SHOULDER)
 
 
+def _settled(scores: Array) -> Array:
+    """Eight digits, so that rounding noise cannot break a tie with a reference score."""
+    mantissa, exponent = np.frexp(scores)
+    return np.ldexp(np.rint(mantissa * 2**26), exponent - 26)
+
+
 @dataclass(frozen=True)
 class Neighbours:
     """Mean distance to the nearest rows."""
@@ -85,7 +91,7 @@ class TailScorer:
         if self.box is not None:  # Impossible values rank under every possible one seen.
             tree = self.neighbours.tree
             distance[beyond] += 2 * np.linalg.norm(tree.maxes - tree.mins)
-        return np.where(far, -distance, shouldered(density, self.cap))
+        return _settled(np.where(far, -distance, shouldered(density, self.cap)))
 
     def own_scores(self, Z: Array, layers: Array) -> Array:
         """The fitted rows' scores, each under the model of its layer."""
@@ -93,4 +99,4 @@ class TailScorer:
         scores = shouldered(density, self.cap)
         far = np.flatnonzero(density <= self.floor)
         scores[far] = -self.neighbours.distance(Z[far], far)
-        return scores
+        return _settled(scores)

@@ -15,10 +15,10 @@ def level_above_tail(level: float, tail_mass: float) -> str | None:
     )
 
 
-def fit_shortfalls(model: Model, recipe: Recipe, bandwidth: float) -> list[str | None]:
+def fit_shortfalls(model: Model, recipe: Recipe, bandwidth: float) -> list[str]:
     """A draft is rough on purpose, so it has none."""
     fit, report = model.fit, model.convergence
-    messages: list[str | None] = []
+    messages: list[str] = []
     if recipe.draft:
         return messages
     if not report.converged:

@@ -7,10 +7,9 @@ sets that hold 88% to 98% of out-of-fold rows: the edge of the data, where alarm
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
-from scipy.special import logsumexp, ndtri
+from scipy.special import logsumexp, ndtri, softmax
 from scipy.stats import qmc
 
 from calibad_core.arrays import Array
@@ -23,13 +22,17 @@ from calibad_core.solvers.problem import background_volume
 
 MASSES = np.linspace(0.88, 0.98, 11)
 BANDWIDTH_STEPS = 2.0 ** np.arange(-1, 1.6, 0.5)
-GAMMA_STEPS = np.array([0.03, 0.3, 3])
+GAMMA_STEPS = np.array([0.01, 0.1, 1])
 SOBOLEV_GAMMAS = 10.0 ** np.arange(-5, -0.9, 0.5)
 #: The best bandwidth falls about as this power of the number of rows.
 SHRINK_RATE = 1 / 8
 SPACING_ROWS = 1000
 MOST_ROWS = {"grid": 20_000, "absorbed": 400}
 FOLDS = 3
+#: Differences in mean log volume under about this are chance.
+NOISE = 0.005
+#: Nor is an error this small in the density's log height held against a candidate.
+HEIGHT_NOISE = 0.3
 PROBES, CENTRES = 4096, 128
 
 
@@ -65,11 +68,12 @@ def volume_probes(Z: Array, widths: Array, box: Box | None) -> tuple[Array, Arra
     picked = order[(len(Z) * np.sqrt((np.arange(CENTRES) + 0.5) / CENTRES)).astype(int)]
     centres, widths = Z[picked], widths[picked]
     noise = ndtri(qmc.Sobol(dim, rng=0).random(PROBES)).reshape(CENTRES, -1, dim)
+    noise *= np.where(centres.sum(axis=0) < 0, -1, 1)  # Mirrored data meets mirrored probes.
     points = (centres[:, None] + widths[:, None, None] * noise).reshape(-1, dim)
     if box:
         points = points[inside(points, box)]
     exponents = cdist(points, centres, "sqeuclidean") / (-2 * widths**2) - dim * np.log(widths)
-    return points, np.exp(-logsumexp(exponents, axis=1))
+    return points, (2 * np.pi) ** (dim / 2) * CENTRES / PROBES * np.exp(-logsumexp(exponents, 1))
 
 
 class MassVolume:
@@ -85,6 +89,7 @@ class MassVolume:
         self.probe_distances = neighbours.distance(self.probes)
 
     def __call__(self, bandwidth: float, gammas: Array) -> Array:
+        """For each γ: the criterion, and the log of modelled over actual mass at the edge."""
         problem = self.recipe.problem(self.Z, self.folds, bandwidth)
         cap = self.recipe.guess_cap(problem)
         surfaces = problem.solve_folds(gammas, np.full(len(gammas), cap))
@@ -96,10 +101,12 @@ class MassVolume:
         layers = self.folds + FOLDS * np.arange(len(gammas))[:, None]
         held_out = scores(surfaces.read(self.Z, layers), self.row_distances)
         levels = np.sort(held_out)[:, ((1 - MASSES) * len(self.Z)).astype(int)]
-        probed = scores(surfaces.read(self.probes), self.probe_distances)
-        inside = probed.reshape(len(gammas), 1, FOLDS, -1) >= levels[..., None, None]
-        volumes = (inside @ self.volumes).mean(axis=2)
-        return np.log(volumes + self.volumes.min()).mean(axis=1)
+        density = surfaces.read(self.probes).reshape(len(gammas), FOLDS, -1)
+        within = scores(density, self.probe_distances) >= levels.T[..., None, None]
+        volumes = (within @ self.volumes).mean(axis=2) + self.volumes.min()
+        edge_mass = (density * (within[-1] & ~within[0]) @ self.volumes).mean(axis=1)
+        height_error = np.log((edge_mass / np.ptp(MASSES)).clip(0.25, 4))
+        return np.array([np.log(volumes).mean(axis=0), height_error])
 
 
 def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
@@ -114,7 +121,7 @@ def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
     cap = recipe.problem(Z, None, bandwidths[2]).guess_cap("tail_mass", DEFAULT_TAIL_MASS)
     curvature = recipe.loss.curvature(cap * background_volume(Z.shape[1]) / 4)
     # Under a log link a large γ flattens the density, where under LSIF it only shrinks it.
-    curvature /= 10 if recipe.loss.needs_intercept else 1
+    curvature /= 3 if recipe.loss.needs_intercept else 1
     return bandwidths, (GAMMA_STEPS * curvature).clip(*GAMMA_RANGE)
 
 
@@ -142,8 +149,12 @@ def tune(Z: Array, recipe: Recipe, bandwidth: float | None, gamma: float | None)
     gammas = _rounded(gammas) if gamma is None else np.array([gamma])
 
     mass_volume = MassVolume(sample, recipe, spacing)
-    criterion = np.array([mass_volume(width / narrowing, gammas) for width in bandwidths])
-    # Each value is noisy, so a candidate's neighbours get a say.
-    criterion = gaussian_filter(criterion, 0.6, mode="nearest")
-    row, column = np.unravel_index(criterion.argmin(), criterion.shape)
-    return Tuning(bandwidths, gammas, criterion, float(bandwidths[row]), float(gammas[column]))
+    criterion, height_error = np.stack([mass_volume(h / narrowing, gammas) for h in bandwidths], 1)
+    # Candidates within the criterion's noise of the best are averaged, so the choice is stable.
+    # Volumes cannot see a density flattened by too much smoothing, so its height breaks near-ties.
+    votes = softmax(-criterion / NOISE - np.square(height_error / HEIGHT_NOISE))
+    means = np.exp([votes.sum(axis=1) @ np.log(bandwidths), votes.sum(axis=0) @ np.log(gammas)])
+    chosen_bandwidth, chosen_gamma = _rounded(means).tolist()
+    return Tuning(
+        bandwidths, gammas, criterion, bandwidth or chosen_bandwidth, gamma or chosen_gamma
+    )

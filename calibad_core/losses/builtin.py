@@ -18,7 +18,7 @@ def _exp(score: ArrayLike) -> Array:
         return np.exp(score)
 
 
-def _beta_weight(probability: ArrayLike, left: float, right: float) -> Array:
+def beta_weight(probability: ArrayLike, left: float, right: float) -> Array:
     """c^left · (1 − c)^right, which is infinite at an end whose power is negative."""
     c = np.asarray(probability, dtype=float)
     with np.errstate(divide="ignore"):
@@ -41,7 +41,7 @@ class LSIF(ProperLoss):
         return Derivatives(-1.0, 0.0, score, 1.0)
 
     def weight(self, probability: ArrayLike) -> Array:
-        return _beta_weight(probability, 0, -3)
+        return beta_weight(probability, 0, -3)
 
     def ratio_link(self, density: ArrayLike) -> Array:
         return np.multiply(density, 1.0)
@@ -78,7 +78,7 @@ class Logistic(ProperLoss):
         return Derivatives(-complement, curvature, c, curvature)
 
     def weight(self, probability: ArrayLike) -> Array:
-        return _beta_weight(probability, -1, -1)
+        return beta_weight(probability, -1, -1)
 
     def ratio_link(self, density: ArrayLike) -> Array:
         return _log(density)
@@ -104,7 +104,7 @@ class Exponential(ProperLoss):
         return Derivatives(-falling, falling, rising, rising)
 
     def weight(self, probability: ArrayLike) -> Array:
-        return _beta_weight(probability, -1.5, -1.5) / 2
+        return beta_weight(probability, -1.5, -1.5) / 2
 
     def ratio_link(self, density: ArrayLike) -> Array:
         return _log(density) / 2
@@ -129,7 +129,7 @@ class Square(ProperLoss):
         return Derivatives(2 * score - 2, 2.0, 2 * score, 2.0)
 
     def weight(self, probability: ArrayLike) -> Array:
-        return 2 * _beta_weight(probability, 0, 0)
+        return 2 * beta_weight(probability, 0, 0)
 
     def ratio_link(self, density: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
@@ -166,7 +166,7 @@ class Poisson(ProperLoss):
         return Derivatives(-1.0, 0.0, density, density)
 
     def weight(self, probability: ArrayLike) -> Array:
-        return _beta_weight(probability, -1, -2)
+        return beta_weight(probability, -1, -2)
 
     def ratio_link(self, density: ArrayLike) -> Array:
         return _log(density)

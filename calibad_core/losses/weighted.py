@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.losses.base import Derivatives, ProperLoss
-from calibad_core.losses.builtin import _beta_weight
+from calibad_core.losses.builtin import beta_weight
 
 #: Segments of the table, a power of two. Their ends are evenly spaced in log-odds.
 SEGMENTS = 2048
@@ -176,7 +176,7 @@ class BetaLoss(WeightLoss):
         super().__init__(self.weight, floor=0)
 
     def weight(self, probability: ArrayLike) -> Array:
-        return _beta_weight(probability, self.a - 1, self.b - 1)
+        return beta_weight(probability, self.a - 1, self.b - 1)
 
     def __repr__(self) -> str:
         return f"BetaLoss(a={self.a!r}, b={self.b!r})"

@@ -122,8 +122,10 @@ class GridProblem:
         if math.isinf(objective.caps[0]):
             return 1.0
         capped = (state.scores >= objective.ceilings) & (self.density > 0)
-        at = self.loss.derivatives(state.scores[capped])
-        pull = (state.multipliers[capped] - at.negative_slope) / at.positive_slope
+        pull = (
+            state.multipliers[capped] - self.loss.derivatives(state.scores[capped]).negative_slope
+        )
+        pull /= np.minimum(self.loss.derivatives(objective.ceilings.ravel()).positive_slope, -1e-20)
         cancelled = 1 - (pull / self.density[capped]).clip(0, 1)
         return 1 - float(cancelled @ self.masses[capped[0]])
 

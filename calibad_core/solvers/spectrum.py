@@ -8,7 +8,7 @@ import numpy as np
 from scipy.fft import dct
 
 from calibad_core.arrays import Array
-from calibad_core.kernels import Kernel
+from calibad_core.kernels import Kernel, Stationary
 from calibad_core.solvers.lattice import Axis, Lattice
 
 
@@ -20,7 +20,7 @@ def _eigenpairs(kernel: Kernel, axis: Axis) -> tuple[Array, Array]:
     return values[::-1].clip(0) / max(1.0, values[-1]), vectors[:, ::-1]
 
 
-def _cosine_pairs(kernel: Kernel, lattice: Lattice) -> tuple[Array, list[Array]]:
+def _cosine_pairs(kernel: Stationary, lattice: Lattice) -> tuple[Array, list[Array]]:
     """A kernel that is no product of axes is diagonal in cosines, once mirrored at the edges."""
     across, along = (
         np.pi * np.arange(size) / (size * axis.spacing)
@@ -43,7 +43,7 @@ class Spectrum:
         if len(lattice.axes) == 1:
             values, basis = _eigenpairs(kernel, lattice.axes[0])
             bases = [basis]
-        elif kernel.separable:
+        elif kernel.separable or not isinstance(kernel, Stationary):
             pairs = [_eigenpairs(kernel.along(j), axis) for j, axis in enumerate(lattice.axes)]
             values, bases = np.outer(pairs[0][0], pairs[1][0]), [basis for _, basis in pairs]
         else:
