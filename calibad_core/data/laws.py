@@ -183,7 +183,7 @@ _LAWS = (
         "spike_1d",
         "Spike on a hill (one column)",
         "Half the rows form a tall narrow spike on a broad hill, which a cap lets a fit ignore.",
-        Mixture((0.5, 0.5), (Normal((0,), (1,)), Normal((0,), (0.05,)))),
+        Mixture((0.5, 0.5), (Normal((0,), (1,)), Normal((0.6,), (0.05,)))),
         ((-4.0, 4.0),),
         (Axis(-7, 7, 8000, "origin"),),
     ),

@@ -8,7 +8,7 @@ from calibad_core.data.laws import Law
 from calibad_core.histogram import Histogram
 from calibad_core.ranker import check_sides
 
-DRAWS = 100_000
+DRAWS = 300_000
 POINTS = 1_000_000
 
 

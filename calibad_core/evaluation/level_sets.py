@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibad_core.arrays import Array
@@ -18,14 +19,16 @@ from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.evaluation.volumes import DEFAULT_POINTS, bounds_as_box, volume_points
 from calibad_core.parameters import check_finite, check_number
 
-Score = Callable[[Array], ArrayLike]
+Score = Callable[[Any], ArrayLike]
 
 #: With fewer sampled points than this in the set of half the mass, its volume is a guess.
 FEWEST_HITS = 10
 
 
-def _scores(score: Score, X: Array) -> Array:
-    scores = np.asarray(score(X), dtype=float).ravel()
+def _scores(score: Score, X: Array, like: Any = None) -> Array:
+    """An estimator that was fitted to a table expects its column names again."""
+    rows = pd.DataFrame(X, columns=like.columns) if isinstance(like, pd.DataFrame) else X
+    scores = np.asarray(score(rows), dtype=float).ravel()
     if len(scores) != len(X) or np.isnan(scores).any():
         raise CalibadError(
             f"The score must return one number for each row, never NaN, but {len(X)} rows gave "
@@ -76,7 +79,7 @@ class LevelSets:
             raise CalibadError("No row lies within the bounds. Widen them or leave them out.")
         probes, volumes = volume_points(inside, bounds, points, random_state)
         sign = 1 if higher_is_ordinary else -1
-        row_scores, probe_scores = sign * _scores(score, inside), sign * _scores(score, probes)
+        row_scores, probe_scores = (sign * _scores(score, each, X) for each in (inside, probes))
         hits = np.count_nonzero(probe_scores >= np.quantile(row_scores, 0.5, method="lower"))
         if rows.shape[1] > 2 and hits < FEWEST_HITS:
             warnings.warn(
@@ -93,7 +96,7 @@ class LevelSets:
         points, volumes = law.quadrature()
         density = law.pdf(points)
         scores = density if score is None else _scores(score, points)
-        return cls._of(scores, density * volumes, density @ volumes, scores, volumes)
+        return cls._of(scores, density * volumes, float(density @ volumes), scores, volumes)
 
     @classmethod
     def _of(

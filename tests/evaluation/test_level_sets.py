@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -94,6 +95,12 @@ def test_only_the_order_of_scores_counts():
     assert excess_mass_curve(GAUSSIAN.pdf, X, PRICES) == pytest.approx(curve)
     flipped = excess_mass_curve(lambda x: -nearness(x), X, PRICES, higher_is_ordinary=False)
     assert flipped == pytest.approx(curve)
+
+
+def test_a_table_is_scored_under_its_column_names():
+    table = pd.DataFrame(UNIFORM, columns=["width", "height"])
+    volume = mass_volume_curve(lambda rows: rows["height"], table, 0.5, UNIT_SQUARE)
+    assert volume == pytest.approx(1 - table["height"].median(), abs=1e-3)
 
 
 def test_a_hovered_point_finds_its_set():

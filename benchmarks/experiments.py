@@ -1,0 +1,115 @@
+"""Rerun the two papers' experiments and print Markdown tables: python -m benchmarks.experiments"""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from calibad_core import CalibadWarning, CalibratedAnomalyDetector, ExcessMassRanker
+from calibad_core.data.laws import LAWS, Law
+from calibad_core.evaluation import LevelSets, cell_bias
+from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.theory.thresholds import alpha_for_tail_mass
+
+ROWS = 1000
+TAIL_MASS = 0.2
+CAPPINGS = ("partial", "full", "none")
+ALARM_RATES = np.array([0.05, 0.2, 0.5])
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def mean_and_error(values: ArrayLike) -> list[str]:
+    """The mean of each column and its standard error, in per cent."""
+    percent = 100 * np.asarray(values)
+    errors = percent.std(axis=0, ddof=1) / np.sqrt(len(percent))
+    return [f"{m:.2f} ± {e:.2f}" for m, e in zip(percent.mean(axis=0), errors, strict=True)]
+
+
+def tail_error(law: Law, capping: str, seed: int, settings: dict) -> float:
+    """The mean of |estimate − p| under the law where p < α, as a share of α."""
+    alpha = float(alpha_for_tail_mass(law, TAIL_MASS))
+    detector = CalibratedAnomalyDetector(
+        capping=capping, alpha=alpha, bounds=law.bounds, calibration=None, **settings
+    ).fit(law.sample(ROWS, seed))
+    points, volumes = law.quadrature()
+    truth = law.pdf(points)
+    # Clip the uncapped estimate too, or it pays for overshoots that the others cannot make.
+    errors = np.abs(detector.density(points).clip(max=alpha) - truth)
+    return float(np.average(errors, weights=truth * volumes * (truth < alpha)) / alpha)
+
+
+def capped_against_uncapped(title: str, seeds: int = 20, **settings: object) -> None:
+    rows = []
+    for name in ("linear", "arcsine", "truncated_normal", "spike_1d"):
+        law = LAWS[name]
+        errors = np.array(
+            [[tail_error(law, cap, seed, settings) for cap in CAPPINGS] for seed in range(seeds)]
+        )
+        paired = np.column_stack([errors, errors[:, 0] - errors[:, 2]])
+        rows.append([law.label, *mean_and_error(paired)])
+    print_table(title, ["Law", "Partial cap", "Full cap", "No cap", "Partial − none"], rows)
+
+
+def miss_against_alarm(seeds: int = 8) -> None:
+    """Anomalies are uniform on the box, so the miss rate is the share of it that is passed."""
+    law = LAWS["two_gaussians"]
+    area = np.prod(np.ptp(law.box, axis=1))
+    methods = {
+        "calibad, defaults": CalibratedAnomalyDetector(),
+        "calibad, tail mass 0.6": CalibratedAnomalyDetector(tail_mass=0.6),
+        "calibad, logistic, tail mass 0.6": CalibratedAnomalyDetector("logistic", tail_mass=0.6),
+        "calibad, no cap": CalibratedAnomalyDetector(capping="none"),
+        **{baseline.label: baseline() for baseline in BASELINES.values()},
+    }
+    best = LevelSets.of_law(law).mass_volume(1 - ALARM_RATES) / area
+    rows = [["Best possible", *(f"{100 * miss:.2f}" for miss in best)]]
+    fresh = law.sample(20_000, seeds)
+    for label, method in methods.items():
+        fits = (clone(method).fit(law.sample(ROWS, seed)) for seed in range(seeds))
+        sets = (LevelSets.measure(fit.score_samples, fresh, law.box, points=2**14) for fit in fits)
+        misses = [each.mass_volume(1 - ALARM_RATES) / area for each in sets]
+        rows.append([label, *mean_and_error(misses)])
+    header = ["Method", *(f"Alarm rate {rate:.0%}" for rate in ALARM_RATES)]
+    print_table("Miss rate (%)", header, rows)
+
+
+def excess_mass_by_cell_size(size: int) -> None:
+    law, prices = LAWS["heavy_tail"], np.array([1e-4, 1e-3, 0.005, 0.02, 0.1])
+    X, fresh = law.sample(size, 0), law.sample(100_000, 1)
+    best = LevelSets.of_law(law).excess_mass(prices)
+    rows = [["Best possible", "", "", *(f"{value:.3f}" for value in best)]]
+    for cell_size in (0.1, 0.25, 0.5, 1, 2, 4, "auto"):
+        ranker = ExcessMassRanker(cell_size).fit(X)
+        curve = LevelSets.measure(ranker.score_samples, fresh, points=2**18).excess_mass(prices)
+        sides = " × ".join(f"{side:.2g}" for side in ranker.cell_size_)
+        label = f"auto: {sides}" if cell_size == "auto" else sides
+        figures = (cell_bias(law, ranker.cell_size_), *curve)
+        rows.append([label, f"{len(ranker.histogram_.cells):,}", *(f"{x:.3f}" for x in figures)])
+    header = ["Cell", "Cells stored", "Bias", *(f"t = {t:g}" for t in prices)]
+    print_table(f"Excess mass, {size:,} rows", header, rows)
+
+
+def main() -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CalibadWarning)
+        capped_against_uncapped("Tail error (% of α), bandwidth and γ chosen automatically")
+        for width in (0.5, 2):
+            title = f"Tail error (% of α), bandwidth {width}, γ = 0.01"
+            capped_against_uncapped(title, bandwidth=width, gamma=0.01)
+        miss_against_alarm()
+        excess_mass_by_cell_size(1000)
+        excess_mass_by_cell_size(100_000)
+    for message, count in Counter(str(warning.message) for warning in caught).items():
+        print(f"\nWarning, {count} time(s): {message}")
+
+
+if __name__ == "__main__":
+    main()
