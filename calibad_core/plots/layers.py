@@ -84,7 +84,7 @@ def _probe(scene: Scene) -> list[Mark]:
     if scene.probe is None:
         return []
     if scene.dimension == 1:
-        return [marks.vertical_line(scene.probe[0], "probe", palette.INK, dash="dot")]
+        return [marks.vertical_line(scene.probe[0], colour=palette.INK, dash="dot")]
     x, y = scene.probe
     return [
         marks.points(x, y, palette.INK, size=14, symbol="circle-open"),

@@ -1,7 +1,7 @@
 """A headline, sliders and figures in one component, repainted while a slider is held."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -93,6 +93,8 @@ class Board:
         draw      Offer the spray, the eraser and undo; see `BoardState.edited`.
         large     Type and marks for a projector.
         """
+        if self.dragging:  # nobody hovers while dragging, and readouts are half of the bytes
+            panels = [replace(panel, readouts=()) for panel in panels]
         state = self.state
         state.runs += 1
         frame = {

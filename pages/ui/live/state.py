@@ -20,7 +20,8 @@ class BoardState:
     probe    The last clicked point, in the data's units: (x,) or (x, y).
     hover    The last x hovered on a panel with `pointer="hover"`.
     sketch   The last curve drawn on a panel with `pointer="sketch"`: (n, 2), sorted by x.
-    strokes  The dabs of the spray and the eraser, oldest first; see `edited`.
+    strokes  Those of the spray and the eraser, oldest first; see `edited`.
+    edits    Rises whenever `strokes` changes, so it can key a cache.
     """
 
     values: dict[str, float] = field(default_factory=dict)
@@ -28,6 +29,7 @@ class BoardState:
     hover: float | None = None
     sketch: Array | None = None
     strokes: list[Event] = field(default_factory=list)
+    edits: int = 0
     client: str = ""
     last_event: int = 0
     runs: int = 0
@@ -54,26 +56,30 @@ class BoardState:
             case "sketch":
                 self.sketch = np.array(event["points"], dtype=float)
             case "spray" | "erase":
+                if self.strokes and self.strokes[-1]["stroke"] == event["stroke"]:
+                    event = event | {"points": self.strokes.pop()["points"] + event["points"]}
                 self.strokes.append(event)
+                self.edits += 1
             case "undo" if self.strokes:
-                last = self.strokes[-1]["stroke"]
-                self.strokes = [dab for dab in self.strokes if dab["stroke"] != last]
+                self.strokes.pop()
+                self.edits += 1
 
     def reset(self) -> None:
         """Forget the drawing, the probe and the zoom, as when other data is loaded."""
         self.probe, self.hover, self.sketch, self.strokes = None, None, None, []
+        self.edits += 1
         self.resets += 1
 
     def edited(self, rows: Array) -> tuple[Array, Array]:
         """The rows after all strokes, and each one's position in `rows` (−1 if sprayed)."""
         origin = np.arange(len(rows))
-        for dab in self.strokes:
-            points = np.array(dab["points"], dtype=float)
-            if dab["kind"] == "spray":
+        for stroke in self.strokes:
+            points = np.array(stroke["points"], dtype=float)
+            if stroke["kind"] == "spray":
                 rows = np.vstack([rows, points])
                 origin = np.append(origin, np.full(len(points), -1))
             else:
-                kept = ~_under_eraser(rows, points, np.array(dab["radius"]), dab["log"])
+                kept = ~_under_eraser(rows, points, np.array(stroke["radius"]), stroke["log"])
                 rows, origin = rows[kept], origin[kept]
         return rows, origin
 

@@ -7,6 +7,8 @@ import { Slider } from "./slider.js";
 import { Toolbar } from "./toolbar.js";
 import { isDark, unpack } from "./wire.js";
 
+const MOST_ABOVE = 180; // a board further down the page will be scrolled to
+
 export class Board {
   panels = [];
   zoom = {};
@@ -31,7 +33,7 @@ export class Board {
     this.packed = packed;
     // Ask for the next answer before painting this one, so that Python and the browser overlap.
     this.channel.answered(packed.tree.answered, send);
-    this.schedule();
+    setTimeout(() => this.schedule()); // Streamlit sends from a timer, which must fire first
   }
 
   /** A panel's description in the light colours, whatever the theme. */
@@ -109,7 +111,15 @@ export class Board {
     style.setProperty("--columns", columns);
     style.setProperty("--rows", Math.ceil(panels.length / columns));
     style.setProperty("--height", height ? `${height}px` : "");
+    if (!this.channel.dragging) style.setProperty("--above", `${this.heightAbove()}px`);
     panels.forEach((spec, i) => this.panels[i].describe(spec));
+  }
+
+  /** How much of the window the panels must leave for what comes before them. */
+  heightAbove() {
+    const top = this.node.getBoundingClientRect().top;
+    const scrolled = this.node.closest(".stMain")?.scrollTop ?? 0;
+    return Math.round(Math.min(top + scrolled, MOST_ABOVE) + this.views.offsetTop);
   }
 
   destroy() {

@@ -41,7 +41,9 @@ function spray(panel, board, start, ink) {
   const puff = () => {
     const dots = Array.from({ length: SPRAY_POINTS }, () => {
       const [reach, angle] = [BRUSH * Math.sqrt(Math.random()), 2 * Math.PI * Math.random()];
-      return [centre[0] + reach * Math.cos(angle), centre[1] + reach * Math.sin(angle)];
+      const dot = [centre[0] + reach * Math.cos(angle), centre[1] + reach * Math.sin(angle)];
+      // Reflect at the plot's edges, which may be the data's bounds.
+      return [panel.x, panel.y].map(({ length }, k) => length - Math.abs(length - Math.abs(dot[k])));
     });
     dots.forEach((dot) => ink.dot(...dot, 1.7));
     dab(board, { kind: "spray", stroke, points: dots.map((dot) => pointAt(panel, dot)) });

@@ -2,6 +2,7 @@
 
 import { unescaped } from "./dom.js";
 import { paintField, traceOutline } from "./fields.js";
+import { paintMarkers } from "./markers.js";
 
 const DASHES = { dash: [6, 4], dot: [1, 4] };
 const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
@@ -55,45 +56,6 @@ function tracePath(context, x, y, floor) {
     context.lineTo(x[i], y[i]);
     if (floor !== undefined && !present(i + 1)) context.lineTo(x[i], floor);
   }
-}
-
-const sprites = new Map();
-
-/** One marker, drawn once and then stamped. */
-function spriteOf({ color, size, opacity, symbol, line }, scale) {
-  const key = [color, size, opacity, symbol, line.color, line.width, scale].join();
-  if (sprites.has(key)) return sprites.get(key);
-  if (sprites.size > 256) sprites.clear();
-  const side = Math.ceil((1.4 * size + line.width + 1) * scale);
-  const sprite = new OffscreenCanvas(side, side);
-  const pen = sprite.getContext("2d");
-  const radius = size / 2;
-  pen.setTransform(scale, 0, 0, scale, side / 2, side / 2);
-  Object.assign(pen, { globalAlpha: opacity, fillStyle: color, strokeStyle: line.color });
-  if (symbol === "line-ns-open") {
-    pen.moveTo(0, -1.4 * radius);
-    pen.lineTo(0, 1.4 * radius);
-  } else if (symbol === "diamond") {
-    pen.rotate(Math.PI / 4);
-    pen.rect(-0.9 * radius, -0.9 * radius, 1.8 * radius, 1.8 * radius);
-  } else pen.arc(0, 0, radius, 0, 2 * Math.PI);
-  if (!symbol.endsWith("open")) pen.fill();
-  pen.lineWidth = line.width;
-  if (line.width) pen.stroke();
-  sprites.set(key, sprite.transferToImageBitmap());
-  return sprites.get(key);
-}
-
-function paintMarkers(context, x, y, marker, view) {
-  const sprite = spriteOf(marker, view.zoom * devicePixelRatio);
-  const half = sprite.width / 2;
-  context.save();
-  context.resetTransform();
-  for (let i = 0; i < x.length; i++) {
-    const left = Math.round(x[i] * devicePixelRatio - half);
-    context.drawImage(sprite, left, Math.round(y[i] * devicePixelRatio - half));
-  }
-  context.restore();
 }
 
 function paintReference(context, { xref, x0, y0, line, label }, view) {
