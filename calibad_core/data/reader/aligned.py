@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibad_core.data.reader.grid import Grid
-from calibad_core.data.reader.patterns import Kind, kind_of
+from calibad_core.data.reader.patterns import DATE, Kind, kind_of
 
 _SAMPLE = 1000
 _LONGEST_LINE = 4000
@@ -45,13 +45,15 @@ def _spans(body: list[str]) -> list[tuple[int, int]]:
     merged = spans[:1]
     for (_, previous_end), (start, end) in pairwise(spans):
         # The second word of a name, or the time after a date, is no column of its own.
-        cells = (line[start:end] for line in body)
-        if start - previous_end == 1 and all(kind_of(cell) is not Kind.VALUE for cell in cells):
-            before = (line[merged[-1][0] : previous_end].strip() for line in body)
-            if not any(re.fullmatch(r"[-+.,0-9]+(?<!-[0-9]{2})", cell) for cell in before):
-                merged[-1] = (merged[-1][0], end)
-                continue
-        merged.append((start, end))
+        joined = [line[merged[-1][0] : end].strip() for line in body]
+        parts = (x for line in body for x in (line[merged[-1][0] : previous_end], line[start:end]))
+        is_one = all(re.fullmatch(DATE, cell) for cell in joined if cell) or not any(
+            kind_of(part) is Kind.VALUE for part in parts
+        )
+        if start - previous_end == 1 and is_one:
+            merged[-1] = (merged[-1][0], end)
+        else:
+            merged.append((start, end))
     return merged
 
 

@@ -34,7 +34,9 @@ def split_cells(lines: pa.Array, separator: str) -> tuple[Grid, list[str]]:
     # Text holds no NUL by now, so splitting at NUL leaves one column.
     delimiter = _NUL if separator == ONE_COLUMN else separator
     if separator == SPACES:
-        lines = pc.replace_substring(pc.utf8_trim_whitespace(lines), "\t", " ")
+        lines = _without_padding(lines)
+    else:
+        lines = _without_needless_quotes(lines, delimiter)
     if not pc.any(pc.match_substring(lines, '"')).as_py():
         if separator == SPACES:
             return Grid(pc.ascii_split_whitespace(lines), numbers), []
@@ -51,6 +53,24 @@ def declared_separator(first_line: str) -> str | None:
     """The separator named by a first line such as `sep=;`, which Excel obeys."""
     declared = re.match(r'(?i)"?sep=([^"\w])', first_line)
     return declared[1] if declared else None
+
+
+def _without_padding(lines: pa.Array) -> pa.Array:
+    """Trim the lines and turn tabs into spaces, except inside quoted cells."""
+    if not pc.any(pc.match_substring(lines, '"')).as_py():
+        return pc.utf8_trim_whitespace(lines)
+    text = re.sub(r'(?m)("[^"]*")|^[ \t]+|[ \t]+$', r"\1", "\n".join(_each(lines)))
+    return split_lines(re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", text) + "\n")
+
+
+def _without_needless_quotes(lines: pa.Array, delimiter: str) -> pa.Array:
+    """Drop the quotation marks if none of them protects anything, so that Arrow can split."""
+    quoted = lines.filter(pc.match_substring(lines, '"'))
+    mark = f"\\x{{{ord(delimiter):x}}}"
+    cell = f'(?:"[^"{mark}]*"|[^"{mark}]*)'
+    if pc.all(pc.match_substring_regex(quoted, f"^{cell}(?:{mark}{cell})*$")).as_py():
+        return pc.replace_substring(lines, '"', "")
+    return lines
 
 
 def _each(lines: pa.Array) -> Iterator[str]:

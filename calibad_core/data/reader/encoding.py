@@ -12,10 +12,10 @@ _BYTE_ORDER_MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
 }
-_LEGACY = [
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "mac_roman", "cp850", "latin_1"),
-]
+_WESTERN = re.compile(r"(?:[\x00-\x7f\xa0À-ÿœ€£¥§°ºª±µ·«»©®™¿¡‰‘’“”–—…½¼¾]|[²³](?![a-z]))*")
+_LATIN = ["cp1252", "cp1250", "cp1254", "cp1257", "mac_roman", "cp850", "latin_1"]
+_OTHER_ALPHABETS = ["cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874"]
+_EAST_ASIAN = ["cp932", "euc_jp", "gb18030", "big5", "cp949"]
 _SAMPLE = 65_536
 _CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1e]")
 _NOT_TEXT = "The file is not a table that can be read. Save it as CSV (UTF-8), xlsx or Parquet."
@@ -57,14 +57,10 @@ def _legacy(data: bytes, first_oddity: int) -> str:
     start = max(data.rfind(b"\n", 0, first_oddity), data.rfind(b"\r", 0, first_oddity), 0)
     fields = re.split(rb"[\r\n\t,;]", data[start : first_oddity + _SAMPLE])
     words = b" ".join(field for field in fields[:-1] or fields if not field.isascii())
-    matches = from_bytes(words, cp_isolation=_LEGACY, threshold=1.0)
-    best = matches.best()
-    if best is None:
-        return "latin_1"
-    # A few accents fit many code pages equally well, and Western Windows is by far the commonest.
     alphabet_is_latin = not re.search(rb"[\x80-\xff]{4}", words)
-    for match in matches:
-        western = "cp1252" in match.could_be_from_charset
-        if western and alphabet_is_latin and match.chaos <= best.chaos + 0.1:
-            return "cp1252"
-    return best.encoding
+    # A few accents fit many code pages equally well, and Western Windows is by far the commonest.
+    if alphabet_is_latin and _WESTERN.fullmatch(words.decode("cp1252", errors="replace")):
+        return "cp1252"
+    candidates = _LATIN + _EAST_ASIAN + ([] if alphabet_is_latin else _OTHER_ALPHABETS)
+    best = from_bytes(words, cp_isolation=candidates, threshold=1.0).best()
+    return best.encoding if best else "latin_1"

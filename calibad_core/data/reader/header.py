@@ -18,6 +18,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%µ²³$€£].{0,4}|\w{1,4}/\w{1,4}(\^?\d)?|(?i:units?|deg ?[cf]|pp[mb]|pcs)"
     r"|[kmc]?(m|g|s|l|L|W|Wh|V|A|Pa|Hz|J|N)|hPa|m?bar|psi|min|h|K|lbs?|ft|in|USD|EUR|GBP"
 )
+_SPOILT_NUMBER = re.compile(r"(?i)(^|[^\w(])\d|^(pending|tb[acd]|failed|invalid|no data)$")
 
 
 class Opening:
@@ -70,7 +71,8 @@ class Opening:
 
     def first_data_row(self) -> int:
         for row in self.rows:
-            if self._is_data(row) or (self._count(row, Kind.MISSING) and self._spans_table(row)):
+            is_full = self._count(row, Kind.MISSING) or self._is_names(row)
+            if self._is_data(row) or (is_full and self._spans_table(row)):
                 return row
         return next(iter(self.rows))
 
@@ -79,7 +81,7 @@ class Opening:
         cells = self.grid.row(row)
         if cells[0] == "#" and len(cells) > self.width:
             return cells[1:]
-        return [cells[0].removeprefix("# "), *cells[1:]]
+        return [re.sub("^# (?!of )", "", cells[0]), *cells[1:]]
 
     def is_units(self, row: int) -> bool:
         """Whether a row just under the header holds units, or rules it off, instead of data."""
@@ -88,7 +90,7 @@ class Opening:
         words = self._words(row)
         if any(self._recurs(word) for word in words):
             return False
-        is_rule = all(re.fullmatch(r"[-=:+ ]{4,}|:-+:?|-+:|", cell) for cell in self.rows[row])
+        is_rule = all(re.fullmatch(r"[-=:+ ]{3,}|:-+:?|-+:|", cell) for cell in self.rows[row])
         return is_rule or len(set(words)) > 1 or any(map(_UNIT.fullmatch, words))
 
     def _is_comment(self, row: int) -> bool:
@@ -125,8 +127,13 @@ class Opening:
         return is_first and any(not re.search(r"\d", word) for word in words)
 
     def _is_numbered(self, row: int) -> bool:
-        """Whether a row names its columns 0, 1, 2 or by years, unlike the rows under it."""
+        """Whether a row names its columns 0, 1 or 2020, 2021 or 10m, 50m, unlike those below."""
         cells = [x for x, k in zip(self.rows[row], self.kinds[row], strict=True) if k is Kind.VALUE]
+        if len(cells) > 1 and all(cell[-1].isalpha() for cell in cells):
+            below = (
+                pair for i in self._body for pair in zip(self.rows[i], self.kinds[i], strict=True)
+            )
+            return not any(kind is Kind.VALUE and cell[-1].isalpha() for cell, kind in below)
         if len(cells) < 2 or not all(re.fullmatch("[0-9]{1,4}", cell) for cell in cells):
             return False
         numbers = [int(cell) for cell in cells]
@@ -159,13 +166,17 @@ class Opening:
             units = sum(bool(_UNIT.fullmatch(word)) for word in words)
             if units > len(words) / 2:
                 return False
+        is_prose = self.grid.reach[header] > self.width == self._fullness(row) and not between
+        is_detail = self._count(header, Kind.VALUE) and not self._is_numbered(header)
+        if is_prose or (is_detail and not self._count(row, Kind.VALUE)):
+            return True
         if self._fullness(row) != self._fullness(header):
             return self._fullness(row) > self._fullness(header)
         if row - 1 not in self.rows:
             return True
         # Lines of "key, value" details are as full as the header of a narrow table.
         has_data = sum(map(self._is_data, between)) > len(between) / 2
-        is_spoilt_number = any(re.search(r"(^|[^\w(])\d", word) for word in words)
+        is_spoilt_number = any(map(_SPOILT_NUMBER.search, words))
         return self._fullness(row) <= 2 and not has_data and not is_spoilt_number
 
 

@@ -25,12 +25,14 @@ class _Trial:
     even_share: float
     value_characters: int
     has_header: bool
+    quotes_pair_up: bool
+    is_plain: bool  # Every row has at most one cell, its name, that is not a value.
 
     @property
     def merit(self) -> tuple[float, float]:
         # Any prose splits at spaces, so a line of words is weaker evidence there.
         bonus = (2 if self.separator == SPACES else 4) if self.has_header else 1
-        return self.value_characters * bonus, self.even_share
+        return self.value_characters * bonus / (1 if self.quotes_pair_up else 4), self.even_share
 
 
 def find_separator(lines: pa.Array, pasted: bool) -> str:
@@ -41,7 +43,7 @@ def find_separator(lines: pa.Array, pasted: bool) -> str:
         return ","
     *trials, whole = (_try(sample, separator) for separator in SEPARATORS)
     trials = [trial for trial in trials if trial.width > 1]
-    if any(trial.has_header and trial.separator != SPACES for trial in trials):
+    if any(t.has_header and t.quotes_pair_up and t.separator != SPACES for t in trials):
         trials = [trial for trial in trials if trial.separator != SPACES or trial.has_header]
     if not trials:
         return ONE_COLUMN
@@ -49,7 +51,8 @@ def find_separator(lines: pa.Array, pasted: bool) -> str:
     if best.separator == SPACES:
         # Spaces also occur inside cells, so a mark that divides every line is believed first.
         marks = [t for t in trials if t.separator != SPACES and t.even_share >= best.even_share]
-        marks = [t for t in marks if t.value_characters and (t.has_header or t.separator != ",")]
+        marks = [t for t in marks if t.value_characters and t.quotes_pair_up]
+        marks = [t for t in marks if t.has_header or t.separator != "," or not best.is_plain]
         best = max(marks, key=lambda trial: trial.merit, default=best)
     # "1,5" is one number under a one-word header, and when it comes from a spreadsheet.
     is_table = best.has_header or (best.even_share == 1 and not (pasted and best.separator == ","))
@@ -67,7 +70,8 @@ def _sample(lines: pa.Array) -> pa.Array:
 
 
 def _try(sample: pa.Array, separator: str) -> _Trial:
-    rows = split_cells(sample, separator)[0].records.to_pylist()
+    grid, repairs = split_cells(sample, separator)
+    rows = grid.records.to_pylist()
     width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
     split = [row for row in rows if len(row) > 1 or width == 1]
     values = [[cell for cell in row if kind_of(cell) is Kind.VALUE] for row in split]
@@ -82,4 +86,6 @@ def _try(sample: pa.Array, separator: str) -> _Trial:
         even_share=sum(len(row) == width for row in rows) / len(rows),
         value_characters=sum(len(cell.strip()) for row in values for cell in row),
         has_header=has_header,
+        quotes_pair_up=not repairs,
+        is_plain=all(len(found) >= max(width - 1, 2) for found in values if found),
     )

@@ -1,0 +1,117 @@
+"""Choosing columns, labels and scales from a table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibad_core.data.dataset import (
+    ConstantColumnError,
+    Selection,
+    default_columns,
+    select,
+    table_from_frame,
+)
+from calibad_core.errors import CalibadError
+
+N = 200
+X, Y = np.random.default_rng(0).normal(size=(2, N))
+
+
+def table(**columns):
+    return table_from_frame(pd.DataFrame(columns), "sample")
+
+
+def test_defaults_pass_over_what_is_not_a_measurement():
+    clutter = {
+        "n": np.arange(N),
+        "customerId": np.random.default_rng(1).permutation(N),
+        "when": pd.date_range("2024-01-01", periods=N),
+        "same": 1,
+        "nothing": np.nan,
+        "flag": (X > 0).astype(int),
+    }
+    assert default_columns(table(**clutter, x=X)) == ("x",)
+    assert default_columns(table(**clutter, x=X, y=Y, z=X + Y)) == ("x", "y")
+
+
+def test_unusable_rows_are_kept_counted_and_explained():
+    x, y = X.copy(), Y.copy()
+    x[[1, 2]], y[2] = np.nan, np.inf
+    data = select(table(x=x, y=y, name=[f"r{i}" for i in range(N)]), Selection(identifier="name"))
+    assert np.array_equal(data.X, np.delete(np.c_[X, Y], [1, 2], axis=0))
+    assert data.notes[:3].tolist() == ["", "'x' is empty", "'x' is empty; 'y' is infinite"]
+    assert data.identifiers[:2].tolist() == ["r0", "r3"]
+    assert "2 rows of 200" in data.warnings[0]
+
+
+def test_a_log_scale_is_offered_and_applied():
+    skewed = table(x=10**X, y=Y + 10)
+    assert select(skewed).skewed_columns == ("x",)
+    data = select(skewed, Selection(log=("x",)))
+    assert data.X[:, 0] == pytest.approx(X)
+    assert data.axis_titles == ("log₁₀ of x", "y")
+    assert data.digest != select(skewed).digest
+    assert np.array_equal(select(table(x=X), Selection(log=("x",))).usable, X > 0)
+
+
+@pytest.mark.parametrize("code", [-999, 999, -9.99, 9999.9])
+def test_missing_codes_are_named_but_not_dropped(code):
+    data = select(table(x=np.r_[X, [code] * 3]))
+    assert data.suspected_missing == {"x": (str(code),)}
+    assert str(code) in data.warnings[0]
+    assert data.usable.all()
+
+
+def test_a_price_of_999_among_others_like_it_is_no_code():
+    assert not select(table(x=np.r_[np.linspace(100, 950, N), 999, 999])).suspected_missing
+
+
+@pytest.mark.parametrize(
+    ("normal", "anomaly"),
+    [(0, 1), (0.0, 1.0), (False, True), ("No", "YES"), ("normal", "anomaly"), ("ok", "broken")],
+)
+def test_known_labels_hold_even_when_anomalies_are_the_majority(normal, anomaly):
+    data = select(table(x=X, kind=np.where(X > -1, anomaly, normal)), Selection(label="kind"))
+    assert np.array_equal(data.labels, X > -1)
+    assert data.columns == ("x",)
+
+
+@pytest.mark.parametrize(("common", "rare"), [(1, -1), (-1, 1), ("cat", "dog")])
+def test_other_labels_go_by_rarity_unless_told(common, rare):
+    labelled = table(x=X, kind=np.where(X > 1, rare, common))
+    data = select(labelled, Selection(label="kind"))
+    assert np.array_equal(data.labels, X > 1)
+    assert data.selection.anomaly_label == str(rare)
+    assert "rarer" in data.warnings[0]
+    told = select(labelled, Selection(label="kind", anomaly_label=str(common)))
+    assert np.array_equal(told.labels, X <= 1)
+
+
+@pytest.mark.parametrize(
+    ("selection", "message"),
+    [
+        (Selection(("wieght",)), "Did you mean 'weight'"),
+        (Selection(("name",)), "does not hold numbers"),
+        (Selection(("weight", "Weight")), "twice"),
+        (Selection(("weight",), label="weight"), "200 different labels"),
+        (Selection(("sparse",)), "9 usable rows"),
+    ],
+)
+def test_errors_name_the_cause(selection, message):
+    sparse = np.where(np.arange(N) < 9, Y, np.nan)
+    with pytest.raises(CalibadError, match=message):
+        select(table(weight=X, name="a", sparse=sparse), selection)
+
+
+def test_a_table_of_text_has_nothing_to_choose():
+    with pytest.raises(CalibadError, match="No column holds numbers"):
+        select(table(name=["a", "b"]))
+
+
+def test_a_constant_column_is_named_except_in_new_rows():
+    with pytest.raises(ConstantColumnError, match="'y'") as caught:
+        select(table(x=X, y=3), Selection(("x", "y")))
+    assert caught.value.column == "y"
+    assert select(table(x=[1.5], y=3), Selection(("x", "y")), new_rows=True).X.tolist() == [
+        [1.5, 3]
+    ]

@@ -1,0 +1,151 @@
+"""Encodings, workbooks, Parquet, files and limits."""
+
+import gzip
+import io
+import zipfile
+from datetime import datetime
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from calibad_core.data.reader import ReadOptions, limits, read_file, read_table, table_from_frame
+from calibad_core.errors import CalibadError
+
+ROWS = [[datetime(1970, 1, 2 + i), 1.234 + i, 100 * i] for i in range(12)]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *[(x, "Größe 温度") for x in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")],
+        *[("cp1252", x) for x in ("Côte", "Größe", "Año", "Temp (°C)", "Coût €", "µg/m³", "Æblø")],
+        ("cp1251", "Средняя температура воздуха"),
+        ("cp932", "東京の平均気温とデータ"),
+    ],
+)
+def test_encodings(encoding, name):
+    assert read_table(f"{name},y\n1,2\n3,5\n".encode(encoding)).columns == (name, "y")
+
+
+def test_the_encoding_can_be_given():
+    data = "Łódź,y\n1,2\n".encode("cp1250")
+    assert read_table(data, options=ReadOptions(encoding="cp1250")).columns[0] == "Łódź"
+    with pytest.raises(CalibadError, match="not valid utf-8"):
+        read_table(data, options=ReadOptions(encoding="utf-8"))
+
+
+def test_a_workbook_opens_at_the_sheet_with_data():
+    data = workbook(
+        Notes=[["Read me"], ["Version", 2]],
+        Data=[["Title"], [], ["when", "x", "y"], *ROWS, ["Total", 1, 2]],
+    )
+    table = read_table(data)
+    assert (table.sheets, table.options.sheet) == (("Notes", "Data"), "Data")
+    assert table.numbers("x").values == pytest.approx([row[1] for row in ROWS])
+    assert table.numbers("when").values.tolist() == list(range(1, 13))
+    assert [each.line for each in table.left_out] == [1, 2, 16]
+    assert read_table(data, options=ReadOptions(sheet="Notes")).options.sheet == "Notes"
+    with pytest.raises(CalibadError, match="Did you mean 'Data'"):
+        read_table(data, options=ReadOptions(sheet="Dat"))
+
+
+def test_stored_numbers_keep_their_value_beside_text_with_decimal_commas():
+    table = read_table(workbook(Data=[["x"], [1.234], ["2,5"], ["1.000,5"], [3]]))
+    assert table.numbers("x").values.tolist() == [1.234, 2.5, 1000.5, 3]
+
+
+def test_parquet_keeps_types_and_digits():
+    frame = pd.DataFrame(
+        {
+            "id": pd.array([2**60 + 1, None], dtype="Int64"),
+            "when": pd.to_datetime(["1970-01-02", None], utc=True),
+            "cost": [Decimal("1.234"), Decimal("987.000")],
+            "tags": [["a"], ["b", "c"]],
+        }
+    )
+    table = read_table(frame.to_parquet())
+    assert table.numeric_columns == ("id", "when", "cost")
+    assert table.text("id").tolist() == [str(2**60 + 1), ""]
+    assert table.numbers("when").reasons.tolist() == ["", "is empty"]
+    assert table.numbers("cost").values.tolist() == [1.234, 987]
+
+
+def test_the_digest_follows_content_and_options():
+    frame = pd.DataFrame({"x": [1.0, 2.0]})
+    tables = [
+        read_table(b"x\n1\n"),
+        read_table(b"x\n2\n"),
+        read_table(b"x\n1\n", options=ReadOptions(missing=("1",))),
+        table_from_frame(frame),
+        table_from_frame(frame * 2),
+    ]
+    assert len({table.digest for table in tables}) == 5
+    assert table_from_frame(frame.copy()).digest == tables[3].digest
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b" \n,,\n", "empty"),
+        (b"x,y\n", "no rows"),
+        (np.random.default_rng(0).bytes(2000), "not a table"),
+        (gzip.compress(b"x\n1\n", mtime=0), "compressed"),
+        (b"\xd0\xcf\x11\xe0", "old"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"PAR1\0\0\0\0PAR1", "damaged"),
+        (b"1," * 2001 + b"\n", "2,000 columns"),
+        (b"1\n" * 5_002_000, "5,000,000 rows"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_gets_one_clear_line(data, message):
+    with pytest.raises(CalibadError, match=message):
+        read_table(data)
+
+
+def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_SIZE", limits.Limit(1, "MB once unpacked"))
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(2 * limits.MEGABYTE))
+    with pytest.raises(CalibadError, match="unpacked"):
+        read_table(file.getvalue())
+
+
+def test_files(tmp_path):
+    path = tmp_path / "my data.csv"
+    with pytest.raises(CalibadError, match="no file"):
+        read_file(path)
+    with pytest.raises(CalibadError, match="folder"):
+        read_file(tmp_path)
+    path.write_text("x\n1\n")
+    assert read_file(path).name == "my data.csv"
+    with pytest.raises(CalibadError, match=r"cannot be opened|no file"):
+        read_file(path / "inside")
+    with path.open("wb") as file:
+        file.truncate(201 * limits.MEGABYTE)
+    with pytest.raises(CalibadError, match="200 MB"):
+        read_file(path)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"decimal": ";"}, {"separator": "ab"}, {"header_line": -1}, {"encoding": "klingon"}],
+)
+def test_bad_options_are_refused(option):
+    with pytest.raises(CalibadError):
+        ReadOptions(**option)
