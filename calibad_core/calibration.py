@@ -159,6 +159,13 @@ class CalibratedMixin(OutlierMixin):
             raise AttributeError("offset_ exists only after a calibrated fit.")
         return self._calibration().offset(self.level)
 
+    @property
+    def smallest_p_value_(self) -> float:
+        """1/(n + 1), for n calibration rows."""
+        if getattr(self, "calibration_", None) is None:
+            raise AttributeError("smallest_p_value_ exists only after a calibrated fit.")
+        return self._calibration().smallest
+
     def p_values(self, X: ArrayLike) -> Array:
         """For each new row, the share of ordinary rows that look at least as unusual."""
         calibration = self._calibration()

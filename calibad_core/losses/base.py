@@ -76,7 +76,7 @@ class ProperLoss(ABC):
         return 1.0
 
     def curvature(self, density: float) -> float:
-        """Second derivative of the pointwise risk at its minimum: the scale that γ competes with."""
+        """The pointwise risk's second derivative at its minimum: what γ competes with."""
         at = self.derivatives(np.atleast_1d(self.ratio_link(density)))
         return float(np.squeeze(density * at.positive_curvature + at.negative_curvature))
 

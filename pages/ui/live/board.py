@@ -39,6 +39,7 @@ class Board:
             board.show(four_views(scene), buttons=[Button("Auto")], preview=board.dragging)
 
     values    Each slider's value by name; write to it before `show` to move a slider.
+    sliders   May be replaced before `show`, if each has its entry in `values`.
     state     The probe, hover, sketch and strokes; see `BoardState`.
     dragging  A slider or brush is still held. A run with `settled` always follows.
     settled   This run answers a finished gesture: a release, a click, a typed value.
@@ -50,7 +51,7 @@ class Board:
 
     def __init__(self, key: str, sliders: Sequence[Slider] = ()) -> None:
         self._widget_key = f"live-{key}"
-        self._sliders = sliders
+        self.sliders = sliders
         self.state = board_state(key)
         self.values = self.state.values
         for slider in sliders:
@@ -103,8 +104,8 @@ class Board:
             "resets": state.resets,
             "headline": [headline] if isinstance(headline, str) else list(headline),
             "note": note,
-            "sliders": list(self._sliders),
-            "values": {slider.name: self.values[slider.name] for slider in self._sliders},
+            "sliders": list(self.sliders),
+            "values": {slider.name: self.values[slider.name] for slider in self.sliders},
             "buttons": list(buttons),
             "panels": list(panels),
             "columns": min(columns, max(len(panels), 1)),

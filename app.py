@@ -1,0 +1,24 @@
+"""Navigation. Run with `calibad app` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from pages.ui.live import load_runtime
+from pages.ui.navigation import LESSONS, TOOLS, page
+
+ABOUT = (
+    "**calibad**: calibrated anomaly detection, after Menon & Williamson (2018) and Goix, "
+    "Sabourin & Clémençon (2015). Your data goes only to the computer that runs this app."
+)
+
+
+def main() -> None:
+    st.set_page_config(layout="wide", page_icon="🔎", menu_items={"About": ABOUT})
+    menu = {"": [page(name) for name in TOOLS], "Lessons": [page(name) for name in LESSONS]}
+    chosen = st.navigation(menu, position="top")
+    st.set_page_config(page_title=f"{chosen.title} · calibad")
+    load_runtime()
+    chosen.run()
+
+
+# With a pages folder beside it, a plain script would be skipped on a deep link.
+app = st.App(main)

@@ -1,0 +1,164 @@
+"""The one value that the controls edit, links and files store, and scripts reproduce."""
+
+import math
+from dataclasses import fields
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from calibad_core import parameters
+from calibad_core.data.dataset import Selection
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.data.laws import LAWS
+from calibad_core.data.reader import ReadOptions
+from calibad_core.errors import CalibadError
+from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.kernels import KERNELS
+from calibad_core.losses import LOSSES
+
+#: The value of ``data`` for a person's own file, and of ``method`` for the capped loss.
+FILE, CALIBAD = "file", "calibad"
+#: Losses that take their shape from further settings.
+SHAPED_LOSSES = {"beta": "Beta family", "drawn": "Your own weight function"}
+THRESHOLDS = ("tail_mass", "q", "alpha")
+MOST_SIMULATED_ROWS = 1_000_000
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+BetaShape = Annotated[float, Field(ge=-1, le=3)]
+Knot = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1e6)]]
+Part = TypeVar("Part", ReadOptions, Selection)
+
+
+class Settings(BaseModel):
+    """Flat, frozen and checked. None means "decide for me". Links omit defaults, so keep them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # The data: a law, a real example, or FILE.
+    data: str = "moons"
+    size: Annotated[int, Field(ge=parameters.FEWEST_ROWS, le=MOST_SIMULATED_ROWS)] = 1000
+    seed: Seed = 0
+    contamination: Annotated[float, Field(ge=0, le=0.5)] = 0.01
+
+    # How a file is read (ReadOptions), and which columns are used (Selection).
+    sheet: str | None = None
+    header_line: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+    missing: tuple[str, ...] = ()
+    columns: Annotated[tuple[str, ...], Field(max_length=2)] = ()
+    log: tuple[str, ...] = ()
+    identifier: str | None = None
+    label: str | None = None
+    anomaly_label: str | None = None
+
+    # New rows, judged against that file, may be saved in another way and have their own labels.
+    new_sheet: str | None = None
+    new_header_line: int | None = None
+    new_separator: str | None = None
+    new_decimal: str | None = None
+    new_encoding: str | None = None
+    new_day_first: bool | None = None
+    new_identifier: str | None = None
+    new_label: str | None = None
+
+    # The model.
+    method: str = CALIBAD
+    loss: str = "lsif"
+    beta_a: BetaShape = 0.5
+    beta_b: BetaShape = 0.5
+    knots: Annotated[tuple[Knot, ...], Field(min_length=1, max_length=200)] = ((0, 4), (1, 0.5))
+    cost: Annotated[float, Field(ge=0.01, le=0.99)] | None = None
+    capping: Literal["partial", "full", "none"] = "partial"
+    tail_mass: Share | None = None
+    q: Share | None = None
+    alpha: Positive | None = None
+    gamma: Positive | None = None
+    bandwidth: Positive | None = None
+    kernel: str = "gaussian"
+    solver: Literal["auto", "grid", "absorbed"] = "auto"
+    standardize: bool = True
+    bounds: tuple[tuple[float | None, float | None], ...] | None = None
+    calibration: Literal["cross", "split", "in_sample"] = "cross"
+    random_state: Seed = 0
+
+    # The decision, and the view.
+    level: Share = 0.05
+    fdr: Share | None = None
+    show_truth: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        parameters.check_choice("data", self.data, [*LAWS, *EXAMPLES, FILE])
+        parameters.check_choice("method", self.method, [CALIBAD, *BASELINES])
+        parameters.check_choice("loss", self.loss, [*LOSSES, *SHAPED_LOSSES])
+        parameters.check_choice("kernel", self.kernel, KERNELS)
+        parameters.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
+        self._part(ReadOptions)
+        self._part(ReadOptions, "new_")
+        return self
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Like the constructor, but a bad value raises one line that names it."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if isinstance(cause := first.get("ctx", {}).get("error"), CalibadError):
+                raise cause from None
+            name, rule = str(first["loc"][0])[:40], first["msg"].replace("Input", "it")
+            if first["type"] == "extra_forbidden":
+                raise CalibadError(f"There is no setting {name!r}. Remove it.") from None
+            raise CalibadError(f"{name} is {first['input']!r:.40}, but {rule}.") from None
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with these changes. Setting one threshold clears the other two."""
+        if any(changes.get(name) is not None for name in THRESHOLDS):
+            changes = dict.fromkeys(THRESHOLDS) | changes
+        return self.of(**(dict(self) | changes))
+
+    @property
+    def threshold(self) -> tuple[str, float]:
+        """Which of tail mass, q and α sets the cap, and its value."""
+        return parameters.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return self._part(ReadOptions)
+
+    @property
+    def new_read_options(self) -> ReadOptions:
+        return self._part(ReadOptions, "new_")
+
+    @property
+    def selection(self) -> Selection:
+        return self._part(Selection)
+
+    def _part(self, kind: type[Part], prefix: str = "") -> Part:
+        """A setting with no prefixed twin, such as ``missing``, holds for both tables."""
+        names = [field.name for field in fields(kind)]
+        return kind(**{name: getattr(self, prefix + name, getattr(self, name)) for name in names})
+
+    def with_data(self, data: str) -> Self:
+        """Switch the data, and forget whatever belonged to the old columns and their units."""
+        stale = {field.name: field.default for field in (*fields(ReadOptions), *fields(Selection))}
+        return self.but(**stale, data=data).with_columns(())
+
+    def with_columns(self, columns: tuple[str, ...]) -> Self:
+        """Switch the columns, and go back to automatic smoothing."""
+        support = LAWS[self.data].bounds if self.data in LAWS else None
+        bounds = support and [[None if math.isinf(x) else x for x in ends] for ends in support]
+        return self.but(
+            columns=columns,
+            log=tuple(name for name in self.log if name in columns),
+            bounds=bounds,
+            kernel="gaussian" if self.kernel == "sobolev" else self.kernel,
+            alpha=None,
+            gamma=None,
+            bandwidth=None,
+        )

@@ -1,0 +1,81 @@
+"""The part of data space that maps show, and the grid that they are drawn on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.scaling import robust_spread, subsample
+
+NODES = {1: 512, 2: 128}
+DRAFT_NODES = {1: 512, 2: 80}
+PADDING = 0.1
+
+
+def _limits(values: Array) -> tuple[float, float]:
+    """All the rows but wild ones, which would squeeze the rest into a dot."""
+    sample = subsample(values)
+    low = np.quantile(sample, 0.025, method="higher")
+    high = np.quantile(sample, 0.975, method="lower")
+    if low < high:
+        values = values[np.abs(values - (low + high) / 2) <= 2 * (high - low)]
+    low, high = float(values.min()), float(values.max())
+    padding = PADDING * (high - low) or max(1.0, abs(low) * PADDING)
+    return low - padding, high + padding
+
+
+def _nodes(values: Array, low: float, high: float, count: int) -> Array:
+    """Even, unless that would step over a tight cluster; then half of them follow the rows."""
+    sample = subsample(values, 2000)
+    spread = robust_spread(sample)
+    if not 0 < spread < 2 * (high - low) / count:
+        return np.linspace(low, high, count)
+    blurred = (sample[:, None] + spread * np.linspace(-5, 5, 11)).clip(low, high)
+    following = np.quantile(blurred, np.linspace(0, 1, count // 2), method="nearest")
+    return np.union1d(np.linspace(low, high, count // 2), following)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Values on it have shape (nx,) or (ny, nx)."""
+
+    axes: tuple[Array, ...]
+
+    @property
+    def points(self) -> Array:
+        return np.column_stack([axis.ravel() for axis in np.meshgrid(*self.axes)])
+
+    def shaped(self, values: Array) -> Array:
+        return values.reshape([len(axis) for axis in reversed(self.axes)])
+
+    def count(self, rows: Array) -> Array:
+        """How many rows lie nearest to each node."""
+        edges = [np.r_[axis[0], (axis[1:] + axis[:-1]) / 2, axis[-1]] for axis in self.axes]
+        return np.histogramdd(rows, edges)[0].T
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A fine grid for results, and a coarse one over the same limits for previews."""
+
+    fine: Grid
+    coarse: Grid
+
+    @classmethod
+    def around(cls, *row_sets: Array) -> Self:
+        """Wide enough for each set of rows."""
+        dim = row_sets[0].shape[1]
+        ends = np.array(
+            [[_limits(column) for column in rows.T] for rows in row_sets if len(rows) > 1]
+        )
+        limits = list(zip(ends[..., 0].min(axis=0), ends[..., 1].max(axis=0), strict=True))
+        fine, coarse = (
+            Grid(tuple(_nodes(row_sets[0][:, j], *limits[j], nodes[dim]) for j in range(dim)))
+            for nodes in (NODES, DRAFT_NODES)
+        )
+        return cls(fine, coarse)
+
+    def holds(self, rows: Array) -> Array:
+        low, high = np.transpose([axis[[0, -1]] for axis in self.fine.axes])
+        return ((rows >= low) & (rows <= high)).all(axis=1)

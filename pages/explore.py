@@ -1,0 +1,58 @@
+"""Explore: four live views of one fit."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from calibad_core.analysis.settings import CALIBAD, FILE
+from calibad_core.analysis.wording import headline, note
+from calibad_core.errors import CalibadError
+from calibad_core.plots import four_views
+from calibad_core.plots.result_scene import scene_of
+from pages.ui.details import fit_details, flagged_table
+from pages.ui.live import Board, Button
+from pages.ui.reading import reading_account
+from pages.ui.sidebar import begin_page
+from pages.ui.sliders import set_sliders, take_moves
+from pages.ui.state import session, write_link
+from pages.ui.work import EXPLORE_BOARD, current_result, current_table, has_rows, reported_result
+
+
+@st.fragment
+def views() -> None:
+    board = Board(EXPLORE_BOARD)
+    take_moves(board)
+    if board.settled:  # The table, the warnings and the link follow a finished gesture.
+        st.rerun()
+    settings, panels = session().settings, []
+    words: dict = {"headline": "These settings cannot be fitted."}
+    with suppress(CalibadError):  # The full run shows why.
+        result, probe = current_result(draft=board.dragging), board.state.probe
+        panels = four_views(scene_of(result, probe))
+        words = {"headline": headline(result), "note": note(result, probe)}
+        words["preview"] = result.fit.draft
+    set_sliders(board)
+    automatic = settings.gamma is None and settings.bandwidth is None
+    auto = Button("Auto", "Choose smoothing and bandwidth from held-out rows", automatic)
+    buttons = [auto] if settings.method == CALIBAD else []
+    board.show(panels, buttons=buttons, probe=True, draw=True, **words)
+
+
+begin_page()
+result = reported_result()
+if has_rows():
+    views()
+if result:
+    rows, fit = st.columns([3, 2], gap="medium")
+    with rows:
+        st.subheader("Flagged rows", anchor=False)
+        flagged_table(result)
+    with fit:
+        st.subheader("This fit", anchor=False)
+        fit_details(result)
+if session().settings.data == FILE:
+    with suppress(CalibadError):
+        table = current_table()
+        st.subheader("How the file was read", anchor=False)
+        reading_account(table)
+write_link()

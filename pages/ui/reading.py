@@ -1,0 +1,70 @@
+"""What the reader decided about a file, and the controls that override it."""
+
+import pandas as pd
+import streamlit as st
+
+from calibad_core.data.reader import SEPARATORS, Table
+from pages.ui.state import session
+from pages.ui.text import literal
+from pages.ui.widgets import bound, choice
+
+PREVIEW_ROWS = 100
+AUTOMATIC = {None: "Automatic"}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "mac_roman": "Mac Roman",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+}
+
+
+def reading_account(table: Table) -> None:
+    """The decisions, the first rows as read, and every line left out."""
+    size = f"Read {len(table.cells):,} rows and {len(table.columns):,} columns from {table.name}."
+    st.markdown(literal(" ".join([size, *table.decisions])))
+    preview = table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_ROWS]
+    st.dataframe(preview.set_axis(pd.Index(table.lines[:PREVIEW_ROWS], name="line")), height=250)
+    if table.left_out:
+        st.markdown("**Lines left out**")
+        st.dataframe(pd.DataFrame(table.left_out[:10_000]), hide_index=True)
+
+
+def sheet_picker(table: Table) -> None:
+    if len(table.sheets) > 1:
+        automatic = (
+            "Automatic" if session().settings.sheet else f"{table.options.sheet} (first used)"
+        )
+        sheets = {None: automatic} | {name: name for name in table.sheets}
+        choice("Sheet", "sheet", sheets, "The sheet of the workbook that holds the table.")
+
+
+def reading_controls() -> None:
+    bound(
+        st.number_input,
+        "Header line",
+        "header_line",
+        min_value=0,
+        step=1,
+        placeholder="Automatic",
+        help="The line that holds the column names; 0 if there is none.",
+    )
+    separators = {mark: words.capitalize() for mark, words in SEPARATORS.items()}
+    choice("Separator", "separator", AUTOMATIC | separators, "What stands between the cells.")
+    marks = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
+    choice("Decimal mark", "decimal", AUTOMATIC | marks, "What stands before the decimals.")
+    orders = {True: "Day first (31/12)", False: "Month first (12/31)"}
+    choice("Dates", "day_first", AUTOMATIC | orders, "How to read a date such as 01/02/2024.")
+    choice("Encoding", "encoding", AUTOMATIC | ENCODINGS, "Change this if accents look wrong.")
+    bound(
+        st.text_input,
+        "Codes for no value",
+        "missing",
+        shown="; ".join,
+        stored=lambda text: [code.strip() for code in text.split(";") if code.strip()],
+        placeholder="-999; 9999",
+        help="Cells holding one of these count as empty. Separate them with semicolons.",
+    )

@@ -1,0 +1,89 @@
+"""The live sliders of the Explore page, set to the values that the fit really used."""
+
+from calibad_core.analysis import Result, Settings
+from calibad_core.analysis.estimators import HINGE
+from calibad_core.analysis.settings import CALIBAD
+from calibad_core.evaluation.baselines import CostSensitiveHinge
+from calibad_core.solvers.problem import background_volume
+from pages.ui.live import Board, Slider
+from pages.ui.state import session
+from pages.ui.work import last_result
+
+#: label, help, lowest, highest
+_SLIDERS = {
+    "tail_mass": ("Tail mass", "Share of rows under the cap", 0.01, 0.95),
+    "q": ("Area under the cap (q)", "Not the alarm rate: far more", 0.01, 0.99),
+    "alpha": ("Cap height (α)", "Density above this is “normal”", 0.005, 200),
+    "gamma": ("Smoothing (γ)", "Higher gives a calmer fit", 1e-4, 30),
+    "bandwidth": ("Bandwidth", "How far each row reaches", 0.04, 4),
+    "level": ("Alarm level", "Share of ordinary rows flagged", 0.001, 0.25),
+}
+
+
+def _values(settings: Settings, result: Result | None) -> dict[str, float]:
+    kind, threshold = settings.threshold
+    values = {}
+    if settings.method == CALIBAD:
+        detector = result.fit.detector if result else None
+        if settings.capping != "none":
+            values[kind] = threshold
+        values["gamma"] = settings.gamma or (detector.gamma_ if detector else 0.1)
+        if settings.kernel != "sobolev":
+            values["bandwidth"] = settings.bandwidth or (detector.bandwidth_ if detector else 0.5)
+    elif settings.method == HINGE:
+        values["tail_mass"] = settings.tail_mass or CostSensitiveHinge().tail_mass
+    return values | {"level": settings.level}
+
+
+def _range(name: str, result: Result | None) -> tuple[float, float]:
+    """The usual range, moved to the data's own scale where the slider has one."""
+    low, high = _SLIDERS[name][2:]
+    detector, tuning = (result.fit.detector, result.fit.tuning) if result else (None, None)
+    if name == "alpha" and detector:
+        unit = detector.scaling_.volume * background_volume(detector.n_features_in_)
+        return low / unit, high / unit
+    if name == "bandwidth" and tuning:
+        return tuning.bandwidths[0] / 2, tuning.bandwidths[-1] * 3
+    if name == "gamma" and tuning:
+        return min(low, tuning.gammas[0] / 10), max(high, tuning.gammas[-1] * 10)
+    return low, high
+
+
+def set_sliders(board: Board) -> None:
+    """Ranges are left alone during a drag, so that the thumb stays under the pointer."""
+    result = last_result()
+    values = _values(session().settings, result)
+    board.values.update(values)
+    memory = session().memory
+    if not board.dragging or "sliders" not in memory:
+        memory["sliders"] = None, [_slider(name, value, result) for name, value in values.items()]
+    board.sliders = memory["sliders"][1]
+
+
+def _slider(name: str, value: float, result: Result | None) -> Slider:
+    label, help, *_ = _SLIDERS[name]
+    low, high = (float(f"{end:.2g}") for end in _range(name, result))
+    is_share = name in ("tail_mass", "q")
+    return Slider(
+        name,
+        label,
+        min(low, value),
+        max(high, value),
+        value,
+        log=not is_share,
+        percent=is_share or name == "level",
+        step=0.005 if is_share else None,
+        help=help,
+    )
+
+
+def take_moves(board: Board) -> None:
+    """Moving γ or the bandwidth ends automatic smoothing, and leaves the other where it stands."""
+    current = session()
+    moved = set(board.moved)
+    if moved & {"gamma", "bandwidth"}:
+        moved |= {"gamma", "bandwidth"} & board.values.keys()
+    if moved:
+        current.change(**{name: board.values[name] for name in moved})
+    if board.pressed == "Auto":
+        current.change(gamma=None, bandwidth=None)

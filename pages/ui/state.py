@@ -1,0 +1,67 @@
+"""The session's settings and files. In plain session state, they survive a page switch."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from calibad_core.analysis import Settings
+from calibad_core.analysis.storage import from_query, to_query
+from calibad_core.errors import CalibadError
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A file's bytes, or pasted text."""
+
+    name: str
+    content: bytes | str = field(repr=False)
+
+
+@dataclass
+class Session:
+    """``upload`` is the person's table; ``new_rows`` is a second one, judged against the first."""
+
+    settings: Settings = field(default_factory=Settings)
+    upload: Upload | None = None
+    new_rows: Upload | None = None
+    #: Messages from callbacks and links, which the next full run shows once.
+    notices: list[str] = field(default_factory=list)
+    #: The URL's parameters as last written, to tell a new link from our own.
+    query: dict[str, str] = field(default_factory=dict)
+    #: The latest value of each step of the work; see `pages.ui.work`.
+    memory: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    def change(self, **changes: Any) -> None:
+        """Edit the settings. A value that cannot be is reported, and the old one stays."""
+        try:
+            self.settings = self.settings.but(**changes)
+        except CalibadError as error:
+            self.notices.append(str(error))
+
+
+def session() -> Session:
+    if "calibad" not in st.session_state:
+        st.session_state["calibad"] = Session()
+    current: Session = st.session_state["calibad"]
+    return current
+
+
+def read_link() -> None:
+    """Take the settings from the URL, if it is not the one that this session wrote."""
+    current, query = session(), st.query_params.to_dict()
+    if query == current.query or not query.keys() & {"v", *Settings.model_fields}:
+        return
+    try:
+        current.settings = from_query(query)
+    except CalibadError as error:
+        current.settings = Settings()
+        current.notices.append(f"This link is damaged, so the defaults are shown. {error}")
+
+
+def write_link() -> None:
+    """Put the settings in the URL, so that a copied link restores the view."""
+    current = session()
+    current.query = to_query(current.settings)
+    if st.query_params.to_dict() != current.query:
+        st.query_params.from_dict(current.query)
