@@ -93,7 +93,7 @@ class Fitted:
 
     def tunes_like(self, settings: Settings, rows: Rows) -> bool:
         """Whether tuning under these settings would repeat this fit's, or is not needed."""
-        untouched = {"tail_mass", "q", "alpha", "level", "fdr", "show_truth"}
+        untouched = {"tail_mass", "q", "alpha", "question", "level", "fdr", "show_truth"}
         was_free = self.tuning is not None and min(self.tuning.criterion.shape) > 1
         if was_free and (settings.gamma is None) == (settings.bandwidth is None):
             untouched |= {"gamma", "bandwidth"}

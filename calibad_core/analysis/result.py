@@ -16,7 +16,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.shortfalls import level_above_tail
 
 #: Settings that a fit does not depend on.
-_AFTER_THE_FIT = {"level", "fdr", "show_truth"}
+_AFTER_THE_FIT = {"question", "level", "fdr", "show_truth"}
 
 
 @dataclass(frozen=True, eq=False)

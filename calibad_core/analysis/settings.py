@@ -87,6 +87,7 @@ class Settings(BaseModel):
     random_state: Seed = 0
 
     # The decision, and the view.
+    question: Literal["own_rows", "new_rows"] = "own_rows"
     level: Share = 0.05
     fdr: Share | None = None
     show_truth: bool = False

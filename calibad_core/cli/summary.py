@@ -1,0 +1,48 @@
+"""What `calibad score` says on standard error."""
+
+from calibad_core.analysis import Result, findings
+from calibad_core.analysis.check import against_labels, calibration_check
+from calibad_core.analysis.wording import headline
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.reader.wording import listed, quoted
+from calibad_core.export.tables import ADDED_COLUMNS, added_names
+
+
+def summary(result: Result) -> list[str]:
+    lines = _reading("Read", result.judged)
+    if result.has_new_rows:
+        lines += _reading("Read the reference", result.reference)
+    lines += [
+        "".join(headline(result)),
+        findings.smallest_p_value(result),
+        "Calibration check: " + " ".join(findings.check_verdict(calibration_check(result))),
+    ]
+    if metrics := against_labels(result):
+        lines += [f"{name}: {x} ({detail})" for name, x, detail in findings.label_figures(metrics)]
+    lines += [f"Warning: {message}" for message in findings.all_warnings(result)]
+    lines += _tips(result)
+    # A file's text must not be able to move the cursor or recolour the terminal.
+    return ["".join(x if x.isprintable() else " " for x in line) for line in lines]
+
+
+def _reading(verb: str, dataset: Dataset) -> list[str]:
+    sentences = (*dataset.table.decisions, findings.rows_used(dataset))
+    return [f"{verb} {quoted(dataset.name)}.", *(f"  {sentence}" for sentence in sentences)]
+
+
+def _tips(result: Result) -> list[str]:
+    reference, tips = result.reference, []
+    suspected = [*reference.suspected_missing.values(), *result.judged.suspected_missing.values()]
+    if codes := sorted({code for found in suspected for code in found}):
+        flags = " ".join(f"--missing={code}" for code in codes)
+        tips.append(f"Tip: to leave those rows unscored, add {flags}")
+    if skewed := [name for name in reference.skewed_columns if name not in reference.selection.log]:
+        tips.append(
+            f"Tip: a long right tail may suit a log scale. Try --log with {listed(skewed)}."
+        )
+    tips += [
+        f"Note: the table has its own {usual!r} column, so the added one is {name!r}."
+        for usual, name in zip(ADDED_COLUMNS, added_names(result), strict=True)
+        if name != usual
+    ]
+    return tips
