@@ -63,7 +63,9 @@ def launch(host: str = LOOPBACK, port: int | None = None, browser: bool = True) 
     flags = [f"--{name}={value}" for name, value in options.items()]
     # From here, another project's Streamlit configuration or modules cannot get in the way.
     os.chdir(app_script().parent)
-    streamlit(["run", str(app_script()), *flags], prog_name="calibad", standalone_mode=False)
+    # Calling the command itself would turn Ctrl-C into an error.
+    with streamlit.make_context("calibad", ["run", str(app_script()), *flags]) as context:
+        streamlit.invoke(context)
 
 
 def _announce(host: str, port: int, browser: bool) -> None:

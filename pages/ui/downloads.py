@@ -37,7 +37,7 @@ def report_button(result: Result) -> None:
 
 def download_buttons(result: Result) -> None:
     stem, current = _stem(result), session()
-    upload, new = (x and (x.name, x.content) for x in (current.upload, current.new_rows))
+    upload, new = ((x.name, x.content) if x else None for x in (current.upload, current.new_rows))
     drawn = bool(board_state(EXPLORE_BOARD).strokes)
     with st.container(horizontal=True, gap="xsmall"):
         report_button(result)

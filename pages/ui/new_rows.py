@@ -87,7 +87,12 @@ def new_rows_options() -> None:
         if len(table.sheets) > 1:
             sheets = AUTOMATIC | {name: name for name in table.sheets}
             choice("Sheet", "new_sheet", sheets, "The sheet that holds the new rows.")
-    options = {"min_value": 0, "step": 1, "placeholder": "Automatic", "help": "0 for no header."}
+    options: dict = {
+        "min_value": 0,
+        "step": 1,
+        "placeholder": "Automatic",
+        "help": "0 for no header.",
+    }
     bound(st.number_input, "Header line", "new_header_line", **options)
     menus: dict[str, tuple[str, dict]] = {
         "separator": ("Separator", {x: words.capitalize() for x, words in SEPARATORS.items()}),

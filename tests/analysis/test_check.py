@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibad_core import CalibratedAnomalyDetector
+from calibad_core.analysis import analyse, findings
+from calibad_core.analysis.check import _chance_range, against_labels, calibration_check
+from calibad_core.errors import CalibadError
+from tests.tables import pumps, result_of
+
+
+def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
+    result, seen = result_of(pumps(), gamma=None, bandwidth=None), {}
+    for name in ("fit", "p_values"):
+
+        def spy(self, X, name=name, real=getattr(CalibratedAnomalyDetector, name)):  # noqa: B008
+            seen[name] = set(map(tuple, X)), self.gamma, self.bandwidth
+            return real(self, X)
+
+        monkeypatch.setattr(CalibratedAnomalyDetector, name, spy)
+    assert calibration_check(result).rates.rows == len(seen["p_values"][0]) == 100
+    assert len(seen["fit"][0] | seen["p_values"][0]) == len(seen["fit"][0]) + 100 == 300
+    assert seen["fit"][1:] == ("auto", "auto")
+
+    seen.clear()
+    other = analyse(result.settings.but(level=0.07), result.fit.rows, start=result)
+    assert calibration_check(other).level == 0.07
+    assert not seen
+
+
+def test_the_chance_range_is_that_of_simulated_conformal_counts():
+    rng = np.random.default_rng(0)
+    cuts = np.sort(rng.random((20_000, 99)))[:, [4]]
+    counts = (rng.random((20_000, 200)) < cuts).sum(axis=1)
+    assert _chance_range(200, 5, 99) == pytest.approx(np.quantile(counts, [0.025, 0.975]), abs=1)
+
+
+@pytest.mark.parametrize("calibration", ["cross", "split"])
+def test_sound_p_values_seldom_fail(calibration):
+    results = (result_of(pumps(450, seed), calibration=calibration) for seed in range(30))
+    assert [calibration_check(result).outcome for result in results].count("holds") >= 26
+
+
+def test_overfitted_in_sample_p_values_are_caught():
+    result = result_of(pumps(900), calibration="in_sample", bandwidth=0.08, gamma=0.001)
+    assert calibration_check(result).outcome == "too many"
+
+
+def test_ties_are_reported_as_cautious():
+    counts = pd.DataFrame({"count": np.random.default_rng(0).integers(2, 5, 900)})
+    assert calibration_check(result_of(counts)).outcome == "fewer"
+
+
+def test_too_few_rows_are_said_to_be_too_few():
+    verdict, evidence = findings.check_verdict(calibration_check(result_of(pumps(60))))
+    assert verdict == "Too few rows to check."
+    assert "about 300 rows" in evidence
+    assert calibration_check(result_of(pumps(12))) is None
+
+
+def test_known_anomalies_are_not_false_alarms():
+    table = pumps(600, faults=60)
+    assert 165 < calibration_check(result_of(table, label="fault")).rates.rows < 195
+
+
+def test_labels_of_new_rows_are_scored():
+    result = result_of(pumps(), pumps(200, 1, faults=10), new_label="fault")
+    metrics = against_labels(result)
+    assert (metrics.detected, metrics.anomalies, metrics.ordinary) == (10, 10, 190)
+    assert metrics.false_alarms == result.flagged[10:].sum()
+    assert metrics.roc_auc > 0.99
+    assert against_labels(result_of(pumps())) is None
+
+
+def test_new_rows_that_are_the_reference_get_a_warning():
+    assert "the reference itself" in findings.all_warnings(result_of(pumps(), pumps()))[0]
+
+
+def test_dates_are_not_compared_with_numbers():
+    dated = pumps().assign(flow=pd.date_range("2024-01-01", periods=300))
+    with pytest.raises(CalibadError, match="dates in one table"):
+        result_of(pumps(), dated)

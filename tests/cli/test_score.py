@@ -1,0 +1,187 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibad_core import CalibratedAnomalyDetector
+from calibad_core.cli import main
+from tests.tables import QUICK, pumps
+
+ROOT = Path(__file__).parents[2]
+FLAGS = [f"--{name}={value}" for name, value in QUICK.items()]
+COLUMNS = ["flow", "pressure"]
+
+
+@pytest.fixture(autouse=True)
+def _two_tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pumps().to_csv("old.csv", index=False)
+    pumps(100, 1, faults=20).to_csv("new.csv", index=False)
+
+
+@pytest.fixture
+def score(capsys):
+    """The scored table, if it went to standard output, and the summary."""
+
+    def run(*words):
+        status = main(["score", *words[:1], *FLAGS, *words[1:]])
+        out, err = capsys.readouterr()
+        assert status == 0, err
+        return out and pd.read_csv(io.StringIO(out)), err
+
+    return run
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_own_rows_get_the_library_s_p_values(score):
+    table, summary = score("old.csv")
+    detector = CalibratedAnomalyDetector(**QUICK).fit(pumps()[COLUMNS])
+    assert list(table.columns) == [*pumps().columns, "p_value", "is_anomaly", "note"]
+    assert np.array_equal(table["p_value"], detector.train_p_values_)
+    assert table["is_anomaly"].sum() == 15
+    for expected in ("commas", "15 of 300 rows", "5% of any table", "1/301", "Calibration check"):
+        assert expected in summary
+
+
+def test_model_flags_reach_the_detector(score):
+    flags = "--loss logistic --q 0.4 --kernel matern --calibration split --seed 3 --level 10%"
+    table, summary = score(
+        "new.csv", "--reference", "old.csv", "--bounds", "-1e3:90", "0:", *flags.split()
+    )
+    options = {"kernel": "matern", "calibration": "split", "bounds": [(-1000, 90), (0, None)]}
+    detector = CalibratedAnomalyDetector("logistic", q=0.4, random_state=3, **options, **QUICK)
+    expected = detector.fit(pumps()[COLUMNS]).p_values(pumps(100, 1, 20)[COLUMNS])
+    assert np.array_equal(table["p_value"], expected)
+    assert np.array_equal(table["is_anomaly"], expected <= 0.1)
+    assert "about 10 expected by chance" in summary
+
+
+def test_the_tables_may_differ_in_dialect_order_and_labels(score):
+    expected, _ = score("new.csv", "--reference", "old.csv")
+    with pd.ExcelWriter("old.xlsx") as book:
+        pumps(seed=9).to_excel(book, sheet_name="Other", index=False)
+        pumps()[COLUMNS].to_excel(book, sheet_name="Good", index=False)
+    pumps(100, 1, 20).iloc[:, ::-1].to_csv("de.csv", index=False, sep=";", decimal=",")
+    flags = "--reference old.xlsx --reference-sheet Good --separator ; --label fault --id pump"
+    table, summary = score("de.csv", *flags.split())
+    pd.testing.assert_frame_equal(table[expected.columns], expected)
+    assert "Detection rate: 100.0%" in summary
+
+
+def test_missing_codes_leave_rows_unscored(score):
+    table = pumps().astype({"flow": object})
+    table.loc[:4, "flow"] = [-999, -999, -9.99, -1e30, "lost"]
+    table.to_csv("coded.csv", index=False)
+    codes = "--missing -999 --missing=-9.99 --missing -1e30 --missing ---"
+    scored, summary = score("coded.csv", *codes.split())
+    assert scored[["p_value", "is_anomaly"]].isna().sum().tolist() == [5, 5]
+    assert scored["note"].notna().tolist() == [True] * 5 + [False] * 295
+    assert "Used 295 of 300" in summary
+
+
+def test_a_suspected_code_comes_with_its_flag(score):
+    table = pumps()
+    table.loc[:4, "flow"] = -999
+    table.to_csv("coded.csv", index=False)
+    assert "add --missing=-999" in score("coded.csv")[1]
+
+
+def test_settings_come_back_and_flags_override_them(score):
+    pair = "new.csv", "--reference", "old.csv"
+    first, _ = score(*pair, "--q", "0.4", "--fdr", "0.2", "--save-settings", "a.json")
+    pd.testing.assert_frame_equal(score(*pair, "--settings", "a.json")[0], first)
+    flags = "--settings a.json --tail-mass 0.3 --level 0.1 --gamma auto --save-settings b.json"
+    score(*pair, *flags.split())
+    saved = json.loads(Path("b.json").read_text())
+    expected = {"q": None, "tail_mass": 0.3, "fdr": None, "gamma": None, "columns": COLUMNS}
+    assert {name: saved[name] for name in expected} == expected
+
+
+def test_outputs_go_to_their_files(score):
+    Path("out.csv").write_text("stale")
+    out, _ = score("old.csv", "--output", "out.csv", "--report", "report.html")
+    assert out == ""
+    assert len(pd.read_csv("out.csv")) == 300
+    assert b"15 of 300 rows" in files()["report.html"]
+    assert len(files()) == 4
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "required: FILE"),
+        ("gone.csv", "no file"),
+        (".", "folder"),
+        ("old.csv --bogus", "--bogus"),
+        ("old.csv --level 5", "between 0 and 1"),
+        ("old.csv --gamma much", "neither a number"),
+        ("old.csv --gamma nan", "gamma"),
+        ("old.csv --loss nope", "'lsif'"),
+        ("old.csv --q 0.3 --alpha 1", "not allowed"),
+        ("old.csv --seed -1", "greater than or equal to 0"),
+        ("old.csv --bounds 3", "LOW:HIGH"),
+        ("old.csv --bounds 0:1 0:1", "outside its bounds"),
+        ("old.csv --columns flw -o out.csv", "Did you mean 'flow'"),
+        ("old.csv --columns a b c", "one or two"),
+        ("old.csv --columns flow --log pressure", "--columns"),
+        ("old.csv --fdr 0.1", "--reference"),
+        ("old.csv --reference-sheet A", "--reference FILE"),
+        ("old.csv --reference gone.csv", "In the reference"),
+        ("new.csv --reference old.csv --label nope", "In the new rows"),
+        ("old.csv --settings gone.json", "cannot be opened"),
+        ("old.csv --settings new.csv", "not a calibad settings file"),
+        ("old.csv -o ./old.csv", "is an input"),
+        ("new.csv --reference old.csv --report old.csv", "is an input"),
+        ("old.csv -o x --report x", "already takes"),
+        ("old.csv -o out.xlsx", "CSV"),
+        ("old.csv -o .", "Cannot write"),
+        ("gone.csv --report report.html -o nowhere/out.csv", "Cannot write"),
+    ],
+)
+def test_bad_input_is_one_line_and_changes_no_file(capsys, words, cause):
+    before = files()
+    assert main(["score", *words.split()]) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err
+    assert files() == before
+
+
+def test_a_link_to_the_input_is_the_input(capsys):
+    os.link("old.csv", "alias.csv")
+    assert main(["score", "old.csv", "-o", "alias.csv"]) == 2
+    assert "is an input" in capsys.readouterr().err
+
+
+def test_an_interruption_is_quiet_and_keeps_the_old_output(capsys, monkeypatch):
+    def interrupted(_):
+        yield b"half"
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("calibad_core.cli.score.csv_chunks", interrupted)
+    before = files()
+    assert main(["score", "old.csv", "-o", "new.csv", "--save-settings", "s.json", *FLAGS]) == 130
+    assert capsys.readouterr() == ("", "")
+    assert files() == before
+
+
+def test_a_pipe_carries_utf_8_and_may_be_closed_early():
+    command = [sys.executable, "-m", "calibad_core", "score", "-", *FLAGS]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii", "PYTHONPATH": str(ROOT)}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, env=environment, **pipes) as process:
+        table = pumps(20_000).rename(columns={"flow": "流量"})
+        process.stdin.write(table.to_csv(index=False).encode())
+        process.stdin.close()
+        assert process.stdout.readline().decode().startswith("pump,流量,")
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

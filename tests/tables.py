@@ -1,0 +1,41 @@
+"""Small seeded tables, and the results that they give."""
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis.pairing import paired
+from calibad_core.data.dataset import select
+from calibad_core.data.reader import table_from_frame
+
+#: Fixed smoothing skips the tuning.
+QUICK = {"gamma": 0.1, "bandwidth": 0.6}
+#: Markdown, HTML and quotes that must all stay text.
+MARKUP = "![x](http://127.0.0.1:9/a.png) **b** </script><img src=x onerror=alert(1)> '\"\\"
+
+
+def pumps(rows=300, seed=0, faults=0):
+    """Readings whose first ``faults`` rows lie far from the rest."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(rows, 2))
+    angles = rng.uniform(0, 2 * np.pi, faults)
+    points[:faults] = rng.uniform(4, 6, (faults, 1)) * np.c_[np.cos(angles), np.sin(angles)]
+    return pd.DataFrame(
+        {
+            "pump": [f"P{row}" for row in range(rows)],
+            "flow": (40 + 5 * points[:, 0]).round(4),
+            "pressure": (6 + 0.4 * points[:, 1]).round(4),
+            "fault": (np.arange(rows) < faults).astype(int),
+        }
+    )
+
+
+def result_of(reference, new=None, **changes):
+    """Each table is a DataFrame, or what the reader gave."""
+    settings = Settings.of(**{"data": "file", **QUICK, **changes})
+    reference, new = (
+        table_from_frame(x, "pumps.csv") if isinstance(x, pd.DataFrame) else x
+        for x in (reference, new)
+    )
+    dataset = select(reference, settings.selection)
+    return analyse(settings, paired(dataset, new, settings) if new else Rows(dataset))
