@@ -1,0 +1,184 @@
+"""A comparison as figures: a map for each method, and charts with all of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from calibad_core.analysis.comparison import Comparison
+from calibad_core.analysis.contest import DEFAULT_BASELINES, LABELS, SECOND
+from calibad_core.analysis.settings import CALIBAD
+from calibad_core.analysis.standings import TAIL_VOLUME
+from calibad_core.analysis.wording import percent
+from calibad_core.arrays import Array
+from calibad_core.evaluation import LevelSets, reliability
+from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.plots import marks, palette
+from calibad_core.plots.figure import Axis, Mark, figure
+from calibad_core.plots.panel import Panel
+from calibad_core.plots.result_scene import SMALLEST_SHOWN_P, data_axes
+from calibad_core.plots.scene import Scene
+from calibad_core.plots.views import p_value_view
+from calibad_core.scaling import subsample
+
+MOST_DOTS = 600
+MASSES = np.linspace(0.75, 0.99, 97)
+LEVELS = np.linspace(0, 0.2, 41)
+#: The excess-mass chart ends where the highest curve has fallen to this.
+LOWEST_EXCESS = 0.5
+_BEST = "Best possible"
+
+
+def _styles() -> dict[str, tuple[str, marks.Dash]]:
+    """A method looks the same whatever else is chosen. Dashes take over when colours run out."""
+    # Teal comes late, because beside calibad's blue it is the hardest to tell apart.
+    own, *others = (palette.SERIES[place] for place in (0, 1, 2, 5, 7, 4, 6, 3))
+    styles: dict[str, tuple[str, marks.Dash]] = {CALIBAD: (own, "solid"), SECOND: (own, "dash")}
+    for place, name in enumerate(dict.fromkeys([*DEFAULT_BASELINES, *BASELINES])):
+        styles[name] = others[place % len(others)], "solid" if place < len(others) else "dash"
+    return styles
+
+
+STYLES = _styles()
+
+
+def smallest_shown(comparison: Comparison) -> float:
+    """The p-value at which the maps' shared colour scale ends."""
+    smallest = min(trial.estimator.smallest_p_value_ for trial in comparison.trials.values())
+    return float(np.clip(smallest, SMALLEST_SHOWN_P, 0.1))
+
+
+def maps(comparison: Comparison, show_truth: bool = False) -> list[Panel]:
+    """Each method's p-values on one colour scale, under a sample of the held-out rows."""
+    contest, level, trials = comparison.contest, comparison.level, comparison.trials
+    # A law's planted anomalies are far more than its share, and would bury the map.
+    shown = len(contest.ordinary if contest.law else contest.held_out)
+    drawn = subsample(np.arange(shown), MOST_DOTS)
+    panels = []
+    for name, trial in trials.items():
+        scene = Scene(
+            axes=data_axes(contest.rows.reference),
+            grid=contest.rows.window.fine.axes,
+            density=trial.p_value_map,
+            p_values=trial.p_value_map,
+            smallest_p=smallest_shown(comparison),
+            level=level,
+            rows=contest.held_out[drawn],
+            flagged=trial.p_values[drawn] <= level,
+            true_p_values=contest.true_p_value_map if show_truth else None,
+        )
+        view = p_value_view(scene)
+        caption = f"Flags {comparison.false_alarms(name):.1%} of ordinary rows."
+        if trial.fitted_rows < len(contest.training):
+            caption += f" Fitted to a sample of {trial.fitted_rows:,}."
+        alt = f"{LABELS[name]}: map of p-values. {caption}"
+        readouts = view.readouts[1:]
+        panels.append(
+            replace(view, title=LABELS[name], caption=caption, alt=alt, readouts=readouts)
+        )
+    return panels
+
+
+def charts(comparison: Comparison) -> list[Panel]:
+    views = (standings_view, reliability_view, mass_volume_view, excess_mass_view)
+    return [view(comparison) for view in views]
+
+
+def _curves(x: Array, heights: dict[str, Array]) -> list[Mark]:
+    """calibad is drawn last, so that it is never hidden."""
+    lines = []
+    for name, y in reversed(heights.items()):
+        colour, dash = STYLES.get(name, (palette.TRUTH, "dash"))
+        lines.append(marks.line(x, y, colour, LABELS.get(name, name), width=2, dash=dash))
+    return lines
+
+
+def _sets(comparison: Comparison) -> dict[str, LevelSets]:
+    sets = {name: trial.sets for name, trial in comparison.trials.items()}
+    best = comparison.contest.best_sets
+    return sets | ({_BEST: best} if best else {})
+
+
+def _spoken(values: Iterable[tuple[str, float]], format: str) -> str:
+    return "; ".join(f"{LABELS.get(name, name)} {value:{format}}" for name, value in values) + "."
+
+
+def standings_view(comparison: Comparison) -> Panel:
+    standings = comparison.standings
+    measure, top = standings.measure, standings.values[standings.best]
+    layers, ticks = [marks.vertical_line(top)], {}
+    for place, (name, value) in enumerate(standings.values.items()):
+        colour, ticks[-float(place)] = STYLES[name][0], LABELS[name]
+        if standings.margins:
+            ends = value + standings.margins[name] * np.array([-1, 1])
+            ends = ends.clip(0, None if measure is TAIL_VOLUME else 1)
+            layers.append(marks.line(ends, [-place] * 2, colour, width=2.5))
+        layers.append(marks.points(value, -place, colour, size=11, halo=True))
+    reach = np.concatenate([layer["x"] for layer in layers[1:]])
+    padding = 0.08 * np.ptp(reach) or 0.1 * top or 0.01
+    better = "higher" if measure.higher_is_better else "lower"
+    x = Axis(
+        f"{measure.name} ({better} is better)",
+        (reach.min() - padding, reach.max() + padding),
+        format="~%" if "%" in measure.format else None,
+    )
+    y = Axis("", (0.4 - len(ticks), 0.6), ticks=ticks, grid=False)
+    caption = "A method whose bar reaches the dashed line is within noise of the best."
+    if not standings.margins:
+        caption = "There are too few held-out rows to tell these differences from noise."
+    alt = f"{measure.name}: {_spoken(standings.values.items(), measure.format)}"
+    return Panel(figure(layers, x, y), "Ranking", caption, alt)
+
+
+def reliability_view(comparison: Comparison) -> Panel:
+    contest = comparison.contest
+    observed = {
+        name: reliability(trial.p_values[~contest.anomalous], LEVELS).observed
+        for name, trial in comparison.trials.items()
+    }
+    # Both the calibration rows and the held-out rows are a matter of luck.
+    rows = min(trial.estimator.smallest_p_value_ for trial in comparison.trials.values()) ** -1
+    noise = 2 * np.sqrt(LEVELS * (1 - LEVELS) * (1 / rows + 1 / len(contest.ordinary)))
+    band = np.r_[LEVELS, LEVELS[::-1]], np.r_[LEVELS + noise, (LEVELS - noise)[::-1]]
+    layers = [
+        marks.area(*band, palette.BACKGROUND, closed=True),
+        marks.line(LEVELS, LEVELS, palette.MUTED, width=1, dash="dash"),
+        *_curves(LEVELS, observed),
+    ]
+    highest = max(1.25 * LEVELS[-1], *(1.05 * curve[-1] for curve in observed.values()))
+    x = Axis("Alarm level", (0, LEVELS[-1]), format=".0%")
+    y = Axis("Ordinary rows flagged", (0, highest), format=".0%")
+    caption = "A method that keeps its promise stays near the diagonal, in the band of chance."
+    labels = contest.rows.reference.labels
+    if labels is not None and labels.any():
+        caption += " Anomalies among the training rows pull every curve down."
+    middle = len(LEVELS) // 4
+    at_middle = ((name, curve[middle]) for name, curve in observed.items())
+    alt = f"Flagged at an alarm level of {percent(LEVELS[middle])}: {_spoken(at_middle, '.1%')}"
+    return Panel(figure(layers, x, y), "Reliability", caption, alt)
+
+
+def mass_volume_view(comparison: Comparison) -> Panel:
+    sets = _sets(comparison)
+    volumes = {name: each.mass_volume(MASSES) for name, each in sets.items()}
+    every = np.concatenate(list(volumes.values()))
+    x = Axis("Share of ordinary rows enclosed", (MASSES[0], MASSES[-1]), format=".0%")
+    y = Axis("Volume needed", log=bool(0 < 30 * every.min() < every.max()))
+    caption = "Lower is better: the same share of held-out rows, enclosed in less space."
+    at_95 = ((name, float(each.mass_volume(0.95))) for name, each in sets.items())
+    alt = f"The volume that holds 95% of the rows: {_spoken(at_95, '.3g')}"
+    return Panel(figure(_curves(MASSES, volumes), x, y), "Mass-volume", caption, alt)
+
+
+def excess_mass_view(comparison: Comparison) -> Panel:
+    sets = _sets(comparison)
+    # Where most rows share one value, a set has no volume and its excess mass never falls.
+    ends = [each.price_at(LOWEST_EXCESS) for each in sets.values()]
+    prices = np.linspace(0, max((end for end in ends if 0 < end < np.inf), default=1), 61)
+    excess = {name: each.excess_mass(prices) for name, each in sets.items()}
+    x = Axis("Price of a unit of volume (t)", (0, prices[-1]))
+    y = Axis("Excess mass", format=".0%")
+    caption = "Higher is better: the share of held-out rows enclosed, less the price of the space."
+    at_end = ((name, curve[-1]) for name, curve in excess.items())
+    alt = f"Excess mass at t = {prices[-1]:.3g}: {_spoken(at_end, '.0%')}"
+    return Panel(figure(_curves(prices, excess), x, y), "Excess mass", caption, alt)

@@ -1,0 +1,76 @@
+"""The Compare page's maps, table and charts."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from calibad_core.analysis.comparison import MEASURES, Comparison
+from calibad_core.plots import Panel
+from calibad_core.plots.comparison import charts, maps, smallest_shown
+from pages.ui.live import Board
+from pages.ui.shared_key import show_key
+from pages.ui.state import session
+from pages.ui.text import literal
+
+#: Each board has one key in place of its panels' legends, and the maps wrap to fit the window.
+_STYLE = """<style>
+:is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > * { display: none; }
+.st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
+.st-key-compare-maps .live .live-headline { margin-bottom: 0; }
+.st-key-compare-maps .live-views {
+  grid-template-columns: repeat(auto-fit, minmax(max(240px, 100% / var(--columns) - 2em), 1fr));
+  column-gap: 1em;
+}
+.st-key-compare-table :is(th, td):not(:first-child) { text-align: right !important; }
+.st-key-compare-table td { white-space: nowrap; font-variant-numeric: tabular-nums; }
+</style>"""
+
+
+def _without_colour_bar(panel: Panel) -> Panel:
+    traces = [
+        trace | {"showscale": False} if "showscale" in trace else trace
+        for trace in panel.figure["data"]
+    ]
+    layout = panel.figure["layout"]
+    layout = layout | {"margin": layout["margin"] | {"l": 46, "r": 6}}
+    return replace(panel, figure={"data": traces, "layout": layout})
+
+
+def show_maps(comparison: Comparison) -> None:
+    panels = maps(comparison, session().settings.show_truth)
+    with st.container(key="compare-maps", gap=None):
+        st.html(_STYLE)
+        Board("compare-maps").show(
+            [_without_colour_bar(panel) for panel in panels],
+            headline=comparison.headline,
+            note=comparison.method,
+            columns=3 if len(panels) in (5, 6, 9) else 4,
+            height=240 if len(panels) > 2 else 330,
+        )
+        show_key(panels[0].figure["data"], smallest_shown(comparison))
+
+
+def show_table(comparison: Comparison) -> None:
+    """The best value of each measure that has a better side is in bold."""
+    table, cells = comparison.table, {}
+    measures = {measure.name: measure for measure in MEASURES}
+    for name, values in table.items():
+        measure = measures[name]
+        texts = values.map(measure.text)
+        if measure.is_ranked and len(table) > 1:
+            best = measure.text(values.max() if measure.higher_is_better else values.min())
+            texts = texts.mask(texts == best, f"**{best}**")
+        cells[name] = texts
+    with st.container(key="compare-table"):
+        st.table(table.assign(**cells).reset_index(), border="horizontal", hide_index=True)
+    for note in comparison.notes:
+        st.caption(literal(note))
+    with st.expander("What the columns mean"):
+        st.markdown("\n".join(f"- **{name}.** {measures[name].meaning}" for name in table))
+
+
+def show_charts(comparison: Comparison) -> None:
+    panels = charts(comparison)
+    with st.container(key="compare-charts", gap="xxsmall"):
+        show_key(reversed(panels[-1].figure["data"]))
+        Board("compare-charts").show(panels, height=max(250, 50 + 22 * len(comparison.trials)))

@@ -1,0 +1,227 @@
+"""Comparing methods: fair rows, right figures, honest words, and nothing fitted twice."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from calibad_core.analysis import Rows, Settings
+from calibad_core.analysis.comparison import Comparison, compare
+from calibad_core.analysis.contest import LABELS, SECOND, Contest, entries
+from calibad_core.analysis.drawing import redrawn
+from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.analysis.standings import Standings
+from calibad_core.data.dataset import Selection, select, table_from_frame
+from calibad_core.data.laws import LAWS
+from calibad_core.errors import CalibadError
+from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.plots.comparison import STYLES, charts, maps
+
+FILE = Settings(data="file")
+
+
+def sample(settings):
+    return Contest.on(Rows(chosen_rows(sample_table(settings), settings)), settings.data)
+
+
+def own_rows(X, labels=None):
+    frame = pd.DataFrame(X, columns=["a", "b"][: X.shape[1]])
+    selection = Selection(tuple(frame), label=None if labels is None else "label")
+    frame = frame if labels is None else frame.assign(label=labels.astype(int))
+    return Contest.on(Rows(select(table_from_frame(frame, "Mine"), selection)), FILE.data)
+
+
+def run(contest, baselines, settings=FILE, second=None, level=0.05):
+    return compare(contest, entries(settings, baselines, second), level)
+
+
+def valid_figures(comparison):
+    panels = [*maps(comparison, show_truth=True), *charts(comparison)]
+    for panel in panels:
+        layout = go.Figure(panel.figure).layout
+        assert np.isfinite(layout.xaxis.range).all()
+        assert layout.xaxis.range[0] < layout.xaxis.range[1]
+        assert "nan" not in panel.alt
+    return panels
+
+
+@pytest.fixture(scope="module")
+def ring():
+    settings = Settings(data="ring", size=600)
+    return run(sample(settings), ["knn", "minimum_volume", "excess_mass"], settings)
+
+
+def test_held_out_rows_are_never_fitted_and_keep_their_share_of_anomalies():
+    X, labels = LAWS["gaussian"].contaminated(200, share=0.1)
+    contest = own_rows(X, labels)
+    assert (len(contest.training), len(contest.ordinary), contest.anomalous.sum()) == (140, 54, 6)
+    assert sorted(map(tuple, np.vstack([contest.training, contest.held_out]))) == sorted(
+        map(tuple, X)
+    )
+    assert np.isin(contest.held_out[contest.anomalous], X[labels]).all()
+
+
+def test_a_law_is_judged_on_fresh_rows(ring):
+    contest = ring.contest
+    assert np.array_equal(contest.training, contest.rows.reference.X)
+    assert not np.isin(contest.held_out, contest.training).any()
+    assert "600 rows and judged on 5,000 fresh rows" in ring.method
+
+
+def test_a_sample_that_was_drawn_on_no_longer_follows_its_law(ring):
+    dataset = ring.contest.rows.reference
+    kept = np.flatnonzero(dataset.X[:, 0] > 0)
+    contest = Contest.on(Rows(redrawn(dataset, dataset.X[kept], kept, None)), "ring")
+    assert contest.law is None
+    assert len(contest.training) + len(contest.held_out) == len(kept)
+
+
+def test_the_table_matches_figures_worked_out_by_hand(ring):
+    contest, row = ring.contest, ring.table.loc["Nearest neighbours"]
+    estimator = ring.trials["knn"].estimator
+    flagged = np.argsort(estimator.score_samples(contest.ordinary))[:250]
+    deserved = np.argsort(LAWS["ring"].pdf(contest.ordinary))[:250]
+    assert row["Wrongly flagged"] == pytest.approx(len(np.setdiff1d(flagged, deserved)) / 250)
+    assert row["False alarms"] == np.mean(estimator.predict(contest.ordinary) == -1)
+    planted = contest.held_out[contest.anomalous]
+    assert row["Anomalies caught"] == np.mean(estimator.predict(planted) == -1)
+    assert ring.table["Wrongly flagged"].is_monotonic_increasing
+    best = contest.best_sets.tail_volume()
+    assert ring.table["Tail volume"].between(0.97 * best, 2 * best).all()
+
+
+def test_labels_decide_when_there_is_no_truth():
+    contest = own_rows(*LAWS["banana"].contaminated(500, share=0.1))
+    comparison = run(contest, ["minimum_volume"])
+    assert comparison.table.columns[0] == "ROC AUC"
+    assert comparison.table["ROC AUC"].is_monotonic_decreasing
+    for name, trial in comparison.trials.items():
+        expected = roc_auc_score(contest.anomalous, -trial.scores)
+        assert comparison.standings.values[name] == pytest.approx(expected)
+
+
+def test_volume_decides_when_there_are_no_labels_either():
+    comparison = run(own_rows(LAWS["banana"].sample(500)), ["minimum_volume"])
+    assert list(comparison.table) == ["Tail volume", "False alarms", "Fit (ms)", "Map (ms)"]
+    for name, trial in comparison.trials.items():
+        assert comparison.standings.values[name] == pytest.approx(trial.sets.tail_volume())
+
+
+def test_a_clear_win_is_called_and_equal_methods_are_not_told_apart(ring):
+    def headline(**trials):
+        return "".join(Comparison(ring.contest, trials, {}, 0.05).headline)
+
+    own, cells = ring.trials["calibad"], ring.trials["minimum_volume"]
+    assert headline(minimum_volume=cells, calibad=own) == (
+        "calibad comes closest to the truth, by more than the noise."
+    )
+    assert headline(calibad=own, second=own).endswith("but Second calibad is within noise.")
+    assert headline(calibad=own).startswith("Only calibad has a result.")
+
+
+def test_the_margin_is_about_two_standard_errors_of_the_gap_over_new_held_out_rows(ring):
+    law, trials = LAWS["ring"], {name: ring.trials[name] for name in ("calibad", "knn")}
+    gaps = []
+    for seed in range(100, 130):
+        fresh = law.sample(5000, seed)
+        deserved = np.argsort(law.pdf(fresh))[:250]
+        flags = (np.argsort(x.estimator.score_samples(fresh))[:250] for x in trials.values())
+        gaps.append(np.subtract(*(np.isin(each, deserved).mean() for each in flags)))
+    margin = max(Standings.of(ring.contest, trials, 0.05).margins.values())
+    assert margin == pytest.approx(1.96 * np.std(gaps, ddof=1), rel=0.5)
+
+
+def test_only_new_or_changed_methods_are_fitted():
+    settings = Settings(data="skewed", size=100)
+    contest = sample(settings)
+
+    def fitted(settings, *chosen):
+        labels = []
+        compare(contest, entries(settings, *chosen), 0.05, lambda _, label: labels.append(label))
+        return labels
+
+    assert fitted(settings, ["knn"]) == ["calibad", "Nearest neighbours"]
+    assert fitted(settings, ["knn", "kde"]) == ["Kernel density estimate"]
+    assert fitted(settings.but(level=0.1, show_truth=True, method="kde"), ["kde"]) == []
+    assert fitted(settings, ["knn"], {"capping": "none"}) == ["Second calibad"]
+    assert fitted(settings.but(gamma=0.3), ["knn", "kde"]) == ["calibad"]
+    assert len(fitted(settings.but(calibration="split"), ["knn"])) == 2
+
+
+def test_the_second_setting_changes_only_what_it_names():
+    chosen = entries(Settings(q=0.4, loss="square"), [], {"tail_mass": 0.3})
+    assert chosen["calibad"].threshold == ("q", 0.4)
+    assert (chosen[SECOND].threshold, chosen[SECOND].loss) == (("tail_mass", 0.3), "square")
+
+
+def test_heavy_ties_are_explained(ring):
+    tied = [note.split(" gives")[0] for note in ring.notes if "same score" in note]
+    assert "Excess-mass ranker" in tied
+    assert "Nearest neighbours" not in tied
+    assert ring.false_alarms("excess_mass") < 0.04
+
+
+def test_with_a_million_rows_a_slow_baseline_is_subsampled_and_says_so():
+    comparison = run(own_rows(LAWS["skewed"].sample(1_000_000)), ["one_class_svm"])
+    assert [trial.fitted_rows for trial in comparison.trials.values()] == [995_000, 3000]
+    assert comparison.notes[0].endswith("sample of the 995,000 rows: One-class SVM 3,000.")
+    assert ["sample of 3,000" in panel.caption for panel in maps(comparison)] == [False, True]
+
+
+@pytest.mark.parametrize("dim", [1, 2])
+def test_fifteen_rows_run_through_every_method_but_name_no_winner(dim):
+    contest = own_rows(LAWS["gaussian"].sample(15)[:, :dim])
+    comparison = run(contest, set(BASELINES) - {"isolation_forest"})  # Slow at any size.
+    assert not comparison.failures
+    assert "".join(comparison.headline) == "With only 4 held-out rows, any difference may be noise."
+    assert sum("nothing can be flagged" in note for note in comparison.notes) == 1
+    valid_figures(comparison)
+
+
+def test_fewer_rows_are_refused():
+    with pytest.raises(CalibadError, match=r"needs 15 rows.* there are 14"):
+        own_rows(LAWS["gaussian"].sample(14))
+
+
+def test_rows_that_mostly_repeat_one_value_are_compared():
+    X = np.random.default_rng(0).poisson(0.3, (400, 2)).astype(float)
+    comparison = run(own_rows(X), ["knn", "kde"])
+    assert np.isfinite(comparison.table).all(axis=None)
+    valid_figures(comparison)
+
+
+def test_a_method_that_fails_leaves_the_others_standing(monkeypatch):
+    def fail(self, Z):
+        raise np.linalg.LinAlgError("Singular matrix")
+
+    monkeypatch.setattr(BASELINES["kde"], "_fit", fail)
+    contest, impossible = own_rows(LAWS["skewed"].sample(100)), FILE.but(q=0.3, capping="full")
+    comparison = run(contest, ["kde", "knn"], impossible)
+    assert list(comparison.trials) == ["knn"]
+    assert comparison.failures["kde"] == "Singular matrix"
+    assert "no q form" in comparison.failures["calibad"]
+    valid_figures(comparison)
+    with pytest.raises(CalibadError, match=r"No method could be fitted\. The full cap"):
+        run(contest, [], impossible)
+
+
+def test_maps_share_one_scale_even_when_their_smallest_p_values_differ():
+    contest = own_rows(LAWS["gaussian"].sample(200))
+    panels = maps(run(contest, [], second={"calibration": "split"}))
+    assert [panel.title for panel in panels] == ["calibad", "Second calibad"]
+    assert [panel.figure["data"][0]["zmin"] for panel in panels] == [np.log10(1 / 141)] * 2
+
+
+def test_no_curve_beats_the_best_possible_by_more_than_chance(ring):
+    *_, volume, excess = valid_figures(ring)
+    best, *others = volume.figure["data"]
+    assert best["name"] == "Best possible"
+    assert all((curve["y"] > 0.93 * best["y"]).all() for curve in others)
+    best, *others = excess.figure["data"]
+    assert len(others) == len(ring.trials)
+    assert all((curve["y"] < best["y"] + 0.02).all() for curve in others)
+
+
+def test_every_method_has_a_look_of_its_own():
+    assert len({STYLES[name] for name in LABELS}) == len(LABELS)

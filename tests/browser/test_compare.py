@@ -1,0 +1,88 @@
+"""The Compare page in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+CHARTS = ["Ranking", "Reliability", "Mass-volume", "Excess mass"]
+OPENING = ["calibad", "Nearest neighbours", "One-class SVM", "Isolation forest"]
+PATIENCE = {"timeout": 60_000}
+
+
+@pytest.fixture
+def open_page(open_tab, app_url):
+    def open_(query, **options):
+        tab = open_tab(f"{app_url}/compare?{query}", **options)
+        tab.wait_for_frame(board=1)
+        return tab
+
+    return open_
+
+
+def expect_panels(tab, methods):
+    expect(tab.page.locator(".live-panel header strong")).to_have_text(methods + CHARTS, **PATIENCE)
+
+
+def toggle(tab, method):
+    with tab.repaint(board=1):
+        tab.page.get_by_test_id("stButtonGroup").get_by_text(method, exact=True).click()
+
+
+def choose(tab, menu, option):
+    with tab.repaint(board=1):
+        tab.page.get_by_test_id("stMain").get_by_role("combobox", name=menu).click()
+        tab.page.get_by_role("option", name=option, exact=True).click()
+
+
+def table(tab):
+    rows = tab.page.locator(".st-key-compare-table tbody tr").all()
+    cells = (row.locator("th, td").all_inner_texts() for row in rows)
+    return {method: figures for method, *figures in cells}
+
+
+def test_a_cold_link_shows_maps_side_by_side_and_the_winner_heads_the_table(open_page):
+    tab = open_page("data=ring&size=300")
+    expect_panels(tab, OPENING)
+    assert len({round(tab.plot(method).bounding_box()["y"]) for method in OPENING}) == 1
+    assert set(table(tab)) == set(OPENING)
+    assert tab.headline().startswith(f"{next(iter(table(tab)))} comes closest to the truth")
+    expect(tab.page.locator(".shared-key").last).to_contain_text("Best possible")
+    expect(tab.page.get_by_role("img", name="The volume that holds 95%")).to_be_visible()
+
+
+def test_adding_a_method_refits_no_other_and_choices_outlast_a_page_switch(open_page):
+    tab = open_page("data=skewed&size=300", size=(1024, 768))
+    toggle(tab, "Isolation forest")
+    before = table(tab)
+    toggle(tab, "Second calibad")
+    choose(tab, "Base loss", "Logistic")
+    methods = ["calibad", "Second calibad", *OPENING[1:3]]
+    expect_panels(tab, methods)
+    after = table(tab)
+    assert {method: after[method] for method in before} == before  # Times included.
+    assert after["Second calibad"] != after["calibad"]
+
+    tab.page.get_by_role("link", name="Explore", exact=True).click()
+    tab.slider("Smoothing (γ)").wait_for()
+    tab.page.get_by_role("link", name="Compare", exact=True).click()
+    expect_panels(tab, methods)
+    assert table(tab) == after
+
+    choose(tab, "Alarm level", "10%")
+    tab.page.wait_for_url("**level=0.1*")
+    assert table(tab)["calibad"][:-2] != after["calibad"][:-2]
+    assert table(tab)["calibad"][-2:] == after["calibad"][-2:]
+
+
+def test_tiny_data_and_a_failing_method_are_explained(open_page):
+    tab = open_page("data=gaussian&size=15&capping=full&q=0.3")
+    expect_panels(tab, OPENING[1:])
+    main = tab.page.get_by_test_id("stMain")
+    expect(main).to_contain_text("calibad could not be fitted")
+    expect(main).to_contain_text("so nothing can be flagged")
+
+
+def test_a_link_to_a_persons_file_asks_for_it(open_tab, app_url):
+    tab = open_tab(f"{app_url}/compare?data=file")
+    expect(tab.page.get_by_test_id("stMain")).to_contain_text("Upload it", **PATIENCE)
