@@ -3,6 +3,7 @@
 from calibad_core.plots.figure import Axis, Figure, figure
 from calibad_core.plots.panel import Panel, Readout
 from calibad_core.plots.scene import Scene
+from calibad_core.plots.slider import Slider
 from calibad_core.plots.views import density_view, four_views, p_value_view, sublevel_view
 from calibad_core.plots.weight import weight_view
 
@@ -12,6 +13,7 @@ __all__ = [
     "Panel",
     "Readout",
     "Scene",
+    "Slider",
     "density_view",
     "figure",
     "four_views",

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from calibad_core.plots import Panel
+from calibad_core.plots import Panel, Slider
 from pages.ui.live.runtime import LOADED, source
-from pages.ui.live.slider import Slider
 from pages.ui.live.state import board_state
 from pages.ui.live.wire import pack
 

@@ -18,7 +18,7 @@ class BoardState:
 
     values   Each slider's value. Write to it to move a slider.
     probe    The last clicked point, in the data's units: (x,) or (x, y).
-    hover    The last x hovered on a panel with `pointer="hover"`.
+    hover    The last x hovered on a panel with `pointer="hover"`, which is `hovered_panel`.
     sketch   The last curve drawn on a panel with `pointer="sketch"`: (n, 2), sorted by x.
     strokes  Those of the spray and the eraser, oldest first; see `edited`.
     edits    Rises whenever `strokes` changes, so it can key a cache.
@@ -27,6 +27,7 @@ class BoardState:
     values: dict[str, float] = field(default_factory=dict)
     probe: tuple[float, ...] | None = None
     hover: float | None = None
+    hovered_panel: int = 0
     sketch: Array | None = None
     strokes: list[Event] = field(default_factory=list)
     edits: int = 0
@@ -52,7 +53,7 @@ class BoardState:
             case "probe":
                 self.probe = tuple(event["at"]) if event["at"] else None
             case "hover":
-                self.hover = event["x"]
+                self.hover, self.hovered_panel = event["x"], event["panel"]
             case "sketch":
                 self.sketch = np.array(event["points"], dtype=float)
             case "spray" | "erase":
