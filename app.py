@@ -1,5 +1,7 @@
 """Navigation. Run with `calibad app` or `streamlit run app.py`."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from pages.ui.live import load_runtime
@@ -16,6 +18,7 @@ def main() -> None:
     menu = {"": [page(name) for name in TOOLS], "Lessons": [page(name) for name in LESSONS]}
     chosen = st.navigation(menu, position="top")
     st.set_page_config(page_title=f"{chosen.title} · calibad")
+    st.logo(str(Path(__file__).parent / "pages" / "ui" / "logo.svg"), size="large")
     load_runtime()
     chosen.run()
 

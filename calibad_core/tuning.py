@@ -22,6 +22,7 @@ from calibad_core.solvers.problem import background_volume
 
 MASSES = np.linspace(0.88, 0.98, 11)
 BANDWIDTH_STEPS = 2.0 ** np.arange(-1, 1.6, 0.5)
+FURTHER_STEPS = 3
 GAMMA_STEPS = np.array([0.01, 0.1, 1])
 SOBOLEV_GAMMAS = 10.0 ** np.arange(-5, -0.9, 0.5)
 #: The best bandwidth falls about as this power of the number of rows.
@@ -149,7 +150,14 @@ def tune(Z: Array, recipe: Recipe, bandwidth: float | None, gamma: float | None)
     gammas = _rounded(gammas) if gamma is None else np.array([gamma])
 
     mass_volume = MassVolume(sample, recipe, spacing)
-    criterion, height_error = np.stack([mass_volume(h / narrowing, gammas) for h in bandwidths], 1)
+    trials = [mass_volume(width / narrowing, gammas) for width in bandwidths]
+    # Stray rows widen the spacing, so the best bandwidth may lie under the first range.
+    for _ in range(FURTHER_STEPS if len(bandwidths) > 1 else 0):
+        if np.argmin([criterion.min() for criterion, _ in trials]) > 0:
+            break
+        bandwidths = np.r_[_rounded(bandwidths[:1] / np.sqrt(2)), bandwidths]
+        trials.insert(0, mass_volume(bandwidths[0] / narrowing, gammas))
+    criterion, height_error = np.stack(trials, axis=1)
     # Candidates within the criterion's noise of the best are averaged, so the choice is stable.
     # Volumes cannot see a density flattened by too much smoothing, so its height breaks near-ties.
     votes = softmax(-criterion / NOISE - np.square(height_error / HEIGHT_NOISE))

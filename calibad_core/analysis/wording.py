@@ -29,7 +29,7 @@ def headline(result: Result) -> tuple[str, str, str]:
         return (
             "Flagged ",
             f"{count} rows",
-            f" as the most unusual. At this alarm level, about {percent(level)} of any table is.",
+            f" as the most unusual; this alarm level flags about {percent(level)} of any table.",
         )
     if fdr := result.settings.fdr:
         ending = f"; on average, at most {percent(fdr)} of the rows flagged this way are ordinary."
@@ -58,7 +58,7 @@ def place(dataset: Dataset, point: Sequence[float]) -> str:
         else:
             number = 10.0 ** min(value, 300) if name in dataset.selection.log else value
             text = f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.3g}"
-        words.append(f"{name} {text}")
+        words.append(f"{name} = {text}")
     return ", ".join(words)
 
 
@@ -79,3 +79,36 @@ def note(result: Result, probe: Sequence[float] | None) -> str:
     if hidden := result.fit.rows.out_of_view:
         return f"{counted(hidden, 'far row')} out of view."
     return ""
+
+
+def plain_headline(result: Result) -> tuple[str, ...]:
+    """The headline in natural frequencies, for people who have never met a p-value."""
+    flagged, rows = int(result.flagged.sum()), len(result.judged.X)
+    if not flagged:
+        return "No case raises an alarm: ", rarity(result.cutoff, 0), ", and none here does."
+    ending = ". Any table has some that do."
+    if result.has_new_rows:
+        ending = f". Chance alone would give about {result.cutoff * rows:,.0f}."
+    return (
+        "",
+        f"{flagged:,} of {rows:,} cases",
+        " raise an alarm. At the line, ",
+        rarity(result.cutoff, 0),
+        ending,
+    )
+
+
+def top_cases(result: Result, most: int) -> list[tuple[str, str, str]]:
+    """For the most unusual rows: a name, the values, and how rare that is."""
+    dataset, cases = result.judged, []
+    lines = dataset.table.lines[dataset.usable]
+    for row in result.ranking[:most]:
+        name = "" if dataset.identifiers is None else str(dataset.identifiers[row])
+        cases.append(
+            (
+                name or f"Line {lines[row]:,}",
+                place(dataset, dataset.X[row]),
+                one_in(float(result.p_values[row])),
+            )
+        )
+    return cases

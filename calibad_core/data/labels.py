@@ -28,7 +28,8 @@ def read_labels(table: Table, name: str, anomaly: str | None) -> tuple[Array, st
             )
     flags = (keys == key).to_numpy()
     label = text[flags].iloc[0] if flags.any() else key
-    sentences = [f"Rows with {quoted(label)} in column {quoted(name)} count as anomalies{why}."]
+    guess = f"Rows with {quoted(label)} in column {quoted(name)} count as anomalies{why}."
+    sentences = [guess] if anomaly is None else []
     if unlabelled := int((blank & ~flags).sum()):
         sentences.append(f"With no label, so counted as normal: {counted(unlabelled, 'row')}.")
     return flags, label, sentences

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from calibad_core.arrays import Array
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, figure
 from calibad_core.plots.panel import Panel
@@ -11,7 +12,7 @@ from calibad_core.tuning import Tuning
 WORST_SHOWN = 0.2
 
 
-def _log_axis(title: str, candidates: np.ndarray, current: float) -> tuple[Axis, np.ndarray]:
+def _log_axis(title: str, candidates: Array, current: float) -> tuple[Axis, Array]:
     at = np.log10(candidates)
     margin = np.ptp(at) / max(1, len(at) - 1) / 2 or 0.5
     span = min(at[0], np.log10(current)) - margin, max(at[-1], np.log10(current)) + margin
@@ -20,7 +21,7 @@ def _log_axis(title: str, candidates: np.ndarray, current: float) -> tuple[Axis,
 
 
 def tuning_view(tuning: Tuning, bandwidth: float, gamma: float) -> Panel:
-    """Each candidate as a dot, shaded by its criterion, with the automatic and present choices."""
+    """The criterion as a shade, with the automatic and present choices."""
     across, x = _log_axis("Bandwidth", tuning.bandwidths, bandwidth)
     up, y = _log_axis("Smoothing (γ)", tuning.gammas, gamma)
     excess = np.expm1(tuning.criterion - tuning.criterion.min()).T
@@ -37,13 +38,13 @@ def tuning_view(tuning: Tuning, bandwidth: float, gamma: float) -> Panel:
         ]
     chosen, now = np.log10([tuning.bandwidth, tuning.gamma]), np.log10([bandwidth, gamma])
     layers += [
-        marks.points(*chosen, palette.INK, "Auto", size=16, symbol="circle-open"),
+        marks.points(*chosen, palette.MUTED, "Auto", size=16, symbol="circle-open"),
         marks.points(*now, palette.INK, "Now", size=8),
     ]
     return Panel(
         figure(layers, across, up),
         "How Auto chooses",
-        "A good fit holds most held-out rows in little space. Auto settles where that is least.",
+        "A good fit holds held-out rows in little space. Auto seeks the least.",
         f"Held-out mass-volume over bandwidth and γ. Auto chose {tuning.bandwidth:g} and "
         f"{tuning.gamma:g}; the fit now uses {bandwidth:g} and {gamma:g}.",
     )

@@ -1,5 +1,7 @@
 """The three views of data space: capped density, sublevel sets and p-values."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from calibad_core.arrays import Array
@@ -107,17 +109,17 @@ def sublevel_view(scene: Scene) -> Panel:
     return spatial_panel(scene, layers, title, caption, alt)
 
 
-def p_value_view(scene: Scene) -> Panel:
+def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     """Calibrated p-values on a log scale, with the alarm level and the flagged rows."""
     title, level = "p-values", f"{100 * scene.level:.3g}%"
     alt = f"Rows flagged at the {level} alarm level: {np.count_nonzero(scene.flagged):,}."
     smallest = min(scene.smallest_p, 0.1)
     if scene.dimension == 1:
-        layers, upright = _p_value_curve(scene, smallest)
+        layers, upright = _p_value_curve(scene, smallest, quantity)
         caption = f"Rows are flagged wherever the curve dips under the {level} alarm level."
         return spatial_panel(scene, layers, title, caption, alt, upright)
     x, y = scene.grid
-    shading = marks.p_value_field(x, y, scene.p_values, smallest)
+    shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
     layers = [shading, *row_marks(scene, flag=True)]
     boundary = np.log10(scene.level) + 1e-6  # p equal to the level is flagged too
     if scene.true_p_values is not None:
@@ -128,7 +130,7 @@ def p_value_view(scene: Scene) -> Panel:
     return spatial_panel(scene, layers, title, caption, alt)
 
 
-def _p_value_curve(scene: Scene, smallest: float) -> tuple[list[Mark], Axis]:
+def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[Mark], Axis]:
     (x,) = scene.grid
     # Powers of the smallest p-value are evenly spaced heights on the log axis.
     strip, rug = (smallest**1.2, smallest**1.07), (smallest**1.31, smallest**1.23)
@@ -142,7 +144,7 @@ def _p_value_curve(scene: Scene, smallest: float) -> tuple[list[Mark], Axis]:
     layers.append(marks.line(x, np.maximum(scene.p_values, smallest), name="Fit"))
     layers += row_marks(scene, rug, flag=True)
     span, ticks = (smallest**1.34, smallest**-0.06), marks.p_value_ticks(smallest)
-    return layers, Axis("p-value", span, log=True, ticks=ticks)
+    return layers, Axis(quantity, span, log=True, ticks=ticks)
 
 
 def _height_title(scene: Scene) -> str:
@@ -157,3 +159,17 @@ def _blocks(x: Array, inside: Array, bottom: float, top: float) -> tuple[Array, 
     )
     corners = np.column_stack([starts, ends, ends, starts, starts, np.full(len(starts), np.nan)])
     return corners.ravel(), np.tile([bottom, bottom, top, top, bottom, np.nan], len(starts))
+
+
+def plain_view(scene: Scene) -> Panel:
+    """The p-value view for an audience: no symbols, and no word that needs a definition."""
+    share = "Ordinary points this unusual"
+    panel = p_value_view(scene, share)
+    where = "beyond the line" if scene.dimension == 2 else "where the curve dips under the line"
+    return replace(
+        panel,
+        title="What is ordinary, and what is not",
+        caption=f"The more orange the spot, the rarer it is. Cases {where} raise an alarm.",
+        alt=f"A map of how unusual each spot is. {np.count_nonzero(scene.flagged):,} are flagged.",
+        readouts=(replace(panel.readouts[-1], label=share),),
+    )

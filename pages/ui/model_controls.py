@@ -21,7 +21,7 @@ from pages.ui.widgets import bound, choice, controlled, pick
 from pages.ui.work import current_dataset, current_result
 
 LOSS_CHOICES = {name: loss.label for name, loss in LOSSES.items()} | SHAPED_LOSSES
-THRESHOLD_CHOICES = {"tail_mass": "Tail mass", "q": "Area (q)", "alpha": "Height (α)"}
+THRESHOLD_CHOICES = {"tail_mass": "Tail mass", "q": "q", "alpha": "α"}
 CAPPING_CHOICES = {"partial": "Partial cap", "full": "Full cap", "none": "No cap"}
 METHODS = {CALIBAD: "Capped proper loss"} | {name: x.label for name, x in BASELINES.items()}
 SOLVERS = {"auto": "Automatic", "grid": "Grid", "absorbed": "Absorbed kernel (LSIF only)"}
@@ -58,7 +58,7 @@ def model_controls() -> None:
                 format_func=THRESHOLD_CHOICES.get,
                 required=True,
                 width="stretch",
-                help="The share of rows under the cap, the area under it, or its height.",
+                help="The share of rows under the cap, the area under it (q), or its height (α).",
             )
     else:
         st.caption(f"**{METHODS[settings.method]}.** {BASELINES[settings.method].description}")

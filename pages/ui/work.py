@@ -88,7 +88,7 @@ def current_dataset() -> Dataset:
 
 
 def result_for(rows: Rows, draft: bool = False, step: str = "result", **changes: Any) -> Result:
-    """These rows under the session's settings, with ``changes``, reusing this step's last result."""
+    """These rows under the session's settings and ``changes``, reusing the step's last result."""
     current = session()
     _, start = current.memory.get(step, (None, None))
     settings = current.settings.but(**changes) if changes else current.settings
@@ -116,14 +116,16 @@ def has_rows() -> bool:
     return True
 
 
-def reported_result() -> Result | None:
-    """The current result, with progress while it is made, then its warnings or its error."""
+def reported_result(
+    compute: Callable[[], Result] = current_result, quiet: bool = False
+) -> Result | None:
+    """A result, with progress while it is made, then its warnings or its error."""
     with st.container(key="messages"):
         try:
             with st.spinner("Fitting…"):
-                result = current_result()
+                result = compute()
         except CalibadError as error:
             (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
             return None
-        show_warnings([*result.reference.warnings, *result.warnings])
+        show_warnings([] if quiet else [*result.reference.warnings, *result.warnings])
     return result

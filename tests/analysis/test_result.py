@@ -1,0 +1,132 @@
+"""One result for every view: what is reused, and that reuse never changes the answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibad_core import CalibratedAnomalyDetector
+from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis.drawing import redrawn
+from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.analysis.tables import flagged_rows
+from calibad_core.analysis.window import Window
+from calibad_core.analysis.wording import headline, one_in, verdict
+from calibad_core.data.dataset import select, table_from_frame
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.data.laws import LAWS
+from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.plots import four_views
+from calibad_core.plots.result_scene import scene_of
+
+
+def rows_of(settings):
+    return Rows(chosen_rows(sample_table(settings), settings))
+
+
+@pytest.fixture(scope="module")
+def opening():
+    return analyse(Settings(), rows_of(Settings()))
+
+
+def test_the_default_result_is_the_default_detector(opening):
+    detector = CalibratedAnomalyDetector().fit(opening.reference.X)
+    np.testing.assert_array_equal(opening.p_values, detector.train_p_values_)
+    assert "".join(headline(opening)).startswith("Flagged 50 of 1,000 rows")
+
+
+def test_the_alarm_level_needs_no_refit(opening):
+    later = analyse(Settings(level=0.01), opening.fit.rows, start=opening, draft=True)
+    assert later.fit is opening.fit
+    assert later.flagged.sum() == 10
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        [{"q": 0.3}, {"q": 0.6}],
+        [{"gamma": 1, "bandwidth": 0.3}, {"gamma": 0.02}],
+        [{"gamma": 1, "bandwidth": 0.3}, {"gamma": None, "bandwidth": None}],
+        [{"gamma": 1}, {"gamma": 0.01}],
+        [{"loss": "logistic"}],
+    ],
+    ids=str,
+)
+def test_what_settles_after_previews_is_a_cold_fit(opening, path):
+    result, rows = opening, opening.fit.rows
+    for change in path:
+        result = analyse(result.settings.but(**change), rows, start=result, draft=True)
+        assert result.fit.draft
+    settled, cold = analyse(result.settings, rows, start=result), analyse(result.settings, rows)
+    np.testing.assert_array_equal(settled.p_values, cold.p_values)
+    np.testing.assert_array_equal(settled.fit.density_map, cold.fit.density_map)
+
+
+def test_large_data_previews_a_sample_and_draws_as_a_density():
+    settings = Settings(size=30_000, gamma=0.3, bandwidth=0.2)
+    preview = analyse(settings, rows_of(settings), draft=True)
+    assert headline(preview)[1] == "about 1,500 of 30,000 rows"
+    scene = scene_of(analyse(settings, preview.fit.rows, start=preview))
+    assert scene.row_counts.sum() == 30_000
+    assert len(scene.rows) == scene.flagged.sum() == 1500
+
+
+CHOICES = (
+    [{"method": name} for name in BASELINES]
+    + [{"loss": "beta"}, {"loss": "drawn"}, {"cost": 0.2}, {"kernel": "matern"}]
+    + [{"kernel": "sobolev"}, {"capping": "full"}, {"capping": "none"}, {"solver": "absorbed"}]
+)
+
+
+@pytest.mark.parametrize("choice", CHOICES, ids=str)
+def test_everything_selectable_finds_the_thin_end_of_a_ramp(choice):
+    settings = Settings().with_data("linear").but(contamination=0, show_truth=True, **choice)
+    result = analyse(settings, rows_of(settings))
+    assert len(four_views(scene_of(result, probe=(0.5,)))) == 4
+    x = result.reference.X[:, 0]
+    middle = result.p_values[(x > 0.6) & (x < 0.85)].mean()
+    # The local outlier factor compares a row with its neighbours, so a steady slope escapes it.
+    thin = 0.06 if settings.method == "local_outlier_factor" else 0.3
+    assert result.p_values[x < thin].mean() < middle
+
+
+@pytest.mark.parametrize("data", [*LAWS, *EXAMPLES])
+def test_every_example_opens_without_a_warning(data):
+    settings = Settings().with_data(data)
+    result = analyse(settings, rows_of(settings))
+    assert not result.warnings
+    assert result.flagged.mean() == pytest.approx(0.05, abs=0.005)
+
+
+def test_the_window_leaves_out_a_wild_row_and_resolves_a_distant_cluster():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    assert Window.around(np.vstack([X, [[1e9]]])).fine.axes[0][-1] < 6
+    X[:100] += 1000
+    (nodes,) = Window.around(X).fine.axes
+    assert np.count_nonzero(np.abs(nodes - 1000) < 3) > 8
+
+
+def test_a_probe_gets_its_verdict_in_words(opening):
+    assert "would be flagged: at most about 1 in 1,000" in verdict(opening, (40, 40))
+    assert "x = 0, y = 1 would pass" in verdict(opening, (0, 1))
+    assert [one_in(p) for p in (0.005, 1 / 343, 0.5, 0.4)] == [
+        "1 in 200",
+        "1 in 340",
+        "1 in 2",
+        "4 in 10",
+    ]
+
+
+def test_flagged_rows_keep_their_lines_and_the_persons_own_columns():
+    values = np.r_[np.nan, np.random.default_rng(0).normal(size=98), 50]
+    dataset = select(table_from_frame(pd.DataFrame({"p_value": "mine", "size": values})))
+    top = flagged_rows(analyse(Settings(data="file"), dataset)).iloc[0]
+    assert top.to_dict() == {"line": 100, "p_value_new": 0.01, "size": 50, "p_value": "mine"}
+
+
+def test_drawing_keeps_the_cells_of_the_rows_that_stay():
+    dataset = rows_of(Settings(data="penguins")).reference
+    X = np.vstack([dataset.X[5:], [[40, 200], [-1, 200]]])
+    origin = np.r_[np.arange(5, len(dataset.X)), -1, -1]
+    drawn = redrawn(dataset, X, origin, [(0, None), (None, None)])
+    np.testing.assert_allclose(drawn.X, X[:-1])
+    assert list(drawn.identifiers) == [*dataset.identifiers[5:], "Drawn point"]

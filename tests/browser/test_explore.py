@@ -1,0 +1,139 @@
+"""The Explore and Present pages, as a person uses them."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=60_000)
+VIEWS = ["Capped density", "Weight function", "Sublevel sets", "p-values"]
+
+
+@pytest.fixture
+def explore(open_tab, app_url):
+    def open_(query=""):
+        tab = open_tab(f"{app_url}/{query}")
+        tab.wait_for_frame()
+        return tab
+
+    return open_
+
+
+def upload(tab, name, text, label="table"):
+    file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    uploader = tab.page.get_by_test_id("stFileUploader").filter(has_text=label)
+    uploader.locator("input[type=file]").set_input_files(file)
+
+
+def choose(tab, label, option):
+    tab.page.get_by_role("combobox", name=re.compile(re.escape(label))).click()
+    tab.page.get_by_role("option", name=option).click()
+
+
+def expect_headline(tab, text):
+    expect(tab.page.locator(".live-headline").first).to_contain_text(text)
+
+
+def table(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return "\n".join([",".join(columns), *(",".join(map(str, row)) for row in rows)])
+
+
+def test_four_views_share_the_first_screen_and_a_drag_ends_in_a_link(explore):
+    tab = explore()
+    for title in VIEWS:
+        box = tab.page.locator(".live-panel", has_text=title).first.bounding_box()
+        assert box["y"] + box["height"] <= 900
+    automatic, before = tab.typed_value("Smoothing (γ)").input_value(), tab.frame()
+
+    tab.move_to(tab.slider("Smoothing (γ)"), 0.6)
+    tab.page.mouse.down()
+    tab.move_to(tab.slider("Smoothing (γ)"), 0.3, steps=4)
+    tab.wait_for_frame(before, settled=False)  # The button is still held.
+    with tab.repaint():
+        tab.page.mouse.up()
+    tab.set_slider("Alarm level", 2)
+    expect_headline(tab, "20 of 1,000 rows")
+    expect(tab.page).to_have_url(re.compile(r"gamma=.*level=0\.02"))
+
+    copy = explore(tab.page.url.split("/")[-1])
+    dragged = tab.typed_value("Smoothing (γ)").input_value()
+    assert copy.typed_value("Smoothing (γ)").input_value() == dragged != automatic
+    assert copy.headline() == tab.headline()
+    copy.page.get_by_role("button", name="Auto").click()
+    expect(copy.typed_value("Smoothing (γ)")).to_have_value(automatic)
+
+
+def test_an_upload_and_its_settings_survive_a_page_switch(explore):
+    tab, rng = explore(), np.random.default_rng(0)
+    mass = [-999] * 8 + rng.normal(50, 5, 200).round(2).tolist()
+    upload(tab, "parts.csv", table(length=rng.normal(size=208).round(3), mass=mass))
+    expect_headline(tab, "of 208 rows")
+    tab.page.get_by_role("button", name=re.compile("999 as missing")).click()
+    expect_headline(tab, "10 of 200 rows")
+    with tab.repaint():
+        choose(tab, "Base loss", "Logistic")
+    tab.set_slider("Alarm level", 10)
+
+    tab.page.get_by_role("link", name="Present").click()
+    expect_headline(tab, "20 of 200 cases")
+    assert not re.search("[α-ω]|p-value", tab.page.get_by_test_id("stMain").inner_text())
+    tab.set_slider("How many false alarms can you accept?", 2)
+    expect_headline(tab, "about 1 in 50 ordinary points")
+    tab.page.get_by_role("link", name="Explore").click()
+    expect_headline(tab, "4 of 200 rows")
+    expect(tab.page).to_have_url(re.compile("data=file.*loss=logistic"))
+
+
+def test_a_link_to_a_file_asks_for_it_and_then_applies(open_tab, app_url):
+    tab = open_tab(f"{app_url}/?v=1&data=file&columns=%5B%22b%22%5D&level=0.1")
+    expect(tab.page.get_by_text("for a file of your own")).to_be_visible()
+    upload(tab, "two.csv", table(a=[*"x" * 5, *range(95)], b=np.sqrt(np.arange(100))))
+    expect_headline(tab, "10 of 100 rows")
+
+
+def test_damage_gets_a_message_and_defaults(explore):
+    tab = explore("?v=1&data=ring&level=banana")
+    expect(tab.page.get_by_text("This link is damaged")).to_be_visible()
+    expect_headline(tab, "50 of 1,000 rows")
+    tab.page.get_by_text("Advanced").click()
+    for content, text in [
+        (json.dumps({"calibad_settings": 1, "size": 400}), "20 of 400 rows"),
+        ('{"calibad_settings": 1, "si', "50 of 1,000 rows"),
+    ]:
+        upload(tab, "settings.json", content, "saved settings")
+        expect_headline(tab, text)
+    expect(tab.page.get_by_text("it is damaged")).to_be_visible()
+
+
+def test_a_constant_column_offers_the_other(explore):
+    tab = explore()
+    upload(tab, "flat.csv", table(a=np.sqrt(np.arange(60)), flat=[3] * 60))
+    expect_headline(tab, "of 60 rows")
+    choose(tab, "Second column", "flat")
+    expect(tab.page.get_by_text("has the same value in every usable row")).to_be_visible()
+    tab.page.get_by_role("button", name="Go on with a alone").click()
+    expect_headline(tab, "of 60 rows")
+
+
+def test_probe_spray_and_undo(explore):
+    tab = explore()
+    with tab.repaint():
+        tab.plot("p-values").click(position={"x": 6, "y": 6})
+    expect(tab.page.get_by_text("would be flagged")).to_be_visible()
+    tab.page.get_by_text("Spray", exact=True).first.click()
+    with tab.repaint():
+        tab.drag(tab.plot("Capped density"), (0.1, 0.8), (0.3, 0.8))
+    assert int(re.search(r"of ([\d,]+) rows", tab.headline())[1].replace(",", "")) > 1000
+    tab.page.get_by_role("button", name="Undo").click()
+    expect_headline(tab, "50 of 1,000 rows")
+
+
+def test_an_impossible_combination_says_what_works(explore):
+    tab = explore("?v=1&capping=full&q=0.3")
+    expect(tab.page.get_by_text("The full cap has no q form")).to_be_visible()
+    tab.page.get_by_text("Tail mass", exact=True).click()
+    expect_headline(tab, "50 of 1,000 rows")
