@@ -94,8 +94,11 @@ def _trial(fit: Fitted) -> tuple[Array, int]:
 def _chance_range(rows: int, rank: float, calibrated_by: int) -> Array:
     if rank == 0:
         return np.zeros(2, dtype=int)
-    chances = betabinom.pmf(np.arange(rows + 1), rows, rank, max(calibrated_by + 1 - rank, 1))
-    return np.searchsorted(np.cumsum(chances), [0.025, 0.975])
+    shape = rows, rank, max(calibrated_by + 1 - rank, 1)
+    # The law's own quantiles sum over every count, which is too slow for a drag on large data.
+    mean, reach = betabinom.mean(*shape), 20 * betabinom.std(*shape) + 1
+    counts = np.arange(max(0, int(mean - reach)), min(rows, int(mean + reach)) + 1)
+    return counts[np.searchsorted(np.cumsum(betabinom.pmf(counts, *shape)), [0.025, 0.975])]
 
 
 def against_labels(result: Result) -> LabelMetrics | None:
