@@ -1,0 +1,75 @@
+"""The fits behind the lessons. Each is described by ``Settings``, so Explore can repeat it."""
+
+import warnings
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from calibad_core.analysis import Settings
+from calibad_core.analysis.estimators import estimator_of
+from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.arrays import Array
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.laws import Law
+from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.errors import CalibadWarning
+
+
+def simulated(law: Law, size: int, **changes: Any) -> Settings:
+    """A clean sample of a law, with the truth shown."""
+    settings = Settings().with_data(law.name)
+    return settings.but(size=size, contamination=0, show_truth=True, **changes)
+
+
+@lru_cache(maxsize=16)
+def _dataset(name: str, size: int) -> Dataset:
+    settings = Settings(data=name, size=size, contamination=0)
+    return chosen_rows(sample_table(settings), settings)
+
+
+def rows_of(settings: Settings) -> Array:
+    return _dataset(settings.data, settings.size).X
+
+
+@lru_cache(maxsize=64)
+def fitted(settings: Settings, calibrated: bool = False) -> CalibratedAnomalyDetector:
+    """Shared between callers, so only to be read. Its warnings stay in ``shortfalls_``."""
+    dataset = _dataset(settings.data, settings.size)
+    detector = estimator_of(settings, dataset)
+    assert isinstance(detector, CalibratedAnomalyDetector)
+    if not calibrated:
+        detector.set_params(calibration=None)
+    with warnings.catch_warnings(action="ignore", category=CalibadWarning):
+        return detector.fit(dataset.X)
+
+
+def shortfall(*detectors: CalibratedAnomalyDetector) -> str:
+    """One line if any of these fits is less exact than asked."""
+    return next((message for each in detectors for message in each.shortfalls_), "")
+
+
+def unclipped_density(detector: CalibratedAnomalyDetector, x: Array) -> Array:
+    """A 1-D fit as the solver left it, free to pass its cap."""
+    scaling = detector.scaling_
+    return detector.model_.fit.density.read(scaling.transform(x[:, None]))[0] / scaling.volume
+
+
+def tail_error(law: Law, detector: CalibratedAnomalyDetector, alpha: float) -> float:
+    """E[|fit ∧ α − p| given p < α] / α. Clipping spares an uncapped fit its overshoots."""
+    points, volumes = law.quadrature()
+    truth = law.pdf(points)
+    tail = truth < alpha
+    misses = np.abs(detector.density(points[tail]).clip(max=alpha) - truth[tail])
+    return float(np.average(misses, weights=(truth * volumes)[tail]) / alpha)
+
+
+def axis_of(law: Law, column: int = 0, points: int = 400) -> Array:
+    """Evenly spaced values across the law's window."""
+    return np.linspace(*law.box[column], points)
+
+
+def plane_of(law: Law, points: int = 80) -> tuple[Array, Array, Array]:
+    """The two axes of a 2-D law's window, and every point of their grid."""
+    x, y = axis_of(law, 0, points), axis_of(law, 1, points)
+    return x, y, np.column_stack([side.ravel() for side in np.meshgrid(x, y)])

@@ -1,0 +1,30 @@
+"""Every lesson, exhibit and experiment, and ways to read what they show."""
+
+import re
+from importlib import import_module
+
+from pages.ui.navigation import LESSONS as TITLES
+
+LESSONS = {name: import_module(f"calibad_core.lessons.{name}").LESSON for name in TITLES}
+EXHIBITS = {
+    f"{name}-{number}": exhibit
+    for name, lesson in LESSONS.items()
+    for number, exhibit in enumerate(lesson.exhibits)
+}
+EXPERIMENTS = {
+    experiment.label: (exhibit, experiment)
+    for exhibit in EXHIBITS.values()
+    for experiment in exhibit.experiments
+}
+
+
+def quoted_numbers(text):
+    """The numbers in a sentence, in order, with 5% read as 0.05."""
+    found = re.findall(r"(?<!Eq\. )(?<![\d.,])(\d[\d,]*\.?\d*)(%?)", text)
+    return [float(digits.replace(",", "")) / (100 if sign else 1) for digits, sign in found]
+
+
+def trace(panel, name):
+    """The x and y of the mark with this name in the legend."""
+    (mark,) = (mark for mark in panel.figure["data"] if mark["name"] == name)
+    return mark["x"], mark["y"]
