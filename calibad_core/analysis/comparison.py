@@ -98,9 +98,9 @@ class Comparison:
         if len(self.trials) == 1:
             return "Only ", best, " has a result. Add a method to compare it with."
         if standings.margins is None:
-            rows = len(self.contest.ordinary)
-            return "With only ", f"{rows} held-out rows", ", any difference may be noise."
-        ending = "by more than the noise"
+            rows = len(self.contest.rows.reference.X)
+            return "With only ", f"{rows:,} rows", ", any difference between methods may be noise."
+        ending = "by a clear margin on this sample"
         if close:
             who = _and(close) if len(close) <= 2 else f"{len(close)} others"
             ending = f"but {who} {'are' if close[1:] else 'is'} within noise"
@@ -116,7 +116,7 @@ class Comparison:
             judges += f" and {anomalies:,} {kind} anomal{'y' if anomalies == 1 else 'ies'}"
         return (
             f"Fitted to {len(contest.training):,} rows and judged on {judges}. "
-            "Another sample could rank them otherwise."
+            "Other rows may change the order."
         )
 
     @property

@@ -14,7 +14,7 @@ from calibad_core.evaluation import wrongly_flagged_share
 
 RESAMPLES = 200
 CONFIDENCE = 0.95
-#: With fewer held-out rows than these, resampling understates the noise.
+#: With fewer rows than these, resampling understates the noise.
 FEWEST_ORDINARY, FEWEST_ANOMALIES = 50, 5
 TAIL_MASSES = np.linspace(0.88, 0.98, 101)
 
@@ -103,7 +103,7 @@ class Standings:
         values = {name: function(*map(np.arange, sizes)) for name, function in functions.items()}
         order = sorted(values, key=values.__getitem__, reverse=measure.higher_is_better)
         values = {name: values[name] for name in order}
-        if sizes[0] < FEWEST_ORDINARY:
+        if min(sizes[0], len(contest.training)) < FEWEST_ORDINARY:
             return cls(measure, values, None)
         rng = np.random.default_rng(0)
         draws = ([rng.choice(size, size) for size in sizes] for _ in range(RESAMPLES))

@@ -125,7 +125,7 @@ def standings_view(comparison: Comparison) -> Panel:
     y = Axis("", (0.4 - len(ticks), 0.6), ticks=ticks, grid=False)
     caption = "A method whose bar reaches the dashed line is within noise of the best."
     if not standings.margins:
-        caption = "There are too few held-out rows to tell these differences from noise."
+        caption = "There are too few rows to tell these differences from noise."
     alt = f"{measure.name}: {_spoken(standings.values.items(), measure.format)}"
     return Panel(figure(layers, x, y), "Ranking", caption, alt)
 
@@ -158,12 +158,21 @@ def reliability_view(comparison: Comparison) -> Panel:
     return Panel(figure(layers, x, y), "Reliability", caption, alt)
 
 
+def _volume_axis(volumes: Array) -> Axis:
+    """On a log scale if one poor method would otherwise flatten the rest."""
+    low, high = volumes.min(), volumes.max()
+    if not 0 < 6 * low < high:
+        return Axis("Volume needed")
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
+    marked = np.outer(decades, [1, 2, 5] if len(decades) <= 3 else [1]).ravel()
+    return Axis("Volume needed", log=True, ticks={x: f"{x:,g}" for x in marked})
+
+
 def mass_volume_view(comparison: Comparison) -> Panel:
     sets = _sets(comparison)
     volumes = {name: each.mass_volume(MASSES) for name, each in sets.items()}
-    every = np.concatenate(list(volumes.values()))
     x = Axis("Share of ordinary rows enclosed", (MASSES[0], MASSES[-1]), format=".0%")
-    y = Axis("Volume needed", log=bool(0 < 30 * every.min() < every.max()))
+    y = _volume_axis(np.concatenate(list(volumes.values())))
     caption = "Lower is better: the same share of held-out rows, enclosed in less space."
     at_95 = ((name, float(each.mass_volume(0.95))) for name, each in sets.items())
     alt = f"The volume that holds 95% of the rows: {_spoken(at_95, '.3g')}"
@@ -176,7 +185,7 @@ def excess_mass_view(comparison: Comparison) -> Panel:
     ends = [each.price_at(LOWEST_EXCESS) for each in sets.values()]
     prices = np.linspace(0, max((end for end in ends if 0 < end < np.inf), default=1), 61)
     excess = {name: each.excess_mass(prices) for name, each in sets.items()}
-    x = Axis("Price of a unit of volume (t)", (0, prices[-1]))
+    x = Axis("Price of a unit of volume (t)", (0, prices[-1]), format="~g")
     y = Axis("Excess mass", format=".0%")
     caption = "Higher is better: the share of held-out rows enclosed, less the price of the space."
     at_end = ((name, curve[-1]) for name, curve in excess.items())

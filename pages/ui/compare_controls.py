@@ -105,7 +105,8 @@ def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
         except CalibadError as error:
             (bar.info if isinstance(error, FileNeededError) else bar.error)(literal(error))
             return None
-        with bar, st.spinner("Ranking…"):
+        bar.empty()
+        with st.spinner("Ranking…"):
             _ = comparison.standings
         show_warnings(rows.reference.warnings)
         failures = comparison.failures.items()

@@ -22,7 +22,7 @@ _STYLE = """<style>
   column-gap: 1em;
 }
 .st-key-compare-table :is(th, td):not(:first-child) { text-align: right !important; }
-.st-key-compare-table td { white-space: nowrap; font-variant-numeric: tabular-nums; }
+.st-key-compare-table td p { white-space: nowrap; font-variant-numeric: tabular-nums; }
 </style>"""
 
 
@@ -61,10 +61,11 @@ def show_table(comparison: Comparison) -> None:
             best = measure.text(values.max() if measure.higher_is_better else values.min())
             texts = texts.mask(texts == best, f"**{best}**")
         cells[name] = texts
-    with st.container(key="compare-table"):
+    with st.container(key="compare-table", gap="xsmall"):
         st.table(table.assign(**cells).reset_index(), border="horizontal", hide_index=True)
-    for note in comparison.notes:
-        st.caption(literal(note))
+        # In the container, a new note does not shift the charts and so mount them anew.
+        for note in comparison.notes:
+            st.caption(literal(note))
     with st.expander("What the columns mean"):
         st.markdown("\n".join(f"- **{name}.** {measures[name].meaning}" for name in table))
 

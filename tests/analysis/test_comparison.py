@@ -114,7 +114,7 @@ def test_a_clear_win_is_called_and_equal_methods_are_not_told_apart(ring):
 
     own, cells = ring.trials["calibad"], ring.trials["minimum_volume"]
     assert headline(minimum_volume=cells, calibad=own) == (
-        "calibad comes closest to the truth, by more than the noise."
+        "calibad comes closest to the truth, by a clear margin on this sample."
     )
     assert headline(calibad=own, second=own).endswith("but Second calibad is within noise.")
     assert headline(calibad=own).startswith("Only calibad has a result.")
@@ -174,7 +174,7 @@ def test_fifteen_rows_run_through_every_method_but_name_no_winner(dim):
     contest = own_rows(LAWS["gaussian"].sample(15)[:, :dim])
     comparison = run(contest, set(BASELINES) - {"isolation_forest"})  # Slow at any size.
     assert not comparison.failures
-    assert "".join(comparison.headline) == "With only 4 held-out rows, any difference may be noise."
+    assert "".join(comparison.headline).startswith("With only 15 rows, any difference")
     assert sum("nothing can be flagged" in note for note in comparison.notes) == 1
     valid_figures(comparison)
 

@@ -45,10 +45,13 @@ def test_a_cold_link_shows_maps_side_by_side_and_the_winner_heads_the_table(open
     tab = open_page("data=ring&size=300")
     expect_panels(tab, OPENING)
     assert len({round(tab.plot(method).bounding_box()["y"]) for method in OPENING}) == 1
+    expect(tab.page.get_by_test_id("stProgress")).to_have_count(0)
     assert set(table(tab)) == set(OPENING)
     assert tab.headline().startswith(f"{next(iter(table(tab)))} comes closest to the truth")
     expect(tab.page.locator(".shared-key").last).to_contain_text("Best possible")
     expect(tab.page.get_by_role("img", name="The volume that holds 95%")).to_be_visible()
+    toggle(tab, "Excess-mass ranker")
+    expect(tab.page.get_by_text("gives many rows the same score")).to_be_visible()
 
 
 def test_adding_a_method_refits_no_other_and_choices_outlast_a_page_switch(open_page):
@@ -79,6 +82,7 @@ def test_tiny_data_and_a_failing_method_are_explained(open_page):
     tab = open_page("data=gaussian&size=15&capping=full&q=0.3")
     expect_panels(tab, OPENING[1:])
     main = tab.page.get_by_test_id("stMain")
+    assert tab.headline().startswith("With only 15 rows")
     expect(main).to_contain_text("calibad could not be fitted")
     expect(main).to_contain_text("so nothing can be flagged")
 
