@@ -1,14 +1,10 @@
 """Rerun the two papers' experiments and print Markdown tables: python -m benchmarks.experiments"""
 
-import warnings
-from collections import Counter
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from calibad_core import CalibadWarning, CalibratedAnomalyDetector, ExcessMassRanker
+from benchmarks.report import counted_warnings, mean_and_error, print_table
+from calibad_core import CalibratedAnomalyDetector, ExcessMassRanker
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import LevelSets, cell_bias
 from calibad_core.evaluation.baselines import BASELINES
@@ -18,19 +14,6 @@ ROWS = 1000
 TAIL_MASS = 0.2
 CAPPINGS = ("partial", "full", "none")
 ALARM_RATES = np.array([0.05, 0.2, 0.5])
-
-
-def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
-def mean_and_error(values: ArrayLike) -> list[str]:
-    """The mean of each column and its standard error, in per cent."""
-    percent = 100 * np.asarray(values)
-    errors = percent.std(axis=0, ddof=1) / np.sqrt(len(percent))
-    return [f"{m:.2f} ± {e:.2f}" for m, e in zip(percent.mean(axis=0), errors, strict=True)]
 
 
 def tail_error(law: Law, capping: str, seed: int, settings: dict) -> float:
@@ -98,8 +81,7 @@ def excess_mass_by_cell_size(size: int) -> None:
 
 
 def main() -> None:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CalibadWarning)
+    with counted_warnings():
         capped_against_uncapped("Tail error (% of α), bandwidth and γ chosen automatically")
         for width in (0.5, 2):
             title = f"Tail error (% of α), bandwidth {width}, γ = 0.01"
@@ -107,8 +89,6 @@ def main() -> None:
         miss_against_alarm()
         excess_mass_by_cell_size(1000)
         excess_mass_by_cell_size(100_000)
-    for message, count in Counter(str(warning.message) for warning in caught).items():
-        print(f"\nWarning, {count} time(s): {message}")
 
 
 if __name__ == "__main__":
