@@ -1,9 +1,14 @@
 """Calibrated anomaly detection: capped proper losses, p-values and excess-mass curves."""
 
-from calibad_core.detector import CalibratedAnomalyDetector
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from calibad_core.errors import CalibadError, CalibadWarning
-from calibad_core.evaluation import excess_mass_curve, mass_volume_curve
-from calibad_core.ranker import ExcessMassRanker
+
+if TYPE_CHECKING:
+    from calibad_core.detector import CalibratedAnomalyDetector
+    from calibad_core.evaluation import excess_mass_curve, mass_volume_curve
+    from calibad_core.ranker import ExcessMassRanker
 
 __all__ = [
     "CalibadError",
@@ -13,3 +18,21 @@ __all__ = [
     "excess_mass_curve",
     "mass_volume_curve",
 ]
+
+# Imported on first use, so that `calibad --help` does not wait for scikit-learn.
+_MODULES = {
+    "CalibratedAnomalyDetector": "detector",
+    "ExcessMassRanker": "ranker",
+    "excess_mass_curve": "evaluation",
+    "mass_volume_curve": "evaluation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

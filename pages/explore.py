@@ -11,6 +11,7 @@ from calibad_core.plots import four_views
 from calibad_core.plots.result_scene import scene_of
 from pages.ui.details import fit_details, flagged_table
 from pages.ui.live import Board, Button
+from pages.ui.navigation import link
 from pages.ui.reading import reading_account
 from pages.ui.sidebar import begin_page
 from pages.ui.sliders import set_sliders, take_moves
@@ -50,6 +51,7 @@ if result:
     with fit:
         st.subheader("This fit", anchor=False)
         fit_details(result)
+        link("decide", "Check the calibration and make a report →")
 if session().settings.data == FILE:
     with suppress(CalibadError):
         table = current_table()

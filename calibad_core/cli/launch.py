@@ -2,6 +2,7 @@
 
 import errno
 import os
+import runpy
 import socket
 import threading
 import time
@@ -57,15 +58,11 @@ def launch(host: str = LOOPBACK, port: int | None = None, browser: bool = True) 
         "logger.hideWelcomeMessage": "true",
     }
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
-
-    from streamlit.web.cli import main as streamlit
-
     flags = [f"--{name}={value}" for name, value in options.items()]
     # From here, another project's Streamlit configuration or modules cannot get in the way.
     os.chdir(app_script().parent)
-    # Calling the command itself would turn Ctrl-C into an error.
-    with streamlit.make_context("calibad", ["run", str(app_script()), *flags]) as context:
-        streamlit.invoke(context)
+    server = runpy.run_path(str(Path("pages", "ui", "server.py")))
+    server["serve"](str(app_script()), flags)
 
 
 def _announce(host: str, port: int, browser: bool) -> None:

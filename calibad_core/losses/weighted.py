@@ -144,7 +144,7 @@ class WeightLoss(ProperLoss):
             trial = node + jump
             node += jump * (self._scores.take(trial) + gain * _COSTS.take(trial) <= target)
         below, above = (self._scores[end] + gain * _COSTS[end] for end in (node, node + 1))
-        share = ((target - below) / (above - below)).clip(0, 1)
+        share = ((target - below) / (above - below).clip(1e-30)).clip(0, 1)
         return target - gain * (_COSTS[node] + share * (_COSTS[node + 1] - _COSTS[node]))
 
     def __eq__(self, other: object) -> bool:

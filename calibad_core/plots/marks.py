@@ -78,11 +78,18 @@ def bars(
 
 
 def vertical_line(
-    x: float, text: str = "", colour: str = palette.MUTED, *, dash: Dash = "dash"
+    x: float,
+    text: str = "",
+    colour: str = palette.MUTED,
+    *,
+    dash: Dash = "dash",
+    text_left: bool = False,
 ) -> Mark:
     """A labelled reference line from the bottom of the figure to the top."""
     ends = {"xref": "x", "x0": float(x), "x1": float(x), "yref": "paper", "y0": 0, "y1": 1}
-    return _reference(ends, text, colour, dash, xanchor="left", yanchor="top")
+    return _reference(
+        ends, text, colour, dash, xanchor="right" if text_left else "left", yanchor="top"
+    )
 
 
 def horizontal_line(

@@ -11,7 +11,7 @@ from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table
 from calibad_core.errors import CalibadError
 from calibad_core.parameters import FEWEST_ROWS
-from pages.ui.reading import reading_controls, sheet_picker
+from pages.ui.reading import missing_codes_control, reading_controls, sheet_picker
 from pages.ui.state import session
 from pages.ui.text import literal
 from pages.ui.uploads import file_picker
@@ -55,6 +55,7 @@ def data_controls() -> None:
     if data == FILE and session().upload:
         with st.expander("How the file is read"):
             reading_controls()
+            missing_codes_control()
 
 
 def _sample_controls() -> None:

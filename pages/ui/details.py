@@ -7,10 +7,10 @@ import streamlit as st
 from calibad_core.analysis import Result
 from calibad_core.analysis.tables import flagged_rows
 from calibad_core.analysis.wording import one_in, percent
+from calibad_core.data.reader.wording import counted
 from calibad_core.export import flagged_csv
 from calibad_core.plots.tuning import tuning_view
 from pages.ui.live import Board
-from pages.ui.navigation import link
 
 SHOWN_ROWS = 1000
 
@@ -25,16 +25,13 @@ def flagged_table(result: Result) -> None:
     st.dataframe(
         rows, hide_index=True, height=min(318, 38 + 35 * count), column_config={2: p_value}
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            f"Download all {count:,} flagged rows",
-            lambda: flagged_csv(result),
-            "flagged.csv",
-            "text/csv",
-            on_click="ignore",
-        )
-        if not result.has_new_rows:
-            link("decide", "Check the calibration and make a report →")
+    st.download_button(
+        f"Download the {counted(count, 'flagged row')}",
+        lambda: flagged_csv(result),
+        "flagged.csv",
+        "text/csv",
+        on_click="ignore",
+    )
 
 
 def fit_details(result: Result) -> None:

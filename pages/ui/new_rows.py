@@ -8,12 +8,12 @@ from calibad_core.analysis import Result, Rows, Settings
 from calibad_core.analysis.pairing import paired
 from calibad_core.analysis.samples import PLANTED, sample_table
 from calibad_core.data.laws import LAWS
-from calibad_core.data.reader import SEPARATORS, Table, read_table
+from calibad_core.data.reader import Table, read_table
 from calibad_core.errors import CalibadError
-from pages.ui.reading import AUTOMATIC, ENCODINGS
+from pages.ui.reading import AUTOMATIC, reading_controls, sheet_picker
 from pages.ui.state import Upload, session
 from pages.ui.uploads import file_picker
-from pages.ui.widgets import bound, choice
+from pages.ui.widgets import choice
 from pages.ui.work import (
     FileNeededError,
     current_dataset,
@@ -84,21 +84,5 @@ def new_rows_options() -> None:
         columns = AUTOMATIC | {name: name for name in table.columns}
         choice("Label", "new_label", columns, "Marks known anomalies among the new rows.")
         choice("Identifier", "new_identifier", columns, "Names each new row.")
-        if len(table.sheets) > 1:
-            sheets = AUTOMATIC | {name: name for name in table.sheets}
-            choice("Sheet", "new_sheet", sheets, "The sheet that holds the new rows.")
-    options: dict = {
-        "min_value": 0,
-        "step": 1,
-        "placeholder": "Automatic",
-        "help": "0 for no header.",
-    }
-    bound(st.number_input, "Header line", "new_header_line", **options)
-    menus: dict[str, tuple[str, dict]] = {
-        "separator": ("Separator", {x: words.capitalize() for x, words in SEPARATORS.items()}),
-        "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
-        "day_first": ("Dates", {True: "Day first", False: "Month first"}),
-        "encoding": ("Encoding", ENCODINGS),
-    }
-    for name, (label, choices) in menus.items():
-        choice(label, f"new_{name}", AUTOMATIC | choices, "For the new rows only.")
+        sheet_picker(table, "new_")
+    reading_controls("new_")

@@ -20,6 +20,24 @@ ENCODINGS = {
     "cp932": "Japanese",
     "gb18030": "Chinese",
 }
+MENUS: dict[str, tuple[str, dict, str]] = {
+    "separator": (
+        "Separator",
+        {mark: words.capitalize() for mark, words in SEPARATORS.items()},
+        "What stands between the cells.",
+    ),
+    "decimal": (
+        "Decimal mark",
+        {".": "Point (1,234.5)", ",": "Comma (1.234,5)"},
+        "What stands before the decimals.",
+    ),
+    "day_first": (
+        "Dates",
+        {True: "Day first (31/12)", False: "Month first (12/31)"},
+        "How to read a date such as 01/02/2024.",
+    ),
+    "encoding": ("Encoding", ENCODINGS, "Change this if accents look wrong."),
+}
 
 
 def reading_account(table: Table) -> None:
@@ -33,32 +51,30 @@ def reading_account(table: Table) -> None:
         st.dataframe(pd.DataFrame(table.left_out[:10_000]), hide_index=True)
 
 
-def sheet_picker(table: Table) -> None:
+def sheet_picker(table: Table, prefix: str = "") -> None:
+    """``prefix`` is "new_" for the settings of the new rows, here and below."""
     if len(table.sheets) > 1:
-        automatic = (
-            "Automatic" if session().settings.sheet else f"{table.options.sheet} (first used)"
-        )
-        sheets = {None: automatic} | {name: name for name in table.sheets}
-        choice("Sheet", "sheet", sheets, "The sheet of the workbook that holds the table.")
+        chosen = getattr(session().settings, f"{prefix}sheet")
+        sheets = {None: "Automatic" if chosen else f"Automatic: {table.options.sheet}"}
+        help = "The sheet of the workbook that holds the table."
+        choice("Sheet", f"{prefix}sheet", sheets | {name: name for name in table.sheets}, help)
 
 
-def reading_controls() -> None:
+def reading_controls(prefix: str = "") -> None:
     bound(
         st.number_input,
         "Header line",
-        "header_line",
+        f"{prefix}header_line",
         min_value=0,
         step=1,
         placeholder="Automatic",
         help="The line that holds the column names; 0 if there is none.",
     )
-    separators = {mark: words.capitalize() for mark, words in SEPARATORS.items()}
-    choice("Separator", "separator", AUTOMATIC | separators, "What stands between the cells.")
-    marks = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
-    choice("Decimal mark", "decimal", AUTOMATIC | marks, "What stands before the decimals.")
-    orders = {True: "Day first (31/12)", False: "Month first (12/31)"}
-    choice("Dates", "day_first", AUTOMATIC | orders, "How to read a date such as 01/02/2024.")
-    choice("Encoding", "encoding", AUTOMATIC | ENCODINGS, "Change this if accents look wrong.")
+    for name, (label, choices, help) in MENUS.items():
+        choice(label, prefix + name, AUTOMATIC | choices, help)
+
+
+def missing_codes_control() -> None:
     bound(
         st.text_input,
         "Codes for no value",

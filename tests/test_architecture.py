@@ -1,0 +1,71 @@
+"""Imports run one way, and the library stays free of Streamlit."""
+
+import ast
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SOURCES = [ROOT / "app.py", *(ROOT / "calibad_core").rglob("*.py"), *(ROOT / "pages").rglob("*.py")]
+
+# A module may import from its own layer and from those before it.
+LAYERS = [
+    "arrays errors scaling",
+    "losses kernels",
+    "solvers",
+    "parameters rows calibration scoring recipe model tuning shortfalls histogram",
+    "detector ranker",
+    "data",
+    "theory",
+    "evaluation",
+    "analysis",
+    "plots",
+    "lessons export",
+    "cli",
+    "calibad_core __main__",
+    "ui",
+    "pages app",
+]
+RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
+
+
+def module_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {module_of(path): path for path in SOURCES}
+
+
+def imports(module):
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            for alias in node.names:
+                inner = f"{node.module}.{alias.name}"
+                yield inner if inner in MODULES else node.module
+
+
+def rank(module):
+    package, part = [*module.split("."), ""][:2]
+    return RANKS[part if part == "ui" or (part and package == "calibad_core") else package]
+
+
+def test_imports_only_go_down_the_layers():
+    upward = [
+        (module, imported)
+        for module in MODULES
+        for imported in imports(module)
+        if imported in MODULES and rank(imported) > rank(module)
+    ]
+    assert not upward
+
+
+def test_no_modules_import_each_other():
+    graph = {module: set(imports(module)) & MODULES.keys() for module in MODULES}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def test_the_library_never_imports_streamlit():
+    library = [module for module in MODULES if module.startswith("calibad_core")]
+    assert not [m for m in library if any(name.startswith("streamlit") for name in imports(m))]
