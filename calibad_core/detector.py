@@ -15,7 +15,7 @@ from calibad_core.errors import CalibadWarning
 from calibad_core.kernels import KERNELS
 from calibad_core.kernels.absorbed import inside
 from calibad_core.losses import ProperLoss, get_loss
-from calibad_core.model import fit_model, fitting_rows
+from calibad_core.model import Model, fit_model, fitting_rows
 from calibad_core.recipe import Recipe
 from calibad_core.rows import checked_rows
 from calibad_core.scaling import Scaling
@@ -68,6 +68,8 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     shortfalls_ : the warnings that the fit gave, whatever the level.
     train_p_values_ : the fitted rows' out-of-fold ranks. About 5% are always at or under 0.05.
     """
+
+    model_: Model
 
     def __init__(
         self,

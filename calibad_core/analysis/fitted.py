@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -74,7 +74,7 @@ class Fitted:
         """``start`` lends its tuning if that still applies, and to a preview its solution too."""
         estimator, tuning = estimator_of(settings, rows.reference), None
         reference, points = rows.preview if draft else (rows.reference.X, rows.judged.X)
-        options = {}
+        options: dict[str, Any] = {}
         if isinstance(estimator, CalibratedAnomalyDetector):
             earlier = start.detector if start and draft else None
             tuning = start.tuning if start and start.tunes_like(settings, rows) else None

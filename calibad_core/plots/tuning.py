@@ -33,13 +33,13 @@ def tuning_view(tuning: Tuning, bandwidth: float, gamma: float) -> Panel:
         layers.append(marks.field(x, y, shade, scale, title="Space needed", ticks=ticks))
     else:
         layers += [
-            marks.label(x[j], y[i], f"+{extra:.0%}", palette.MUTED)
+            marks.label(float(x[j]), float(y[i]), f"+{extra:.0%}", palette.MUTED)
             for (i, j), extra in np.ndenumerate(excess)
         ]
     chosen, now = np.log10([tuning.bandwidth, tuning.gamma]), np.log10([bandwidth, gamma])
     layers += [
-        marks.points(*chosen, palette.MUTED, "Auto", size=16, symbol="circle-open"),
-        marks.points(*now, palette.INK, "Now", size=8),
+        marks.points(chosen[0], chosen[1], palette.MUTED, "Auto", size=16, symbol="circle-open"),
+        marks.points(now[0], now[1], palette.INK, "Now", size=8),
     ]
     return Panel(
         figure(layers, across, up),

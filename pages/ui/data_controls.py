@@ -61,7 +61,7 @@ def data_controls() -> None:
 def _sample_controls() -> None:
     size, seed, planted = st.columns([1.25, 1, 1.15], gap="xsmall")
     with size:
-        limits = {"min_value": FEWEST_ROWS, "max_value": MOST_SIMULATED_ROWS, "step": 100}
+        limits: dict = {"min_value": FEWEST_ROWS, "max_value": MOST_SIMULATED_ROWS, "step": 100}
         bound(st.number_input, "Rows", "size", help="How many rows to draw.", **limits)
     with seed:
         limits = {"min_value": 0, "max_value": 2**32 - 1}

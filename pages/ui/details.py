@@ -23,7 +23,10 @@ def flagged_table(result: Result) -> None:
     rows = flagged_rows(result, SHOWN_ROWS)
     p_value = st.column_config.NumberColumn("p-value", format="%.2g")
     st.dataframe(
-        rows, hide_index=True, height=min(318, 38 + 35 * count), column_config={2: p_value}
+        rows,
+        hide_index=True,
+        height=min(318, 38 + 35 * count),
+        column_config={rows.columns[1]: p_value},
     )
     st.download_button(
         f"Download the {counted(count, 'flagged row')}",

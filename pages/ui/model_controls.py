@@ -70,8 +70,10 @@ def _shape_controls() -> None:
     if session().settings.loss == "beta":
         for name, side in (("a", "sparse"), ("b", "dense")):
             help = f"Lower puts more weight on {side} regions."
-            limits = {"min_value": -1.0, "max_value": 3.0, "step": 0.1}
-            bound(st.slider, f"Shape ({name})", f"beta_{name}", help=help, **limits)
+            label = f"Shape ({name})"
+            bound(
+                st.slider, label, f"beta_{name}", min_value=-1.0, max_value=3.0, step=0.1, help=help
+            )
     elif session().settings.loss == "drawn":
         link("proper_losses", "Draw a weight function in lesson 2")
 
@@ -113,7 +115,7 @@ def _advanced_controls() -> None:
 def _bounds_controls(dataset: Dataset) -> None:
     current, dim = session(), len(dataset.columns)
     given = current.settings.bounds or ()
-    ends = (
+    ends: list[list[float | None]] = (
         [list(pair) for pair in given] if len(given) == dim else [[None, None] for _ in range(dim)]
     )
 
