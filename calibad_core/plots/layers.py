@@ -45,7 +45,7 @@ def row_marks(scene: Scene, rug: tuple[float, float] = (0, 1), *, flag: bool = F
         layers = [_markers(rows, rug, palette.ROWS, "Rows", size, 0.5)]
     if flag:
         rows = _thinned(scene.rows[scene.flagged])
-        size = 6.5 if len(rows) <= 300 else 3.5
+        size = 6.5 if len(rows) <= 100 else 4 if len(rows) <= 1000 else 2
         layers.append(_markers(rows, rug, palette.FLAGGED, "Flagged", size, 1))
     return layers
 

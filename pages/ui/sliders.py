@@ -12,7 +12,7 @@ from pages.ui.work import last_result
 #: label, help, lowest, highest
 _SLIDERS = {
     "tail_mass": ("Tail mass", "Share of rows under the cap", 0.01, 0.95),
-    "q": ("Area under the cap (q)", "Not the alarm rate: far more", 0.01, 0.99),
+    "q": ("Area under the cap (q)", "Not an alarm rate: see lesson 4", 0.01, 0.99),
     "alpha": ("Cap height (α)", "Density above this is “normal”", 0.005, 200),
     "gamma": ("Smoothing (γ)", "Higher gives a calmer fit", 1e-4, 30),
     "bandwidth": ("Bandwidth", "How far each row reaches", 0.04, 4),

@@ -47,7 +47,7 @@ def file_picker(label: str, slot: Slot) -> None:
         lambda upload: _keep(slot, upload),
         "CSV, TSV, text, xlsx or Parquet, however it was saved.",
     )
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.popover("Paste", type="tertiary", key=f"paste-{slot}"):
             key = f"pasted-{slot}"
             with st.form(f"paste-form-{slot}", border=False):
