@@ -21,7 +21,7 @@ from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import reliability, wrongly_flagged_share
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.losses import LOSSES
-from tests.solvers.test_grid import convex_solution, two_clusters
+from tests.solvers.exact import convex_solution, two_clusters
 
 #: From training rows and fresh ones to the fresh rows' scores; higher is more ordinary.
 Method = Callable[[Array, Array], Array]

@@ -23,10 +23,11 @@ FARTHEST = 1e100
 
 
 def subsample(rows: Array, size: int = SAMPLE_ROWS) -> Array:
-    """At most ``size`` rows, always the same ones. A stride would lock on to periodic data."""
+    """One row from each of ``size`` stretches. A plain stride would lock on to periodic data."""
     if len(rows) <= size:
         return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))]
+    edges = np.arange(size + 1) * len(rows) // size
+    return rows[edges[:-1] + (np.random.default_rng(0).random(size) * np.diff(edges)).astype(int)]
 
 
 def robust_spread(values: Array) -> float:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, product, repeat
 from typing import Self
 
 import numpy as np
@@ -16,8 +16,9 @@ from calibad_core.scaling import Box, subsample
 MARGIN = 3
 #: Most nodes along one axis, by dimension.
 MAX_NODES = {1: 768, 2: 288}
-#: The share of rows that an axis may leave off the grid before it is made coarser instead.
-MAX_LEFT_OFF = 0.04
+#: For an axis with too many nodes, in turn: the share of the resolution that it keeps, and the
+#: share of its sparsest rows that it may leave off. Those are then ranked by distance.
+COMPROMISES = ((1, 1e-3), (0.7, 1e-3), (0.5, 2e-3), (0.5, 0.01), (0.4, 0.02), (0.33, 0.04))
 #: Rows are handled in blocks that fit the processor's cache.
 BLOCK = 32_768
 
@@ -57,7 +58,7 @@ def _stretches(bins: Array) -> Array:
     return np.column_stack([bins[np.r_[0, breaks + 1]], bins[np.r_[breaks, -1]]])
 
 
-def _occupied(values: Array, width: float, most_bins: float) -> Array | None:
+def _occupied(values: Array, width: float, most_bins: float, spare: float) -> Array | None:
     """Stretches, in bins of this width, that hold nearly all values; None if they are too long."""
     bins, counts = np.unique(np.rint(values / width).clip(-1e14, 1e14), return_counts=True)
     total = np.r_[0, np.cumsum(counts)]
@@ -66,9 +67,10 @@ def _occupied(values: Array, width: float, most_bins: float) -> Array | None:
         total[np.searchsorted(bins, bins + reach, "right")]
         - total[np.searchsorted(bins, bins - reach)]
     )
-    spare = max(2, MAX_LEFT_OFF * len(values))
+    spare = max(2, spare * len(values))
     # A row or two alone gets no nodes: it is ranked by distance, and cannot stretch the grid.
-    fewest = 3 if counts[nearby < 3].sum() <= spare else 1
+    alone = counts[nearby < 3].sum()
+    fewest, spare = (3, spare + alone) if alone <= max(2, len(values) / 25) else (1, spare)
     while True:
         kept = nearby >= fewest
         if not kept.any():
@@ -83,12 +85,13 @@ def _occupied(values: Array, width: float, most_bins: float) -> Array | None:
 def _lay_axis(
     values: Array, width: float, nodes_per_width: float, ends: tuple[float, float], most: int
 ) -> Axis:
-    while (stretches := _occupied(values, width, most / nodes_per_width)) is None:
-        if nodes_per_width > 1:
-            nodes_per_width = max(1, nodes_per_width / 1.25)
-        else:
+    for kept, spare in chain(COMPROMISES, repeat(COMPROMISES[-1])):
+        resolution = max(1, kept * nodes_per_width)
+        if (stretches := _occupied(values, width, most / resolution, spare)) is not None:
+            break
+        if (kept, spare) == COMPROMISES[-1]:
             width *= 1.25
-    spacing = width / nodes_per_width
+    spacing = width / resolution
     reach = (stretches + np.array([-MARGIN - 0.5, MARGIN + 0.5])) * width
     low, high = ends
     # Cells must end exactly on a bound that they reach, or density would leak past it.

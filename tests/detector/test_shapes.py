@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
+from calibad_core.data.laws import LAWS
 from calibad_core.losses import LOSSES
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
@@ -161,3 +162,9 @@ def test_unusable_data_gets_one_clear_error(rng):
     for bad in (np.nan, np.inf):
         with pytest.raises(CalibadError, match="position 50"):
             fit(np.vstack([X, [0, bad]]))
+
+
+def test_a_narrow_kernel_keeps_the_tail_on_the_grid():
+    X, _ = LAWS["moons"].contaminated(200_000, 0, share=0.01)
+    detector = fit(X, bandwidth=0.05, gamma=1, calibration=None)
+    assert np.mean(detector.density(LAWS["moons"].sample(20_000, 1)) == 0) < 0.002
