@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from calibad_core.threads import one_blas_thread
 from pages.ui.live import load_runtime
 from pages.ui.navigation import LESSONS, TOOLS, page
 
@@ -14,6 +15,7 @@ ABOUT = (
 
 
 def main() -> None:
+    one_blas_thread()  # For good: sessions and the browser need the other cores.
     st.set_page_config(layout="wide", page_icon="🔎", menu_items={"About": ABOUT})
     menu = {"": [page(name) for name in TOOLS], "Lessons": [page(name) for name in LESSONS]}
     chosen = st.navigation(menu, position="top")

@@ -21,6 +21,7 @@ from calibad_core.rows import checked_rows
 from calibad_core.scaling import Scaling
 from calibad_core.shortfalls import fit_shortfalls, level_above_tail
 from calibad_core.solvers.problem import background_volume
+from calibad_core.threads import one_blas_thread
 from calibad_core.tuning import tune
 
 
@@ -140,13 +141,13 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         recipe = Recipe(loss, self.capping, threshold, value, self.kernel, self.solver_, box, draft)
 
         self.tuning_ = None
-        if bandwidth is None or gamma is None:
-            self.tuning_ = tune(fitting_rows(Z, folds, method), recipe, bandwidth, gamma)
-            bandwidth, gamma = self.tuning_.bandwidth, self.tuning_.gamma
-        self.bandwidth_, self.gamma_ = bandwidth, gamma
-
         earlier = start.model_ if start is not None else None
-        self.model_ = model = fit_model(Z, folds, method, recipe, bandwidth, gamma, earlier)
+        with one_blas_thread():
+            if bandwidth is None or gamma is None:
+                self.tuning_ = tune(fitting_rows(Z, folds, method), recipe, bandwidth, gamma)
+                bandwidth, gamma = self.tuning_.bandwidth, self.tuning_.gamma
+            self.model_ = model = fit_model(Z, folds, method, recipe, bandwidth, gamma, earlier)
+        self.bandwidth_, self.gamma_ = bandwidth, gamma
         self.alpha_ = model.fit.cap / unit
         self.background_alpha_ = model.fit.cap * background_volume(dim)
         self.q_, self.tail_mass_ = model.fit.q, model.fit.tail_mass
