@@ -1,10 +1,9 @@
 """Lesson 6: calibration."""
 
-from calibad_core.lessons.figures.false_alarms import HIGHEST, LOWEST, false_alarms, own_bumps
+from calibad_core.lessons.figures.bumps import own_bumps
+from calibad_core.lessons.figures.false_alarms import HIGHEST, LOWEST, false_alarms
 from calibad_core.lessons.parts import Check, Exhibit, Experiment, Formula, Lesson
 from calibad_core.plots import Slider
-
-_BANDWIDTH = Slider("bandwidth", "Bandwidth", 0.03, 1, 0.08, log=True, help="Narrow overfits")
 
 RELIABILITY = Exhibit(
     "When a detector says “5%”, can you believe it?",
@@ -23,7 +22,7 @@ RELIABILITY = Exhibit(
             percent=True,
             help="The promise",
         ),
-        _BANDWIDTH,
+        Slider("bandwidth", "Bandwidth", 0.03, 1, 0.08, log=True, help="Narrow overfits"),
         Slider("unit", "Scale of x", 0.1, 10, 1, log=True, help="As from cm to mm"),
     ],
     Formula(
@@ -56,7 +55,8 @@ RELIABILITY = Exhibit(
     redraw="Draw fresh points",
     after="""Raw and min-max scores land near the line only by luck. The paper’s Eq. 3 ranks a
     point among the training rows, and drifts above it as the fit narrows. The held-out curve
-    wanders about the line, because it too rests on a finite sample, but it has no such drift.""",
+    wobbles, because it rests on a finite sample, and errs a little low.
+    But it has no such drift.""",
 )
 
 BUMPS = Exhibit(
@@ -65,9 +65,9 @@ BUMPS = Exhibit(
     But each training row helped to build the curve it is scored on, and a new point did not. The
     cure is to score every row by a fit that **never saw it**, as a newcomer is.""",
     own_bumps,
-    [_BANDWIDTH],
+    [Slider("bandwidth", "Bump width", 0.002, 0.1, 0.005, log=True, help="Narrow overfits")],
     Formula(
-        "The promise, for a single split",
+        "The held-out promise (one split)",
         [r"P\big(\text{p-value} \le a\big) \le a"],
         {
             "a": "the alarm level",
@@ -77,9 +77,9 @@ BUMPS = Exhibit(
     [
         Experiment(
             "Overfit",
-            {"bandwidth": 0.03},
-            "The training rows still report {trained:.0%}, as they always will. Of fresh rows, "
-            "{new:.0%} are flagged.",
+            {"bandwidth": 0.002},
+            "Of {rows} training rows, {trained} are flagged, by construction. Of as many "
+            "fresh rows, just as ordinary, {new} are.",
         )
     ],
     after="""If a new point and the held-out rows come from one law, the newcomer is equally

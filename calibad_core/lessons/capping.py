@@ -37,7 +37,7 @@ WEIGHTS = Exhibit(
     ],
     choices=list(LOSSES),
     columns=3,
-    height=175,
+    height=170,
     after="""Read each column downwards: a loss slopes only where its weight is positive. The
     truncated loss is still proper below the cap, so it recovers the density there. Above the cap
     it asks one thing only: to be above it.""",
@@ -66,6 +66,7 @@ TAILS = Exhibit(
             r"\ell_+,\ \ell_-": "the losses of a score v",
             r"\alpha,\ \rho": "the cap, and its score",
             r"p,\ \hat p": "the true and fitted densities",
+            r"\wedge": "the smaller of the two",
         },
     ),
     [

@@ -18,7 +18,7 @@ SETS = Exhibit(
     the data. It says “background” wherever the data is thin, and those are the anomalous places.
     How thin is up to you: it depends on the **cost** you put on each kind of mistake.""",
     sublevel_sets,
-    [Slider("cost", "Cost (c)", 0.1, 0.9, 0.5, step=0.01, help="Of calling background “data”")],
+    [Slider("cost", "Cost (c)", 0.1, 0.9, 0.5, step=0.02, help="Of calling background “data”")],
     {
         ONE_SET: Formula(
             "One cost, one set (Prop. 1)",

@@ -29,7 +29,7 @@ CURVES = Exhibit(
     [
         Experiment(
             "Judge a naive score",
-            {"choice": level_curves.DISTANCE, "mass": 0.9},
+            {"choice": level_curves.DISTANCE, "mass": 0.9, "price": 0.1},
             "To hold {mass:.0%} of the rows, a disc needs an area of {area:.1f}. The fitted "
             "density needs {fitted_area:.1f}, and the best possible is {best_area:.1f}.",
         )
@@ -37,7 +37,7 @@ CURVES = Exhibit(
     choices=level_curves.SCORES,
     hover=level_curves.hovered_set,
     columns=3,
-    height=280,
+    height=260,
     after="""**Mass-volume** fixes the mass and asks for the least area. **Excess mass** charges a
     price for area, and asks for the most profit; each region is a straight line, and the curve is
     their upper edge. On both, nothing beats the true density. Always measure on held-out rows, or

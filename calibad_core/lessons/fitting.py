@@ -69,7 +69,7 @@ def axis_of(law: Law, column: int = 0, points: int = 400) -> Array:
     return np.linspace(*law.box[column], points)
 
 
-def plane_of(law: Law, points: int = 80) -> tuple[Array, Array, Array]:
+def plane_of(law: Law, points: int) -> tuple[Array, Array, Array]:
     """The two axes of a 2-D law's window, and every point of their grid."""
     x, y = axis_of(law, 0, points), axis_of(law, 1, points)
     return x, y, np.column_stack([side.ravel() for side in np.meshgrid(x, y)])

@@ -17,12 +17,12 @@ KERNELS = Exhibit(
     Formula(
         "Absorption (Eq. 23)",
         [
-            r"\int f^2\,d\mu + \gamma\,\|f\|_k^2 = \|f\|_{\overline k}^2",
+            r"\int f^2\,d\mu + \gamma\,\|f\|_k^2 = \|f\|_{\bar k\vphantom{\big|}}^2",
             r"\bar\lambda = \frac{\lambda}{\lambda + \gamma}",
         ],
         {
             r"f,\ \mu": "the fit, and the background",
-            r"k,\ \overline k": "the plain and absorbed kernels",
+            r"k,\ \bar k": "the plain and absorbed kernels",
             r"\lambda,\ \bar\lambda": "their eigenvalues on one wave",
             r"\|f\|_k": "roughness, as k measures it",
         },
@@ -37,7 +37,7 @@ KERNELS = Exhibit(
     ],
     height=310,
     after="""Think of a kernel as a filter that muffles fine waves. Absorption keeps the waves and
-    changes only their gains. A large γ leaves the kernel as it was. A small one lets more through
+    changes only their gains. A large γ keeps the kernel’s shape. A small one lets more through
     untouched, so the fit follows the data more closely.""",
 )
 
@@ -53,7 +53,7 @@ QUADRATURE = Exhibit(
         [
             r"\mathbb E\,[\rho - f]_+ - q\rho + \tfrac12\,\Omega(f)",
             r"\text{nodes: } \Omega = h\textstyle\sum f(u_j)^2 + \gamma\|f\|_k^2",
-            r"\text{absorbed: } \Omega = \|f\|_{\overline k}^2",
+            r"\text{absorbed: } \Omega = \|f\|_{\bar k\vphantom{\big|}}^2",
             r"\text{SVM: } \Omega = q\,\|f\|_k^2",
         ],
         {
@@ -66,7 +66,7 @@ QUADRATURE = Exhibit(
         Experiment(
             "Add nodes",
             {"nodes": 40},
-            "{nodes} nodes come within {gap:.2%} of the absorbed fit. As fine a grid in five "
+            "{nodes} nodes come within {gap:.3%} of the absorbed fit. As fine a grid in five "
             "columns would need {in_five:,} of them.",
         )
     ],
@@ -111,8 +111,8 @@ FIGURE_ONE = Exhibit(
         steps.ABSORB: _step(
             "Kernel absorption (Eq. 24)",
             r"\min_{f,\,\alpha}\ \mathbb E\,[\alpha - f]_+"
-            r" + \tfrac12\|f\|_{\overline k}^2 - q\alpha",
-            {r"\|f\|_{\overline k}": "the integral and the smoothing, in one norm"},
+            r" + \tfrac12\|f\|_{\bar k\vphantom{\big|}}^2 - q\alpha",
+            {r"\|f\|_{\bar k}": "the integral and the smoothing, in one norm"},
         ),
     },
     [

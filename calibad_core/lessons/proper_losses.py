@@ -96,6 +96,7 @@ SHAPE = Exhibit(
         "The Beta family",
         [r"w(c) = c^{\,a-1}\,(1-c)^{\,b-1}", r"c = \tfrac{p}{1+p}"],
         {
+            r"w,\ c": "the weight, and the cost",
             "a,\\ b": "its shape: both 0 for the logistic loss, both 1 for an even weight",
             "p": "the density that cost c asks about",
         },

@@ -10,6 +10,11 @@ from pages.ui.live import Board, Button
 from pages.ui.navigation import LESSONS, link
 
 _STYLE = Path(__file__).with_suffix(".css")
+_SOURCES = (
+    "Equations, propositions and figures are numbered as in Menon and Williamson, *A loss "
+    "framework for calibrated anomaly detection* (2018). Excess mass follows Goix, Sabourin and "
+    "Clémençon (2015)."
+)
 
 
 def show_lesson(name: str, lesson: Lesson) -> None:
@@ -26,6 +31,7 @@ def show_lesson(name: str, lesson: Lesson) -> None:
             st.header("Check yourself", anchor=False)
             _check(name, lesson.check)
         _neighbours(name)
+        st.caption(_SOURCES)
 
 
 def _prose(key: str, text: str) -> None:
@@ -40,7 +46,7 @@ def _exhibit(key: str, exhibit: Exhibit) -> None:
     buttons = [Button(choice, active=choice == values["choice"]) for choice in exhibit.choices]
     if exhibit.redraw:
         buttons.append(Button(exhibit.redraw))
-    picture, aside = st.columns([2.7, 1], gap="medium")
+    picture, aside = st.columns([2.7, 1], gap="small")
     with picture:
         board.show(
             view.panels,

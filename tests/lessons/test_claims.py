@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 from scipy import integrate, optimize, stats
+from sklearn.neighbors import KernelDensity
 from sklearn.svm import OneClassSVM
 
 from calibad_core import CalibratedAnomalyDetector, ExcessMassRanker, excess_mass_curve
@@ -92,7 +93,7 @@ def staircase(view, pieces, gap):
     assert gap < 0.1
 
 
-def sampled_tail_error(loss="lsif", **settings):
+def sampled_tail_error(loss="lsif", rows=1000, **settings):
     """By simulation, where the lesson integrates."""
     fresh = SPIKE.sample(200_000, 7)
     truth = SPIKE.pdf(fresh)
@@ -100,7 +101,7 @@ def sampled_tail_error(loss="lsif", **settings):
     detector = CalibratedAnomalyDetector(
         loss, alpha=alpha, gamma=0.01, calibration=None, **settings
     )
-    fit = detector.fit(SPIKE.sample(1000, 0)).density(fresh)
+    fit = detector.fit(SPIKE.sample(rows, 0)).density(fresh)
     return np.abs(np.minimum(fit, alpha) - truth)[truth < alpha].mean() / alpha
 
 
@@ -133,6 +134,7 @@ def supple(view, *errors):
     expected = [sampled_tail_error(capping=cap, bandwidth=0.5) for cap in ("none", "partial")]
     assert errors == approx(expected, abs=0.004)
     assert errors[1] == approx(errors[0], rel=0.15)
+    assert sampled_tail_error(rows=100_000, bandwidth=0.5) < errors[1] / 3
 
 
 @claim_of("Tilt the loss")
@@ -216,10 +218,10 @@ def same_answer(view, gap):
     assert 0 < gap < 0.01
 
 
-def counted_alarms(level, bandwidth=0.08, unit=1, fresh=2000):
+def counted_alarms(level, unit=1):
     """From a real fit to the rescaled rows, where the lesson rescales one fit."""
-    rows, new = unit * SPIKE.sample(500, 0), unit * SPIKE.sample(fresh, 1)
-    detector = CalibratedAnomalyDetector(capping="none", bandwidth=bandwidth, gamma=0.3).fit(rows)
+    rows, new = unit * SPIKE.sample(800, 0), unit * SPIKE.sample(2000, 1)
+    detector = CalibratedAnomalyDetector(capping="none", bandwidth=0.08, gamma=0.3).fit(rows)
     own, scores = detector.density(rows), detector.density(new)
     values = (
         scores,
@@ -246,9 +248,11 @@ def units(view, unit, raw, raw_before):
 
 
 @claim_of("Overfit")
-def overfit(view, trained, new):
-    assert trained == 0.05
-    assert new == approx(counted_alarms(0.05, bandwidth=0.03, fresh=500)[2] / 500, abs=0.006)
+def overfit(view, rows, trained, new):
+    training, fresh = (BELL.sample(int(rows), seed) for seed in (0, 1))
+    own, scores = map(KernelDensity(bandwidth=0.002).fit(training).score_samples, (training, fresh))
+    assert trained == 0.1 * rows
+    assert new == np.sum(scores <= np.sort(own)[int(trained) - 1])
     assert new > 3 * trained
 
 

@@ -24,7 +24,7 @@ _SAMPLE = simulated(
 )
 _X = axis_of(LAW, points=200)
 _CHARTED_NODES = np.array([4, 8, 12, 16, 20, 24, 30, 40, MOST_NODES])
-_PLAIN, _QUADRATURE = palette.SERIES[4], palette.SERIES[3]
+_PLAIN, _QUADRATURE = palette.SERIES[4], palette.NEGATIVE
 
 
 def two_kernels(gamma: float) -> View:
@@ -35,11 +35,14 @@ def two_kernels(gamma: float) -> View:
     absorbed = (1 + gamma) * absorb(kernel, gamma)(x[:, None], origin)[:, 0]
     spectrum = kernel.spectrum(omega, 1)
     passed = (1 + gamma) * spectrum / (spectrum + gamma)
-    shapes = [marks.line(x, plain, _PLAIN, "Plain (k)"), marks.line(x, absorbed, name="Absorbed")]
+    shapes = [
+        marks.line(x, plain, _PLAIN, "Plain (k)"),
+        marks.line(x, absorbed, name="Absorbed (k̄)"),
+    ]
     spectra = [
         marks.area(omega, passed, opacity=0.1),
         marks.line(omega, spectrum, _PLAIN, "Plain (k)"),
-        marks.line(omega, passed, name="Absorbed"),
+        marks.line(omega, passed, name="Absorbed (k̄)"),
     ]
     taller = float(absorbed.max() / plain.max())
     panels = [
@@ -131,7 +134,7 @@ def quadrature(nodes: float, gamma: float) -> View:
         Panel(
             figure(gaps, Axis("Nodes (m)", (0, MOST_NODES + 1)), log_axis("Gap", 3e-5, 3, True)),
             "Convergence",
-            "The mean gap to the absorbed fit, as a share of the cap.",
+            "The mean gap, as a share of the cap. It ends at the solvers’ tolerance.",
             f"The gap falls to {gap(MOST_NODES):.3%} at {MOST_NODES} nodes.",
         ),
         Panel(

@@ -3,10 +3,10 @@
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.data.laws import Law
 from calibad_core.losses import Loss, ProperLoss
 from calibad_core.plots import Axis, Figure, figure, marks, palette
 from calibad_core.plots.figure import Mark
+from calibad_core.scaling import Box
 
 #: Probabilities and costs, short of the ends where losses and weights diverge.
 UNIT = np.linspace(0.002, 0.998, 499)
@@ -63,6 +63,13 @@ def loss_axis(loss: ProperLoss) -> Axis:
     return Axis("Loss", (0, 1.1 * 2 ** float(np.ceil(np.log2(max(wrong))))))
 
 
-def map_of(law: Law, layers: list[Mark]) -> Figure:
-    """Layers on a 2-D law's window."""
-    return figure(layers, Axis("x", law.box[0], grid=False), Axis("y", law.box[1], grid=False))
+def cloud(rows: Array, colour: str = palette.ROWS, name: str = "", size: float = 3) -> Mark:
+    return marks.points(rows[:, 0], rows[:, 1], colour, name, size=size, opacity=0.85)
+
+
+def map_of(box: Box, layers: list[Mark]) -> Figure:
+    """Layers on a 2-D window, to scale: these lessons are about shapes and areas."""
+    drawn = figure(layers, Axis("x", box[0], grid=False), Axis("y", box[1], grid=False))
+    drawn["layout"]["xaxis"] |= {"constrain": "domain"}
+    drawn["layout"]["yaxis"] |= {"constrain": "domain", "scaleanchor": "x"}
+    return drawn

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from calibad_core.arrays import Array
 from calibad_core.calibration import empirical_p_values
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import reliability
@@ -12,13 +11,12 @@ from calibad_core.lessons.parts import View
 from calibad_core.plots import Axis, Figure, Panel, figure, marks, palette
 
 LAW = LAWS["spike_1d"]
-ROWS, FRESH = 500, 2000
+ROWS, FRESH = 800, 2000
 LOWEST, HIGHEST = 0.01, 0.3
 _SAMPLE = simulated(LAW, ROWS, capping="none", gamma=0.3)
-_LEFT_TAIL = (-3.2, -1.0)
 _METHODS = {
     "raw": ("Raw", palette.SERIES[4]),
-    "min_max": ("Min-max", palette.SERIES[3]),
+    "min_max": ("Min-max", palette.SERIES[2]),
     "in_sample": ("Eq. 3", palette.SERIES[1]),
     "held_out": ("Held out", palette.FIT),
 }
@@ -85,39 +83,3 @@ def _tally(counts: dict[str, int], expected: float) -> Figure:
     names = {float(at): label for at, (label, _) in enumerate(_METHODS.values())}
     across = Axis("Method", (-0.5, 4.3), ticks=names, grid=False)
     return figure(layers, across, Axis("False alarms", (0, top)))
-
-
-def own_bumps(bandwidth: float) -> View:
-    """Eq. 3's threshold, applied to the rows that set it and to as many fresh ones."""
-    settings = _SAMPLE.but(bandwidth=bandwidth, calibration="in_sample")
-    detector, x = fitted(settings), np.linspace(*_LEFT_TAIL, 700)
-    rows, level, curve = rows_of(settings), settings.level, detector.density(x[:, None])
-    own = detector.density(rows)
-    threshold = np.sort(own)[int(level * ROWS)]
-
-    def scored(title: str, X: Array, caption: str) -> tuple[Panel, float]:
-        scores = detector.density(X)
-        flagged = scores < threshold
-        layers = [
-            marks.line(x, curve, name="Fit", width=1.2),
-            marks.points(X[~flagged, 0], scores[~flagged], size=4.5),
-            marks.points(X[flagged, 0], scores[flagged], palette.FLAGGED, "Flagged", size=6),
-            marks.horizontal_line(threshold, "threshold", palette.FLAGGED),
-        ]
-        drawn = figure(
-            layers, Axis("x, left tail only", _LEFT_TAIL, grid=False), Axis("Score", (-0.015, 0.33))
-        )
-        alt = f"{title} on the fitted curve; {flagged.sum()} of {ROWS} fall under the threshold."
-        return Panel(drawn, title, caption, alt), float(flagged.mean())
-
-    seen, trained = scored("Training rows", rows, "Each row stands on a bump of its own making.")
-    unseen, new = scored("Fresh rows", LAW.sample(ROWS, 1), "Newcomers fall between the bumps.")
-    headline = (
-        "One threshold flags ",
-        f"{trained:.1%} of the training rows",
-        " and ",
-        f"{new:.1%} of fresh ones",
-        ".",
-    )
-    numbers = {"trained": trained, "new": new}
-    return View([seen, unseen], headline, numbers, settings, shortfall(detector))

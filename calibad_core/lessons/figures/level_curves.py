@@ -7,7 +7,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import LevelSets
-from calibad_core.lessons.figures.common import between, dot, map_of, percent, truth_line
+from calibad_core.lessons.figures.common import between, cloud, dot, map_of, percent, truth_line
 from calibad_core.lessons.figures.quantiles import density_axes, window
 from calibad_core.lessons.fitting import fitted, plane_of, rows_of, simulated
 from calibad_core.lessons.parts import Values, View
@@ -65,7 +65,7 @@ def two_curves(mass: float, price: float, choice: str) -> View:
     inside = marks.steps([palette.PAGE, palette.translucent(colour, 0.25)], [0, 0.5, 1])
     layers = [
         marks.field(_X, _Y, field, inside, (level - 1e-3, level + 1e-3)),
-        marks.points(*HELD_OUT[:600].T, size=2.5, opacity=0.7),
+        cloud(HELD_OUT[:400], size=2),
         marks.outline(_X, _Y, field, level, colour),
     ]
     em, mv = (
@@ -81,7 +81,7 @@ def two_curves(mass: float, price: float, choice: str) -> View:
     this = f"holds {held:.0%} of the held-out rows in an area of {area:.2f}"
     panels = [
         Panel(
-            map_of(LAW, layers),
+            map_of(LAW.box, layers),
             "The set",
             "Where the score passes a level, with some of the held-out rows.",
             f"The level set {this}.",
@@ -114,7 +114,8 @@ def two_curves(mass: float, price: float, choice: str) -> View:
         "fitted_area": float(_judged(DENSITY)[0].mass_volume(mass)),
         "best_area": float(best_sets(LAW).mass_volume(mass)),
     }
-    return View(panels, headline, numbers, _SETTINGS.but(level=round(1 - mass, 3)))
+    settings = _SETTINGS.but(level=round(1 - mass, 3)) if choice == DENSITY else None
+    return View(panels, headline, numbers, settings)
 
 
 def two_papers(q: float) -> View:

@@ -7,7 +7,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import LevelSets, cell_bias
-from calibad_core.lessons.figures.common import dot, log_axis, truth_line
+from calibad_core.lessons.figures.common import cloud, dot, log_axis, map_of, truth_line
 from calibad_core.lessons.figures.level_curves import best_sets
 from calibad_core.lessons.parts import View
 from calibad_core.plots import Axis, Panel, figure, marks, palette
@@ -48,7 +48,7 @@ def growing_sets(step: float) -> View:
     layers = [
         *_cells(histogram.cells[kept & ~newest], 1, palette.NORMAL, "Kept"),
         *_cells(histogram.cells[newest], 1, palette.FIT, "Latest"),
-        marks.points(*ROWS.T, size=2.2, opacity=0.6),
+        cloud(ROWS, size=1.8),
     ]
     queue = [
         marks.points(ranks[~kept], densities[~kept], palette.BACKGROUND, "Waiting", size=5),
@@ -59,7 +59,7 @@ def growing_sets(step: float) -> View:
     cells = "1 cell" if count == 1 else f"{count} cells"
     panels = [
         Panel(
-            figure(layers, Axis("x", (-12, 12), grid=False), Axis("y", (-7, 7), grid=False)),
+            map_of(((-9, 9), (-7, 7)), layers),
             "The set so far",
             "Cells join and never leave. Some lie beyond this window.",
             f"A heavy-tailed cloud, with {cells} shaded.",

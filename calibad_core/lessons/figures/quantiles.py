@@ -27,8 +27,8 @@ def pinball_valley(q: float) -> View:
     below = best > SCORES
     shape = [
         marks.line(gaps, pinball(gaps, q), width=3),
-        marks.label(-1, 2.05, f"too low: {q:.2f} a unit", palette.MUTED),
-        marks.label(1, 2.05, f"too high: {1 - q:.2f} a unit", palette.MUTED),
+        marks.label(-1, 2.15, f"too low: {q:.2f} a unit", palette.MUTED),
+        marks.label(1, 2.15, f"too high: {1 - q:.2f} a unit", palette.MUTED),
     ]
     valley = [
         marks.line(thresholds, means, width=3),
@@ -39,7 +39,7 @@ def pinball_valley(q: float) -> View:
     ]
     panels = [
         Panel(
-            figure(shape, Axis("Threshold minus score (z)", (-2, 2)), Axis("Loss", (0, 2.15))),
+            figure(shape, Axis("Threshold minus score (z)", (-2, 2)), Axis("Loss", (0, 2.3))),
             "For one score",
             "A tilted V. With a small q, a threshold that is too high costs more.",
             f"The pinball loss: a V with slopes {-q:.2f} and {1 - q:.2f}.",

@@ -8,7 +8,7 @@ from calibad_core.analysis.estimators import HINGE
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import CostSensitiveHinge
-from calibad_core.lessons.figures.common import log_axis, map_of, percent, truth_line
+from calibad_core.lessons.figures.common import cloud, log_axis, map_of, percent, truth_line
 from calibad_core.lessons.fitting import fitted, plane_of, rows_of, simulated
 from calibad_core.lessons.parts import View
 from calibad_core.losses import Hinge, Logistic
@@ -23,13 +23,13 @@ AREA = float(np.ptp(LAW.box, axis=1).prod())
 COSTS = np.array([0.1, 0.3, 0.5, 0.7, 0.85])
 
 _PROPER = simulated(LAW, 400, loss="logistic", capping="none", bandwidth=0.35, gamma=0.02)
-_X, _Y, _GRID = plane_of(LAW)
+_X, _Y, _GRID = plane_of(LAW, 64)
 _TRUTH = AREA * LAW.pdf(_GRID)
-_BACKGROUND = np.random.default_rng(0).uniform(*np.transpose(LAW.box), (_PROPER.size, 2))
+_BACKGROUND = np.random.default_rng(0).uniform(_GRID[0], _GRID[-1], (_PROPER.size, 2))
 _DENSITY = log_axis("True density (p), against the background", 0.05, 25)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=48)
 def _scores(alpha: float | None) -> tuple[Array, Array]:
     """Over the grid, and at the rows then the background points. No α means the proper loss."""
     rows = rows_of(_PROPER)
@@ -85,11 +85,11 @@ def _map(field: Array, boundary: float, alpha: float, flagged: Array, proper: bo
     truth = np.log(_TRUTH.reshape(field.shape).clip(1e-12))
     layers = [
         marks.field(_X, _Y, Logistic().probability(field), bands),
-        marks.points(*_BACKGROUND.T, palette.BACKGROUND, "Background", size=3),
-        marks.points(*rows[~flagged].T, palette.ROWS, "Data", size=3.5),
+        cloud(_BACKGROUND, palette.BACKGROUND, "Background"),
+        cloud(rows[~flagged], name="Data"),
         marks.outline(_X, _Y, truth, np.log(alpha), palette.TRUTH, "Truth", width=1.3),
         marks.outline(_X, _Y, field, boundary, palette.FIT, "Fit", width=2),
-        marks.points(*rows[flagged].T, palette.FLAGGED, size=5),
+        cloud(rows[flagged], palette.FLAGGED, size=5.5),
     ]
     caption = (
         "Each shade of violet is the sublevel set of another cost, all from one fit."
@@ -97,7 +97,7 @@ def _map(field: Array, boundary: float, alpha: float, flagged: Array, proper: bo
         else "Violet is where the classifier says “background”. Rows there turn orange."
     )
     alt = f"Two crescents of data amid uniform points; {flagged.sum()} rows lie outside the fit."
-    return Panel(map_of(LAW, layers), "The map", caption, alt)
+    return Panel(map_of(LAW.box, layers), "The map", caption, alt)
 
 
 def _link(scores: Array, cost: float, proper: bool) -> Panel:

@@ -90,8 +90,7 @@ def mixture_of_costs(pieces: float, choice: str) -> View:
         Panel(
             figure(losses, PREDICTION, loss_axis(loss)),
             "Their sum",
-            "One step for each piece; the smooth loss is dashed. "
-            f"The gap is measured from {middle[0]:.0%} to {middle[-1]:.0%}.",
+            f"Dashed: the smooth loss, compared from {middle[0]:.0%} to {middle[-1]:.0%}.",
             f"Two staircases of {count} steps, against the smooth partial losses.",
         ),
     ]
