@@ -8,6 +8,7 @@ from calibad_core import CalibratedAnomalyDetector, ExcessMassRanker
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import LevelSets, cell_bias
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.lessons.fitting import tail_error
 from calibad_core.theory.thresholds import alpha_for_tail_mass
 
 ROWS = 1000
@@ -16,17 +17,13 @@ CAPPINGS = ("partial", "full", "none")
 ALARM_RATES = np.array([0.05, 0.2, 0.5])
 
 
-def tail_error(law: Law, capping: str, seed: int, settings: dict) -> float:
+def fitted_error(law: Law, capping: str, seed: int, settings: dict) -> float:
     """The mean of |estimate − p| under the law where p < α, as a share of α."""
     alpha = float(alpha_for_tail_mass(law, TAIL_MASS))
     detector = CalibratedAnomalyDetector(
         capping=capping, alpha=alpha, bounds=law.bounds, calibration=None, **settings
     ).fit(law.sample(ROWS, seed))
-    points, volumes = law.quadrature()
-    truth = law.pdf(points)
-    # Clip the uncapped estimate too, or it pays for overshoots that the others cannot make.
-    errors = np.abs(detector.density(points).clip(max=alpha) - truth)
-    return float(np.average(errors, weights=truth * volumes * (truth < alpha)) / alpha)
+    return tail_error(law, detector, alpha)
 
 
 def capped_against_uncapped(title: str, seeds: int = 20, **settings: object) -> None:
@@ -34,7 +31,7 @@ def capped_against_uncapped(title: str, seeds: int = 20, **settings: object) -> 
     for name in ("linear", "arcsine", "truncated_normal", "spike_1d"):
         law = LAWS[name]
         errors = np.array(
-            [[tail_error(law, cap, seed, settings) for cap in CAPPINGS] for seed in range(seeds)]
+            [[fitted_error(law, cap, seed, settings) for cap in CAPPINGS] for seed in range(seeds)]
         )
         paired = np.column_stack([errors, errors[:, 0] - errors[:, 2]])
         rows.append([law.label, *mean_and_error(paired)])

@@ -64,11 +64,12 @@ class Objective:
         levels = self.scales / self.shrinkage.ravel()
         curvatures = np.array([self.loss.curvature(level) for level in levels])
         stiff = 4 * (curvatures + self.gammas)
-        return self.per_layer(curvatures / 2 if self.loss.needs_intercept else stiff)
+        soft = np.sqrt(curvatures * (curvatures + 4 * self.gammas)) / 2
+        return self.per_layer(soft if self.loss.needs_intercept else stiff)
 
     def cold_start(self, smooth_density: Array) -> State:
         scales = self.per_layer(self.scales)
-        guess = smooth_density.clip(scales * 1e-3, self.per_layer(self.caps))
+        guess = smooth_density.clip(scales * 0.02, self.per_layer(self.caps))
         scores = self.loss.ratio_link(guess / self.shrinkage).astype(np.float32)
         return State(scores, np.zeros_like(scores))
 
@@ -99,6 +100,7 @@ def minimise(
     if loss.needs_intercept:  # What the filter leaves of a constant, and so the intercept fits.
         constant = 1 - spectrum.filter(np.ones_like(densities), gains)
         projector = constant / constant.sum(cells, keepdims=True)
+        pull = loss.derivatives(loss.ratio_link(1 / to_relative)).negative_slope
 
     def relative(scores: Array) -> Array:
         return np.log1p((loss.density(np.minimum(scores, ceiling)) * to_relative).clip(max=1e6))
@@ -129,7 +131,10 @@ def minimise(
             continue
         # Root mean square of the primal and dual residuals, over the cells that hold density.
         now = relative(z)
-        squares = np.square(relative(f) - now) + 16 * np.square(relative(previous) - now)
+        dual = 4 * np.abs(relative(previous) - now)
+        if loss.needs_intercept:  # Under a steep link, a score can be far off at a tiny density.
+            dual = np.maximum(dual, np.abs(z - previous) * (penalty / pull))
+        squares = np.square(relative(f) - now) + np.square(dual)
         residual = float(np.sqrt(squares.sum() / max(1, np.count_nonzero(now > 0.02))))
         if residual <= tolerance:
             break

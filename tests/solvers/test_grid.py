@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from calibad_core import CalibadWarning, CalibratedAnomalyDetector
-from calibad_core.losses import LOSSES
+from calibad_core import CalibadWarning, CalibratedAnomalyDetector, recipe
+from calibad_core.data.laws import LAWS
+from calibad_core.losses import LOSSES, BetaLoss
 from calibad_core.solvers import admm
+from calibad_core.solvers.grid import Quality
 from calibad_core.solvers.lattice import Lattice
 from tests.solvers.exact import convex_solution, midpoints, two_clusters
 
@@ -82,3 +84,16 @@ def test_binning_and_reading_are_exact_for_a_plane_across_a_gap():
     np.testing.assert_allclose(lattice.read(plane, Z)[0], Z @ [2, -3], atol=1e-8)
     np.testing.assert_allclose(lattice.count(Z).ravel() @ lattice.points, Z.sum(axis=0))
     assert lattice.read(plane, np.array([[500.0, 0.0]])) == 0
+
+
+@pytest.mark.parametrize("loss", [BetaLoss(-1, 3), BetaLoss(-1, 0), "poisson"], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{"capping": "none", "gamma": 0.01}, {"alpha": 0.1, "gamma": 1}]
+)
+def test_a_steep_link_does_not_stop_the_solver_early(loss, settings, monkeypatch):
+    X, U = LAWS["spike_1d"].sample(1000, 0), midpoints(LAWS["spike_1d"].box, 200)
+    detector = CalibratedAnomalyDetector(loss, bandwidth=1, calibration=None, **settings)
+    usual = detector.fit(X).density(U).clip(max=0.1)
+    monkeypatch.setattr(admm, "MAX_ITERATIONS", 5000)
+    monkeypatch.setattr(recipe, "EXACT", Quality(4, 1e-4))
+    assert np.abs(detector.fit(X).density(U).clip(max=0.1) - usual).mean() < 0.02 * 0.1
