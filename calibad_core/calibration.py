@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
+from calibad_core.phrases import percent
 from calibad_core.scaling import subsample
 
 #: Folds for each method. "split" keeps only its first model for new rows; the second one exists
@@ -111,13 +112,13 @@ class Calibration:
         return (self.counts(scores) + fraction) / (self.size + 1)
 
 
-def unreachable_level(level: float, smallest: float) -> str | None:
+def unreachable_level(level: float, smallest: float, name: str = "alarm level") -> str | None:
     """The warning for a level at which nothing can be flagged, if this is one."""
     if level >= smallest:
         return None
     return (
-        f"The smallest possible p-value is 1/{round(1 / smallest)}, which is above the alarm level "
-        f"of {level * 100:.3g}%, so nothing can be flagged. Add rows or raise the level."
+        f"The smallest possible p-value is 1/{round(1 / smallest)}, which is above the {name} "
+        f"of {percent(level)}, so nothing can be flagged. Add rows or raise it."
     )
 
 

@@ -13,12 +13,11 @@ from calibad_core.arrays import Array
 from calibad_core.calibration import CalibratedMixin, assign_folds
 from calibad_core.errors import CalibadWarning
 from calibad_core.kernels import KERNELS
-from calibad_core.kernels.absorbed import inside
 from calibad_core.losses import ProperLoss, get_loss
 from calibad_core.model import Model, fit_model, fitting_rows
 from calibad_core.recipe import Recipe
 from calibad_core.rows import checked_rows
-from calibad_core.scaling import Scaling
+from calibad_core.scaling import Scaling, inside
 from calibad_core.shortfalls import fit_shortfalls, level_above_tail
 from calibad_core.solvers.problem import background_volume
 from calibad_core.threads import one_blas_thread
@@ -49,8 +48,8 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     bounds : list of (low, high), optional
         The known support in the data's units. None leaves an end open.
     calibration : "cross", "split", "in_sample" or None
-        "split" is valid in finite samples but fits half the rows. "cross" uses them all; its
-        worst-case guarantee is about twice the level. "in_sample" is Eq. 3, and is not
+        "split" is valid in finite samples but fits half the rows. "cross" uses them all and is
+        close to the level in practice, with no strict guarantee. "in_sample" is Eq. 3, and is not
         calibrated. None gives a density only.
     level : float
         Rows with a p-value at or under this are flagged. Changing it needs no refit.
@@ -156,6 +155,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         messages: list[str | None] = [*self.shortfalls_]
 
         self.calibration_ = None
+        self.__dict__.pop("train_p_values_", None)
         if method and folds is not None and model.own_scores is not None:
             self._calibrate(rows, model.own_scores, folds, method)
             messages.append(level_above_tail(self.level, self.tail_mass_))

@@ -22,6 +22,12 @@ THINNEST_RIDGE = 1e-3
 FARTHEST = 1e100
 
 
+def inside(points: Array, box: Box) -> Array:
+    """Which rows lie in the closed box."""
+    low, high = np.transpose(box)
+    return ((points >= low) & (points <= high)).all(axis=1)
+
+
 def subsample(rows: Array, size: int = SAMPLE_ROWS) -> Array:
     """One row from each of ``size`` stretches. A plain stride would lock on to periodic data."""
     if len(rows) <= size:

@@ -13,8 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
-from calibad_core.kernels.absorbed import inside
-from calibad_core.scaling import Box, subsample
+from calibad_core.scaling import Box, inside, subsample
 from calibad_core.solvers.problem import Surfaces
 from calibad_core.solvers.threshold import SHOULDER
 

@@ -1,6 +1,7 @@
 """Warnings, in plain words, for a fit that is not quite what was asked for."""
 
 from calibad_core.model import Model
+from calibad_core.phrases import percent
 from calibad_core.recipe import Recipe
 from calibad_core.solvers.grid import GridFit
 
@@ -9,7 +10,7 @@ def level_above_tail(level: float, tail_mass: float) -> str | None:
     if level <= tail_mass:
         return None
     return (
-        f"The alarm level of {level * 100:.3g}% is above the modelled tail, which holds "
+        f"The alarm level of {percent(level)} is above the modelled tail, which holds "
         f"{tail_mass:.1%} of the rows. Rows on the plateau all tie, so fewer may be flagged than "
         "the level allows. Raise the cap or lower the level."
     )

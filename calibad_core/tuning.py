@@ -13,10 +13,9 @@ from scipy.special import logsumexp, ndtri, softmax
 from scipy.stats import qmc
 
 from calibad_core.arrays import Array
-from calibad_core.kernels.absorbed import inside
 from calibad_core.parameters import DEFAULT_TAIL_MASS, GAMMA_RANGE
 from calibad_core.recipe import Recipe
-from calibad_core.scaling import Box, subsample
+from calibad_core.scaling import Box, inside, subsample
 from calibad_core.scoring import Neighbours, density_floor, shouldered
 from calibad_core.solvers.problem import background_volume
 

@@ -16,7 +16,14 @@ from pages.ui.reading import reading_account
 from pages.ui.sidebar import begin_page
 from pages.ui.sliders import set_sliders, take_moves
 from pages.ui.state import session, write_link
-from pages.ui.work import EXPLORE_BOARD, current_result, current_table, has_rows, reported_result
+from pages.ui.work import (
+    EXPLORE_BOARD,
+    current_result,
+    current_table,
+    has_rows,
+    last_result,
+    reported_result,
+)
 
 
 @st.fragment
@@ -26,12 +33,15 @@ def views() -> None:
     if board.settled:  # The table, the warnings and the link follow a finished gesture.
         st.rerun()
     settings, panels = session().settings, []
-    words: dict = {"headline": "These settings cannot be fitted."}
-    with suppress(CalibadError):  # The full run shows why.
+    try:
         result, probe = current_result(draft=board.dragging), board.state.probe
         panels = four_views(scene_of(result, probe))
-        words = {"headline": headline(result), "note": note(result, probe)}
+        words: dict = {"headline": headline(result), "note": note(result, probe)}
         words["preview"] = result.fit.draft
+    except CalibadError:  # The full run says why. Until then, a held brush needs its panel.
+        words = {"headline": "This cannot be fitted."}
+        if board.dragging and (last := last_result()):
+            panels = four_views(scene_of(last))
     set_sliders(board)
     automatic = settings.gamma is None and settings.bandwidth is None
     auto = Button("Auto", "Choose smoothing and bandwidth from held-out rows", automatic)

@@ -4,7 +4,8 @@ from html import escape
 
 import streamlit as st
 
-from calibad_core.analysis.wording import plain_headline, rarity, top_cases
+from calibad_core.analysis.findings import all_warnings
+from calibad_core.analysis.wording import note, plain_headline, rarity, top_cases
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.plots.views import plain_view
 from pages.ui.downloads import report_button
@@ -13,6 +14,7 @@ from pages.ui.navigation import link
 from pages.ui.new_rows import decided_result
 from pages.ui.sidebar import begin_page
 from pages.ui.state import session, write_link
+from pages.ui.text import literal
 from pages.ui.work import reported_result
 
 QUESTION = "How many false alarms can you accept?"
@@ -35,13 +37,17 @@ def stage() -> None:
     ends = min(max(smallest, 1e-4), level, 0.05), max(0.2, level)
     board.sliders = [Slider("level", QUESTION, *ends, level, log=True, percent=True, help=help)]
     board.values["level"] = level
-    note, probe = "", board.state.probe
-    if probe and len(probe) == len(result.reference.columns):
-        note = f"At the marked spot, {rarity(result.fit.estimator.p_values([probe])[0], smallest)}."
+    words, probe = note(result, None), board.state.probe
+    if probe and len(probe) != len(result.reference.columns):
+        probe = None
+    if probe:
+        words = (
+            f"At the marked spot, {rarity(result.fit.estimator.p_values([probe])[0], smallest)}."
+        )
     picture, cases = st.columns([2.8, 1], gap="medium")
     with picture:
-        panel = plain_view(scene_of(result, probe if note else None))
-        board.show([panel], headline=plain_headline(result), note=note, probe=True, large=True)
+        panel = plain_view(scene_of(result, probe))
+        board.show([panel], headline=plain_headline(result), note=words, probe=True, large=True)
     with cases:
         st.subheader("Most unusual", anchor=False)
         top = top_cases(result, 5)
@@ -50,6 +56,8 @@ def stage() -> None:
         )
         st.html("".join(listed) or "<p>None at this setting.</p>")
         report_button(result)
+        for warning in all_warnings(result):
+            st.caption(literal(warning))
 
 
 begin_page(sidebar=False)

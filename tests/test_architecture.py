@@ -9,7 +9,7 @@ SOURCES = [ROOT / "app.py", *(ROOT / "calibad_core").rglob("*.py"), *(ROOT / "pa
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "arrays errors scaling threads",
+    "arrays errors phrases scaling threads",
     "losses kernels",
     "solvers",
     "parameters rows calibration scoring recipe model tuning shortfalls histogram",

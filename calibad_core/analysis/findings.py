@@ -6,10 +6,10 @@ import numpy as np
 
 from calibad_core.analysis.check import FEWEST_EXPECTED, SET_ASIDE, Check
 from calibad_core.analysis.result import Result
-from calibad_core.analysis.wording import one_in, percent
+from calibad_core.analysis.wording import one_in
 from calibad_core.data.dataset import Dataset
-from calibad_core.data.reader.wording import counted, listed
 from calibad_core.evaluation import LabelMetrics
+from calibad_core.phrases import counted, listed, percent
 
 CHECK_METHOD = (
     "A random third of the fitted table was set aside, less any rows labelled as anomalies, and "

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from calibad_core.analysis.estimators import HINGE, Estimator, estimator_of
-from calibad_core.analysis.settings import Settings
+from calibad_core.analysis.settings import AFTER_THE_FIT, THRESHOLDS, Settings
 from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadWarning
+from calibad_core.parameters import check_bounds
+from calibad_core.phrases import quoted
 from calibad_core.scaling import subsample
 from calibad_core.tuning import Tuning
 
@@ -76,6 +78,8 @@ class Fitted:
         reference, points = rows.preview if draft else (rows.reference.X, rows.judged.X)
         options: dict[str, Any] = {}
         if isinstance(estimator, CalibratedAnomalyDetector):
+            # The detector gets an array, so its own check could only number the columns.
+            check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.axis_titles)])
             earlier = start.detector if start and draft else None
             tuning = start.tuning if start and start.tunes_like(settings, rows) else None
             known = (earlier.bandwidth_, earlier.gamma_) if earlier else None
@@ -93,7 +97,7 @@ class Fitted:
 
     def tunes_like(self, settings: Settings, rows: Rows) -> bool:
         """Whether tuning under these settings would repeat this fit's, or is not needed."""
-        untouched = {"tail_mass", "q", "alpha", "question", "level", "fdr", "show_truth"}
+        untouched = {*THRESHOLDS, *AFTER_THE_FIT}
         was_free = self.tuning is not None and min(self.tuning.criterion.shape) > 1
         if was_free and (settings.gamma is None) == (settings.bandwidth is None):
             untouched |= {"gamma", "bandwidth"}
@@ -108,6 +112,15 @@ class Fitted:
     @property
     def grid(self) -> Grid:
         return self.rows.window.coarse if self.draft else self.rows.window.fine
+
+    @property
+    def is_finer_than_map(self) -> bool:
+        """Whether one cell of the map spans several bandwidths, as across a thin ridge."""
+        if self.detector is None:
+            return False
+        cell = np.diag([np.ptp(axis) / len(axis) for axis in self.rows.window.fine.axes])
+        widest = np.linalg.norm(cell @ self.detector.scaling_.matrix, 2)
+        return bool(widest > 2 * self.detector.bandwidth_)
 
     @cached_property
     def p_value_map(self) -> Array:

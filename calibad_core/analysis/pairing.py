@@ -6,8 +6,8 @@ from calibad_core.analysis.fitted import Rows
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.reader import Table
-from calibad_core.data.reader.wording import quoted
 from calibad_core.errors import CalibadError
+from calibad_core.phrases import quoted
 
 
 def shared_column(table: Table, name: str | None) -> str | None:

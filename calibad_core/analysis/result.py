@@ -8,15 +8,12 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from calibad_core.analysis.fitted import Fitted, Rows
-from calibad_core.analysis.settings import Settings
+from calibad_core.analysis.settings import AFTER_THE_FIT, Settings
 from calibad_core.arrays import Array
 from calibad_core.calibration import unreachable_level
 from calibad_core.data.dataset import Dataset
 from calibad_core.errors import CalibadError
 from calibad_core.shortfalls import level_above_tail
-
-#: Settings that a fit does not depend on.
-_AFTER_THE_FIT = {"question", "level", "fdr", "show_truth"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +54,12 @@ class Result:
         passed = self.p_values[false_discovery_control(self.p_values) <= self.settings.fdr]
         return float(passed.max()) if len(passed) else self.settings.fdr / len(self.p_values)
 
+    @property
+    def expected_by_chance(self) -> float:
+        """False alarms if every new row were ordinary. p-values come in steps of the smallest."""
+        steps = np.floor(self.cutoff / self.smallest_p + 1e-9)
+        return float(steps * self.smallest_p * len(self.judged.X))
+
     @cached_property
     def flagged(self) -> Array:
         return self.p_values <= self.cutoff
@@ -74,7 +77,8 @@ class Result:
     def warnings(self) -> list[str]:
         """About the model and the decision. Each dataset lists those about its own rows."""
         detector, level = self.fit.detector, self.settings.fdr or self.settings.level
-        messages = [unreachable_level(level, self.smallest_p)]
+        name = "false-discovery rate" if self.settings.fdr else "alarm level"
+        messages = [unreachable_level(level, self.smallest_p, name)]
         if detector:
             messages += [*detector.shortfalls_, level_above_tail(self.cutoff, detector.tail_mass_)]
         else:
@@ -91,7 +95,7 @@ class Result:
 
     def with_decision(self, settings: Settings) -> Self | None:
         """This fit under other settings, if they need no refit."""
-        before, after = (x.model_dump(exclude=_AFTER_THE_FIT) for x in (self.settings, settings))
+        before, after = (x.model_dump(exclude=AFTER_THE_FIT) for x in (self.settings, settings))
         return type(self)(settings, self.fit) if before == after else None
 
 

@@ -21,6 +21,8 @@ FILE, CALIBAD = "file", "calibad"
 #: Losses that take their shape from further settings.
 SHAPED_LOSSES = {"beta": "Beta family", "drawn": "Your own weight function"}
 THRESHOLDS = ("tail_mass", "q", "alpha")
+#: Settings that a fit does not depend on.
+AFTER_THE_FIT = {"question", "level", "fdr", "show_truth"}
 MOST_SIMULATED_ROWS = 1_000_000
 
 Share = Annotated[float, Field(gt=0, lt=1)]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.scaling import robust_spread, subsample
+from calibad_core.scaling import inside, robust_spread, subsample
 
 NODES = {1: 512, 2: 128}
 DRAFT_NODES = {1: 512, 2: 80}
@@ -77,5 +77,4 @@ class Window:
         return cls(fine, coarse)
 
     def holds(self, rows: Array) -> Array:
-        low, high = np.transpose([axis[[0, -1]] for axis in self.fine.axes])
-        return ((rows >= low) & (rows <= high)).all(axis=1)
+        return inside(rows, tuple((axis[0], axis[-1]) for axis in self.fine.axes))

@@ -6,11 +6,7 @@ import numpy as np
 
 from calibad_core.analysis.result import Result
 from calibad_core.data.dataset import Dataset
-from calibad_core.data.reader.wording import counted
-
-
-def percent(share: float) -> str:
-    return f"{np.format_float_positional(100 * share, 3, fractional=False, trim='-')}%"
+from calibad_core.phrases import counted, percent
 
 
 def one_in(share: float) -> str:
@@ -34,8 +30,8 @@ def headline(result: Result) -> tuple[str, str, str]:
     if fdr := result.settings.fdr:
         ending = f"; on average, at most {percent(fdr)} of the rows flagged this way are ordinary."
     else:
-        expected = level * rows
-        ending = f"; about {expected:,.{0 if expected >= 10 else 1}f} expected by chance."
+        expected = result.expected_by_chance
+        ending = f"; about {expected:,.{0 if expected >= 9.5 else 1}f} expected by chance."
     return "Flagged ", f"{count} new rows", ending
 
 
@@ -78,21 +74,25 @@ def note(result: Result, probe: Sequence[float] | None) -> str:
         return verdict(result, probe)
     if hidden := result.fit.rows.out_of_view:
         return f"{counted(hidden, 'far row')} out of view."
+    if result.fit.is_finer_than_map:
+        return "The fit has finer detail than the maps can show."
     return ""
 
 
 def plain_headline(result: Result) -> tuple[str, ...]:
     """The headline in natural frequencies, for people who have never met a p-value."""
     flagged, rows = int(result.flagged.sum()), len(result.judged.X)
+    if not flagged and result.cutoff < result.smallest_p:
+        return "This is no all-clear: there are ", "too few rows", " to raise so rare an alarm."
     if not flagged:
         return "No case raises an alarm: ", rarity(result.cutoff, 0), ", and none here does."
-    ending = ". Any table has some that do."
+    ending = ". Even a faultless table has about that many."
     if result.has_new_rows:
-        ending = f". Chance alone would give about {result.cutoff * rows:,.0f}."
+        ending = f". Chance alone would give about {result.expected_by_chance:,.0f}."
     return (
         "",
         f"{flagged:,} of {rows:,} cases",
-        " raise an alarm. At the line, ",
+        " raise an alarm. At the threshold, ",
         rarity(result.cutoff, 0),
         ending,
     )
@@ -106,7 +106,7 @@ def top_cases(result: Result, most: int) -> list[tuple[str, str, str]]:
         name = "" if dataset.identifiers is None else str(dataset.identifiers[row])
         cases.append(
             (
-                name or f"Line {lines[row]:,}",
+                name or f"Line {lines[row]:,} of the table",
                 place(dataset, dataset.X[row]),
                 one_in(float(result.p_values[row])),
             )

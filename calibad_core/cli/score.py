@@ -15,10 +15,10 @@ from calibad_core.cli.outputs import STANDARD_STREAM, Output, check_distinct
 from calibad_core.cli.summary import summary
 from calibad_core.data.dataset import Dataset, select
 from calibad_core.data.reader import ReadOptions, Table, limits, read_file, read_table
-from calibad_core.data.reader.wording import listed, quoted
 from calibad_core.errors import CalibadError
 from calibad_core.export import report_html, scored_table, settings_json
 from calibad_core.export.spreadsheet import csv_chunks
+from calibad_core.phrases import listed, quoted
 
 _READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
 _WRITERS = {

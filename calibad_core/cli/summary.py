@@ -4,8 +4,8 @@ from calibad_core.analysis import Result, findings
 from calibad_core.analysis.check import against_labels, calibration_check
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
-from calibad_core.data.reader.wording import listed, quoted
 from calibad_core.export.tables import ADDED_COLUMNS, added_names
+from calibad_core.phrases import listed, quoted
 
 
 def summary(result: Result) -> list[str]:

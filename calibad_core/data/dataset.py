@@ -10,9 +10,10 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import Numbers, Table, table_from_frame
-from calibad_core.data.reader.wording import counted, listed, quoted
 from calibad_core.data.screening import is_counter, is_skewed, suspected_codes
 from calibad_core.errors import CalibadError
+from calibad_core.parameters import FEWEST_ROWS
+from calibad_core.phrases import counted, listed, quoted
 
 __all__ = [
     "ConstantColumnError",
@@ -23,7 +24,6 @@ __all__ = [
     "table_from_frame",
 ]
 
-FEWEST_ROWS = 10
 _BOOKKEEPING = re.compile(
     r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|index|date|timestamp)$|^(id[\W_]|unnamed)"
     r"|^(#|no\.?|nr\.?|row|year|month|day|hour|minute|time|week|quarter|label|class|target)$"

@@ -18,6 +18,7 @@ from calibad_core.data.laws import Law
 from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.evaluation.volumes import DEFAULT_POINTS, bounds_as_box, volume_points
 from calibad_core.parameters import check_finite, check_number
+from calibad_core.tuning import MASSES
 
 Score = Callable[[Any], ArrayLike]
 
@@ -147,7 +148,7 @@ class LevelSets:
             return np.inf
         return float(np.max((self.masses[sized] - excess_mass) / self.volumes[sized], initial=0))
 
-    def tail_volume(self, low: float = 0.88, high: float = 0.98) -> float:
+    def tail_volume(self, low: float = MASSES[0], high: float = MASSES[-1]) -> float:
         """The mean of MV over these masses. Lower is better."""
         return float(self.mass_volume(np.linspace(low, high, 101)).mean())
 

@@ -9,13 +9,13 @@ from calibad_core.analysis import Result
 from calibad_core.analysis.estimators import loss_of
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.analysis.tables import flagged_rows
-from calibad_core.analysis.wording import one_in, percent
+from calibad_core.analysis.wording import one_in
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
-from calibad_core.data.reader.wording import counted
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.export.tables import flagged_positions
+from calibad_core.phrases import counted, percent
 
 TOP_ROWS = 15
 _MOST_COLUMNS = 4

@@ -5,7 +5,7 @@ import numpy as np
 from calibad_core.analysis import Result
 from calibad_core.analysis.check import Check, calibration_check
 from calibad_core.analysis.findings import check_verdict
-from calibad_core.analysis.wording import percent
+from calibad_core.phrases import percent
 from calibad_core.plots import Axis, Panel, figure, four_views, marks, palette
 from calibad_core.plots.result_scene import scene_of
 

@@ -13,7 +13,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.kernels.periodic import PeriodicSobolev
-from calibad_core.scaling import Box
+from calibad_core.scaling import inside
 
 #: Matrix entries worked on at once: few enough to stay in the processor's cache.
 BLOCK_ENTRIES = 32_768
@@ -23,12 +23,6 @@ def blocks(rows: int, width: int) -> Iterator[slice]:
     """Runs of rows for a matrix of this width."""
     step = max(8, BLOCK_ENTRIES // max(width, 1))
     return (slice(start, start + step) for start in range(0, rows, step))
-
-
-def inside(points: Array, box: Box) -> Array:
-    """Which rows lie in the closed box."""
-    low, high = np.transpose(box)
-    return ((points >= low) & (points <= high)).all(axis=1)
 
 
 def check_gamma(gamma: float) -> None:

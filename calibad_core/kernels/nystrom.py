@@ -15,10 +15,10 @@ from scipy.special import roots_legendre
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
-from calibad_core.kernels.absorbed import AbsorbedKernel, blocks, check_gamma, inside
+from calibad_core.kernels.absorbed import AbsorbedKernel, blocks, check_gamma
 from calibad_core.kernels.periodic import PeriodicSobolev
 from calibad_core.kernels.registry import Kernel
-from calibad_core.scaling import Box
+from calibad_core.scaling import Box, inside
 
 #: Most points in one eigenproblem, and most eigenfunctions kept.
 MAX_NODES = 1600

@@ -7,8 +7,9 @@ from calibad_core.plots import Slider
 
 RELIABILITY = Exhibit(
     "When a detector says “5%”, can you believe it?",
-    """A **p-value** makes a promise: flag everything at or under some level, and that share of
-    ordinary points will be flagged by mistake. Many numbers between 0 and 1 make no such promise.
+    """A **p-value** makes a promise: flag everything at or under some level, and on average at
+    most that share of ordinary points is flagged by mistake.
+    Many numbers between 0 and 1 make no such promise.
     Here are four, all from one model. Draw fresh points, and count the false alarms yourself.""",
     false_alarms,
     [
@@ -55,8 +56,8 @@ RELIABILITY = Exhibit(
     redraw="Draw fresh points",
     after="""Raw and min-max scores land near the line only by luck. The paper’s Eq. 3 ranks a
     point among the training rows, and drifts above it as the fit narrows. The held-out curve
-    wobbles, because it rests on a finite sample, and errs a little low.
-    But it has no such drift.""",
+    has no such drift. It does sit a little off the line, and fresh points will not cure that: it
+    rests on this one training sample, and the promise is an average over all such samples.""",
 )
 
 BUMPS = Exhibit(
@@ -85,7 +86,8 @@ BUMPS = Exhibit(
     after="""If a new point and the held-out rows come from one law, the newcomer is equally
     likely to take any rank among them, however bad the model. That proves the bound for a single
     split. calibad pools several folds to use every row; the worst-case bound is then about twice
-    the level. A poor fit still costs you, but in missed anomalies, not in false alarms.""",
+    the level, and even that assumes the smoothing and the cap were not chosen on the same rows.
+    A poor fit still costs you, but in missed anomalies, not in false alarms.""",
 )
 
 _LEVEL = 0.02

@@ -48,13 +48,13 @@ SETS = Exhibit(
             "Raise the cost",
             {"cost": 0.8},
             "At c = {cost} the boundary climbs to density {alpha:.0f}, and {flagged} of {rows} "
-            "rows are flagged. The fit agrees with the true set on {agreement:.0%} of the map.",
+            "rows are flagged. The fitted and true ordinary regions overlap by {agreement:.0%}.",
         ),
         Experiment(
             "Switch to a proper loss",
             {"choice": ALL_SETS},
-            "One fit now gives all {sets} shaded sets, each right on {worst:.0%} of the map or "
-            "more. Drag the cost: the line moves, but the scores stay put.",
+            "One fit now gives all {sets} shaded sets, each overlapping the truth by {worst:.0%} "
+            "or more. Drag the cost: the line moves, but the scores stay put.",
         ),
     ],
     choices=LOSSES,

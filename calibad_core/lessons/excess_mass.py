@@ -105,7 +105,7 @@ CELLS = Exhibit(
         )
     ],
     after="""The best size sits in the dip, and moves left as rows are added. Finding it needs no
-    truth: just pick the size whose held-out curve is highest.""",
+    truth: just pick the size whose held-out curve is highest over the prices you care about.""",
 )
 
 BRIDGE = Exhibit(

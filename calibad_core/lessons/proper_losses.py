@@ -71,8 +71,8 @@ PIECES = Exhibit(
         Experiment(
             "Use many pieces",
             {"pieces": 60},
-            "With {pieces} pieces the staircase is within {gap:.3f} of the logistic loss. In the "
-            "limit they are the same.",
+            "With {pieces} pieces the staircase is within {gap:.3f} of the logistic loss, away "
+            "from the two ends, where that loss is unbounded. In the limit they are the same.",
         )
     ],
     choices=list(LOSSES),

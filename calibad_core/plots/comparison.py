@@ -9,10 +9,10 @@ from calibad_core.analysis.comparison import Comparison
 from calibad_core.analysis.contest import DEFAULT_BASELINES, LABELS, SECOND
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.analysis.standings import TAIL_VOLUME
-from calibad_core.analysis.wording import percent
 from calibad_core.arrays import Array
 from calibad_core.evaluation import LevelSets, reliability
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.phrases import percent
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel

@@ -70,13 +70,6 @@ def label(x: float, y: float, text: str, colour: str = palette.INK) -> Mark:
     return _trace("scatter", x, y, "", mode="text", text=[plain(text)], textfont=font)
 
 
-def bars(
-    x: ArrayLike, heights: ArrayLike, colour: str | Sequence[str] = palette.FIT, name: str = ""
-) -> Mark:
-    """Bars at numeric positions; name categories with `Axis(ticks=...)`."""
-    return _trace("bar", x, heights, name, marker={"color": colour})
-
-
 def vertical_line(
     x: float,
     text: str = "",

@@ -11,8 +11,10 @@ from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import LAWS, Law
+from calibad_core.losses import cost_of
 from calibad_core.plots.figure import Axis
 from calibad_core.plots.scene import Scene
+from calibad_core.scaling import subsample
 from calibad_core.solvers.problem import background_volume
 from calibad_core.solvers.threshold import SHOULDER
 from calibad_core.theory import true_p_value
@@ -22,9 +24,22 @@ COSTS = np.linspace(0.002, 0.998, 167)
 SMALLEST_SHOWN_P = 1e-4
 
 
+def _log_ticks(exponents: Array) -> dict[float, str]:
+    """Round values in the column's own units, at their logarithms."""
+    low, high = np.quantile(subsample(exponents), [0.01, 0.99])
+    steps = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 0.7 else range(1, 10)
+    powers = range(max(int(low) - 3, -300), min(int(high) + 4, 300), 1 + int(high - low) // 7)
+    values = [step * 10.0**power for power in powers for step in steps]
+    return {float(np.log10(value)): f"{value:,g}" for value in values}
+
+
 def data_axes(dataset: Dataset) -> tuple[Axis, ...]:
-    pairs = zip(dataset.columns, dataset.axis_titles, strict=True)
-    return tuple(Axis(title, date=name in dataset.date_columns) for name, title in pairs)
+    return tuple(
+        Axis(f"{name} (log scale)", ticks=_log_ticks(values))
+        if name in dataset.selection.log
+        else Axis(name, date=name in dataset.date_columns)
+        for name, values in zip(dataset.columns, dataset.X.T, strict=True)
+    )
 
 
 @lru_cache(maxsize=16)
@@ -43,12 +58,12 @@ def _model(result: Result) -> dict[str, Any]:
         if settings.method == HINGE:
             hinge = result.fit.estimator.models_[0]
             odds = hinge.alpha_ * hinge.scaling_.volume * background_volume(hinge.n_features_in_)
-            cost = odds / (1 + odds)
+            cost = cost_of(odds)
         return {"quantity": "Score", "c_alpha": cost}
     capped = settings.capping != "none"
     return {
         "alpha": detector.alpha_ if capped else None,
-        "c_alpha": 1 - 1 / (1 + detector.background_alpha_) if capped else None,
+        "c_alpha": cost_of(detector.background_alpha_) if capped else None,
         "weight": (COSTS, loss_of(settings).weight(COSTS)),
         "capping": settings.capping,
     }

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from calibad_core.arrays import Array
+from calibad_core.phrases import percent
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark
 from calibad_core.plots.layers import row_marks, spatial_panel
@@ -111,7 +112,7 @@ def sublevel_view(scene: Scene) -> Panel:
 
 def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     """Calibrated p-values on a log scale, with the alarm level and the flagged rows."""
-    title, level = "p-values", f"{100 * scene.level:.3g}%"
+    title, level = "p-values", percent(scene.level)
     alt = f"Rows flagged at the {level} alarm level: {np.count_nonzero(scene.flagged):,}."
     smallest = min(scene.smallest_p, 0.1)
     if scene.dimension == 1:
@@ -127,6 +128,8 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
         layers.append(marks.outline(x, y, truth, boundary, palette.TRUTH, "Truth"))
     layers.append(marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level"))
     caption = f"The more orange, the more unusual. Rows beyond the {level} line are flagged."
+    if scene.level < scene.smallest_p:
+        caption = "The more orange, the more unusual. No spot is rare enough to be flagged."
     return spatial_panel(scene, layers, title, caption, alt)
 
 

@@ -7,9 +7,9 @@ import streamlit as st
 from calibad_core.analysis import Settings
 from calibad_core.analysis.comparison import Comparison, compare
 from calibad_core.analysis.contest import DEFAULT_BASELINES, LABELS, SECOND, Contest, entries
-from calibad_core.analysis.wording import percent
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.phrases import percent
 from pages.ui.model_controls import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES
 from pages.ui.state import session
 from pages.ui.text import literal, show_warnings

@@ -11,7 +11,12 @@ from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table
 from calibad_core.errors import CalibadError
 from calibad_core.parameters import FEWEST_ROWS
-from pages.ui.reading import missing_codes_control, reading_controls, sheet_picker
+from pages.ui.reading import (
+    automatic_reading_button,
+    missing_codes_control,
+    reading_controls,
+    sheet_picker,
+)
 from pages.ui.state import session
 from pages.ui.text import literal
 from pages.ui.uploads import file_picker
@@ -26,10 +31,6 @@ SOURCES = (
 NONE = {None: "(none)"}
 
 
-def _switch_data(data: str) -> None:
-    session().settings = session().settings.with_data(data)
-
-
 def _switch_columns(*columns: str | None) -> None:
     chosen = tuple(dict.fromkeys(name for name in columns if name))
     session().settings = session().settings.with_columns(chosen)
@@ -37,7 +38,14 @@ def _switch_columns(*columns: str | None) -> None:
 
 def data_controls() -> None:
     data = session().settings.data
-    pick("Data", "data", SOURCES, data, _switch_data, "A simulated law, a real table, or yours.")
+    pick(
+        "Data",
+        "data",
+        SOURCES,
+        data,
+        session().switch_data,
+        "A simulated law, a real table, or yours.",
+    )
     if data in LAWS:
         st.caption(LAWS[data].description)
         _sample_controls()
@@ -52,6 +60,8 @@ def data_controls() -> None:
     if table:
         sheet_picker(table)
         _column_controls(table)
+    elif session().upload:
+        automatic_reading_button(session().settings.read_options)
     if data == FILE and session().upload:
         with st.expander("How the file is read"):
             reading_controls()

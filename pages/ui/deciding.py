@@ -11,6 +11,7 @@ from calibad_core.errors import CalibadError
 from pages.ui.live import Slider
 from pages.ui.new_rows import new_rows_options, new_rows_picker, new_table
 from pages.ui.reading import reading_account
+from pages.ui.sliders import slider_for
 from pages.ui.state import session
 from pages.ui.text import literal
 from pages.ui.widgets import bound, controlled
@@ -63,13 +64,9 @@ def question_controls() -> None:
 
 def rule_slider(settings: Settings) -> Slider:
     """For the alarm level, or for the false-discovery rate if that is in force."""
-    name, label, help = "level", "Alarm level", "Share of ordinary rows flagged"
-    low, high, value = 0.001, 0.25, settings.level
     if settings.question == "new_rows" and settings.fdr:
-        name, label, help = "fdr", "False-discovery rate", "Share of flagged rows that are ordinary"
-        low, high, value = 0.01, 0.5, settings.fdr
-    ends = min(low, value), max(high, value)
-    return Slider(name, label, *ends, value, log=True, percent=True, help=help)
+        return slider_for("fdr", settings.fdr)
+    return slider_for("level", settings.level)
 
 
 def check_details(result: Result) -> None:

@@ -6,9 +6,9 @@ import streamlit as st
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.tables import flagged_rows
-from calibad_core.analysis.wording import one_in, percent
-from calibad_core.data.reader.wording import counted
+from calibad_core.analysis.wording import one_in
 from calibad_core.export import flagged_csv
+from calibad_core.phrases import counted, percent
 from calibad_core.plots.tuning import tuning_view
 from pages.ui.live import Board
 

@@ -42,6 +42,13 @@ def _switch_threshold(kind: str) -> None:
 
 
 def model_controls() -> None:
+    with st.container(gap="xsmall"):  # However many controls it holds, Advanced keeps its place.
+        _usual_controls()
+    with st.expander("Advanced"):
+        _advanced_controls()
+
+
+def _usual_controls() -> None:
     settings = session().settings
     if settings.method == CALIBAD:
         help = "What the fit is charged for each mistake. It sets the weight function."
@@ -62,8 +69,6 @@ def model_controls() -> None:
             )
     else:
         st.caption(f"**{METHODS[settings.method]}.** {BASELINES[settings.method].description}")
-    with st.expander("Advanced"):
-        _advanced_controls()
 
 
 def _shape_controls() -> None:

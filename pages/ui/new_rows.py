@@ -8,10 +8,10 @@ from calibad_core.analysis import Result, Rows, Settings
 from calibad_core.analysis.pairing import paired
 from calibad_core.analysis.samples import PLANTED, sample_table
 from calibad_core.data.laws import LAWS
-from calibad_core.data.reader import Table, read_table
+from calibad_core.data.reader import Table
 from calibad_core.errors import CalibadError
-from pages.ui.reading import AUTOMATIC, reading_controls, sheet_picker
-from pages.ui.state import Upload, session
+from pages.ui.reading import AUTOMATIC, automatic_reading_button, reading_controls, sheet_picker
+from pages.ui.state import SIMULATED, Upload, session
 from pages.ui.uploads import file_picker
 from pages.ui.widgets import choice
 from pages.ui.work import (
@@ -20,6 +20,7 @@ from pages.ui.work import (
     current_result,
     remember,
     result_for,
+    uploaded_table,
 )
 
 _NEW_ROW_DEFAULTS = {name: None for name in Settings.model_fields if name.startswith("new_")}
@@ -32,9 +33,7 @@ def new_table() -> Table:
             "Upload the new rows above. They need the same columns as the reference, which is the "
             "data in the sidebar. Links and settings files never contain them."
         )
-    return remember(
-        "new table", (upload, options), lambda: read_table(upload.content, upload.name, options)
-    )
+    return uploaded_table("new table", upload, options)
 
 
 def _paired_rows() -> Rows:
@@ -61,8 +60,8 @@ def _simulate() -> None:
     seed = (current.settings.seed + 1) % 2**32
     cells = sample_table(current.settings.but(seed=seed, size=300, contamination=0.1)).cells
     text = cells.to_csv(index=False, float_format="%.5g")
-    current.new_rows = st.session_state["new-rows-seen"] = Upload("Simulated rows", text)
-    current.change(**_NEW_ROW_DEFAULTS | {"new_label": PLANTED if PLANTED in cells else None})
+    current.new_rows = st.session_state["new-rows-seen"] = Upload(SIMULATED, text)
+    current.change(**_NEW_ROW_DEFAULTS | {"new_label": PLANTED, "anomaly_label": "1"})
 
 
 def new_rows_picker() -> None:
@@ -86,3 +85,4 @@ def new_rows_options() -> None:
         choice("Identifier", "new_identifier", columns, "Names each new row.")
         sheet_picker(table, "new_")
     reading_controls("new_")
+    automatic_reading_button(session().settings.new_read_options, "new_")

@@ -1,12 +1,14 @@
 """What the reader decided about a file, and the controls that override it."""
 
+from dataclasses import asdict
+
 import pandas as pd
 import streamlit as st
 
-from calibad_core.data.reader import SEPARATORS, Table
+from calibad_core.data.reader import SEPARATORS, ReadOptions, Table
 from pages.ui.state import session
 from pages.ui.text import literal
-from pages.ui.widgets import bound, choice
+from pages.ui.widgets import bound, choice, pick
 
 PREVIEW_ROWS = 100
 AUTOMATIC = {None: "Automatic"}
@@ -53,11 +55,19 @@ def reading_account(table: Table) -> None:
 
 def sheet_picker(table: Table, prefix: str = "") -> None:
     """``prefix`` is "new_" for the settings of the new rows, here and below."""
+    current = session()
+
+    def switch(sheet: str | None) -> None:
+        """Another sheet is another table, with its own header and columns."""
+        stale = {prefix + name: None for name in ("header_line", "identifier", "label")}
+        current.change(**stale | {f"{prefix}sheet": sheet})
+        if not prefix:
+            current.settings = current.settings.with_columns(())
+
     if len(table.sheets) > 1:
-        chosen = getattr(session().settings, f"{prefix}sheet")
-        sheets = {None: "Automatic" if chosen else f"Automatic: {table.options.sheet}"}
+        sheets = {name: name for name in table.sheets}
         help = "The sheet of the workbook that holds the table."
-        choice("Sheet", f"{prefix}sheet", sheets | {name: name for name in table.sheets}, help)
+        pick("Sheet", f"{prefix}sheet", sheets, table.options.sheet, switch, help)
 
 
 def reading_controls(prefix: str = "") -> None:
@@ -72,6 +82,18 @@ def reading_controls(prefix: str = "") -> None:
     )
     for name, (label, choices, help) in MENUS.items():
         choice(label, prefix + name, AUTOMATIC | choices, help)
+
+
+def automatic_reading_button(options: ReadOptions, prefix: str = "") -> None:
+    """The way back from an override, such as an empty sheet, under which nothing can be read."""
+    given = [name for name, value in asdict(options).items() if value not in (None, ())]
+    if stale := {prefix + name: None for name in given if name != "missing"}:
+        st.button(
+            "Read it automatically",
+            key=f"{prefix}automatic",
+            on_click=session().change,
+            kwargs=stale,
+        )
 
 
 def missing_codes_control() -> None:

@@ -1,4 +1,4 @@
-"""The live sliders of the Explore page, set to the values that the fit really used."""
+"""The live sliders, set to the values that the fit really used."""
 
 from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.estimators import HINGE
@@ -17,6 +17,7 @@ _SLIDERS = {
     "gamma": ("Smoothing (γ)", "Higher gives a calmer fit", 1e-4, 30),
     "bandwidth": ("Bandwidth", "How far each row reaches", 0.04, 4),
     "level": ("Alarm level", "Share of ordinary rows flagged", 0.001, 0.25),
+    "fdr": ("False-discovery rate", "Share of flagged rows that are ordinary", 0.01, 0.5),
 }
 
 
@@ -30,6 +31,8 @@ def _values(settings: Settings, result: Result | None) -> dict[str, float]:
         values["gamma"] = settings.gamma or (detector.gamma_ if detector else 0.1)
         if settings.kernel != "sobolev":
             values["bandwidth"] = settings.bandwidth or (detector.bandwidth_ if detector else 0.5)
+    elif settings.method == HINGE and settings.alpha:
+        values["alpha"] = settings.alpha
     elif settings.method == HINGE:
         values["tail_mass"] = settings.tail_mass or CostSensitiveHinge().tail_mass
     return values | {"level": settings.level}
@@ -39,8 +42,9 @@ def _range(name: str, result: Result | None) -> tuple[float, float]:
     """The usual range, moved to the data's own scale where the slider has one."""
     low, high = _SLIDERS[name][2:]
     detector, tuning = (result.fit.detector, result.fit.tuning) if result else (None, None)
-    if name == "alpha" and detector:
-        unit = detector.scaling_.volume * background_volume(detector.n_features_in_)
+    if name == "alpha" and result:
+        model = detector or result.fit.estimator.models_[0]
+        unit = model.scaling_.volume * background_volume(model.n_features_in_)
         return low / unit, high / unit
     if name == "bandwidth" and tuning:
         return tuning.bandwidths[0] / 2, tuning.bandwidths[-1] * 3
@@ -56,11 +60,14 @@ def set_sliders(board: Board) -> None:
     board.values.update(values)
     memory = session().memory
     if not board.dragging or "sliders" not in memory:
-        memory["sliders"] = None, [_slider(name, value, result) for name, value in values.items()]
+        memory["sliders"] = (
+            None,
+            [slider_for(name, value, result) for name, value in values.items()],
+        )
     board.sliders = memory["sliders"][1]
 
 
-def _slider(name: str, value: float, result: Result | None) -> Slider:
+def slider_for(name: str, value: float, result: Result | None = None) -> Slider:
     label, help, *_ = _SLIDERS[name]
     low, high = (float(f"{end:.2g}") for end in _range(name, result))
     is_share = name in ("tail_mass", "q")
@@ -71,7 +78,7 @@ def _slider(name: str, value: float, result: Result | None) -> Slider:
         max(high, value),
         value,
         log=not is_share,
-        percent=is_share or name == "level",
+        percent=is_share or name in ("level", "fdr"),
         step=0.005 if is_share else None,
         help=help,
     )

@@ -6,8 +6,12 @@ from typing import Any
 import streamlit as st
 
 from calibad_core.analysis import Settings
+from calibad_core.analysis.settings import FILE
 from calibad_core.analysis.storage import from_query, to_query
 from calibad_core.errors import CalibadError
+
+#: The name of new rows that were drawn from a law, and mean nothing beside other data.
+SIMULATED = "Simulated rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +29,30 @@ class Session:
     settings: Settings = field(default_factory=Settings)
     upload: Upload | None = None
     new_rows: Upload | None = None
+    #: The settings as they were when the person's table was last put aside for an example.
+    upload_settings: Settings | None = None
     #: Messages from callbacks and links, which the next full run shows once.
     notices: list[str] = field(default_factory=list)
     #: The URL's parameters as last written, to tell a new link from our own.
     query: dict[str, str] = field(default_factory=dict)
     #: The latest value of each step of the work; see `pages.ui.work`.
     memory: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    def adopt(self, settings: Settings) -> None:
+        """Replace the settings, perhaps for other data. The table's own are kept for its return."""
+        if self.settings.data == FILE != settings.data and self.upload:
+            self.upload_settings = self.settings
+        if (
+            self.new_rows
+            and self.new_rows.name == SIMULATED
+            and settings.data != self.settings.data
+        ):
+            self.new_rows = None
+        self.settings = settings
+
+    def switch_data(self, data: str) -> None:
+        kept = self.upload_settings if data == FILE else None
+        self.adopt(kept or self.settings.with_data(data))
 
     def change(self, **changes: Any) -> None:
         """Edit the settings. A value that cannot be is reported, and the old one stays."""
@@ -53,9 +75,9 @@ def read_link() -> None:
     if query == current.query or not query.keys() & {"v", *Settings.model_fields}:
         return
     try:
-        current.settings = from_query(query)
+        current.adopt(from_query(query))
     except CalibadError as error:
-        current.settings = Settings()
+        current.adopt(Settings())
         current.notices.append(f"This link is damaged, so the defaults are shown. {error}")
 
 

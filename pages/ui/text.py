@@ -1,12 +1,9 @@
 """Messages that may quote a person's file or column names, shown as typed."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 import streamlit as st
-
-from calibad_core.errors import CalibadError
 
 
 def literal(text: object) -> str:
@@ -18,12 +15,3 @@ def literal(text: object) -> str:
 def show_warnings(messages: Iterable[str]) -> None:
     for message in messages:
         st.warning(literal(message))
-
-
-@contextmanager
-def clear_errors() -> Iterator[None]:
-    """Show bad input as its one-line message, and go on with the rest of the page."""
-    try:
-        yield
-    except CalibadError as error:
-        st.error(literal(error))

@@ -1,6 +1,7 @@
 """Taking in a person's files: a table, new rows to judge, or saved settings."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Literal
 
 import streamlit as st
@@ -33,10 +34,16 @@ def _keep(slot: Slot, upload: Upload | None) -> None:
     # A link or settings file that was waiting for its table keeps its columns and options.
     awaited = current.settings.data == FILE and current.upload is None
     setattr(current, slot, upload)
-    if slot == "upload" and upload and not awaited:
-        current.settings = current.settings.with_data(FILE)
-    elif slot == "upload" and not upload and current.settings.data == FILE:
-        current.settings = current.settings.with_data(Settings().data)
+    if slot == "new_rows" or awaited:
+        return
+    current.upload_settings = None
+    if upload or current.settings.data == FILE:
+        current.switch_data(FILE if upload else Settings().data)
+
+
+def _keep_pasted(slot: Slot, key: str) -> None:
+    st.session_state[f"paste-{slot}"] = False
+    _keep(slot, Upload("Pasted cells", st.session_state[key]))
 
 
 def file_picker(label: str, slot: Slot) -> None:
@@ -48,14 +55,11 @@ def file_picker(label: str, slot: Slot) -> None:
         "CSV, TSV, text, xlsx or Parquet, however it was saved.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        with st.popover("Paste", type="tertiary", key=f"paste-{slot}"):
+        with st.popover("Paste", type="tertiary", key=f"paste-{slot}", on_change="rerun"):
             key = f"pasted-{slot}"
             with st.form(f"paste-form-{slot}", border=False):
                 st.text_area("Cells copied from a spreadsheet", key=key, height=180, width=360)
-                st.form_submit_button(
-                    "Use these cells",
-                    on_click=lambda: _keep(slot, Upload("Pasted cells", st.session_state[key])),
-                )
+                st.form_submit_button("Use these cells", on_click=_keep_pasted, args=(slot, key))
         if upload := getattr(session(), slot):
             st.button(
                 f"Remove {literal(upload.name)}",
@@ -69,11 +73,17 @@ def file_picker(label: str, slot: Slot) -> None:
 def _load_settings(upload: Upload) -> None:
     current = session()
     try:
-        current.settings = from_json(upload.content)
+        loaded = from_json(upload.content)
     except CalibadError as error:
-        defaults = Settings().with_data(current.settings.data)
-        current.settings = defaults
+        # How the table is read is not the damaged file's to undo.
+        reading = asdict(current.settings.read_options) | asdict(current.settings.selection)
+        loaded = Settings().with_data(current.settings.data).but(**reading)
         current.notices.append(f"{error} The defaults are shown.")
+    if current.upload and current.settings.data == FILE != loaded.data:
+        current.notices.append(
+            "These settings are for a built-in example. To go back, choose “Your own file”."
+        )
+    current.adopt(loaded)
 
 
 def settings_picker() -> None:

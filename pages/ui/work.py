@@ -14,10 +14,10 @@ from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import FILE
 from calibad_core.data.dataset import Dataset
-from calibad_core.data.reader import Table, read_table
+from calibad_core.data.reader import ReadOptions, Table, read_table
 from calibad_core.errors import CalibadError
 from pages.ui.live import board_state
-from pages.ui.state import session
+from pages.ui.state import Upload, session
 from pages.ui.text import literal, show_warnings
 
 EXPLORE_BOARD = "explore"
@@ -43,6 +43,12 @@ def remember(step: str, key: Any, compute: Callable[[], Value]) -> Value:
     return value
 
 
+def uploaded_table(step: str, upload: Upload, options: ReadOptions) -> Table:
+    return remember(
+        step, (upload, options), lambda: read_table(upload.content, upload.name, options)
+    )
+
+
 def current_table() -> Table:
     settings, upload = session().settings, session().upload
     options = settings.read_options
@@ -54,9 +60,7 @@ def current_table() -> Table:
             "These settings are for a file of your own, which links and settings files never "
             "contain. Upload it in the sidebar."
         )
-    return remember(
-        "table", (upload, options), lambda: read_table(upload.content, upload.name, options)
-    )
+    return uploaded_table("table", upload, options)
 
 
 def undrawn_rows() -> Rows:

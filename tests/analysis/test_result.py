@@ -10,7 +10,7 @@ from calibad_core.analysis.drawing import redrawn
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.tables import flagged_rows
 from calibad_core.analysis.window import Window
-from calibad_core.analysis.wording import headline, one_in, verdict
+from calibad_core.analysis.wording import headline, one_in, plain_headline, verdict
 from calibad_core.data.dataset import select, table_from_frame
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
@@ -130,3 +130,11 @@ def test_drawing_keeps_the_cells_of_the_rows_that_stay():
     drawn = redrawn(dataset, X, origin, [(0, None), (None, None)])
     np.testing.assert_allclose(drawn.X, X[:-1])
     assert list(drawn.identifiers) == [*dataset.identifiers[5:], "Drawn point"]
+
+
+@pytest.mark.parametrize("rule", [{"level": 0.01}, {"fdr": 0.1}], ids=str)
+def test_a_reference_too_small_to_flag_gives_no_all_clear(rule):
+    reference, new = (rows_of(Settings(size=size, seed=size)).reference for size in (60, 500))
+    result = analyse(Settings(**rule), Rows(reference, new))
+    assert result.expected_by_chance == result.flagged.sum() == 0
+    assert "no all-clear" in plain_headline(result)[0]

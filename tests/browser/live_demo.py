@@ -46,7 +46,7 @@ def explore():
 @st.fragment
 def lesson():
     board = Board("lesson")
-    layers = [marks.line([0, 10], [0, 1]), marks.bars([2, 4], [0.5, 0.2])]
+    layers = [marks.line([0, 10], [0, 1]), marks.points([2, 4], [0.5, 0.2])]
     hover = Panel(figure(layers, Axis("x", (0, 10)), Axis("y")), "Curve", "", "", pointer="hover")
     pad = figure([], Axis("x", (0, 10)), Axis("y", (0, 1)))
     sketch = board.state.sketch

@@ -88,6 +88,43 @@ def test_an_upload_and_its_settings_survive_a_page_switch(explore):
     expect(tab.page).to_have_url(re.compile("data=file.*loss=logistic"))
 
 
+def test_a_glance_at_an_example_loses_nothing(explore):
+    tab = explore()
+    tab.page.get_by_role("button", name="Paste").click()
+    cells = table(a=np.sqrt(np.arange(80)), b=[*np.cos(np.arange(60)), *[""] * 20])
+    tab.page.get_by_role("textbox", name="Cells copied").fill(cells)
+    tab.page.get_by_role("button", name="Use these cells").click()
+    expect_headline(tab, "of 60 rows")
+    expect(tab.page.get_by_role("textbox", name="Cells copied")).to_be_hidden()
+    choose(tab, "Second column", "(none)")
+    expect_headline(tab, "of 80 rows")
+    choose(tab, "Data", "Two Gaussians")
+    expect_headline(tab, "of 1,000 rows")
+    choose(tab, "Data", "Your own file")
+    expect_headline(tab, "of 80 rows")
+
+    tab.page.get_by_text("Advanced").click()
+    with tab.repaint():
+        choose(tab, "Capping", "No cap")
+    expect(tab.page.get_by_text("Standardise the columns")).to_be_visible()
+
+
+def test_erasing_too_much_says_so_and_can_be_undone(explore):
+    tab = explore("?data=gaussian&size=11")
+    tab.page.get_by_text("Erase", exact=True).first.click()
+    tab.move_to(tab.plot("Capped density"), 0.1, 0.1)
+    box = tab.plot("Capped density").bounding_box()
+    tab.page.mouse.down()
+    for row in range(1, 10):
+        x = box["x"] + box["width"] * (0.05, 0.95)[row % 2]
+        tab.page.mouse.move(x, box["y"] + box["height"] * row / 10, steps=12)
+    tab.page.mouse.up()
+    expect(tab.page.get_by_text("at least 10 must be usable")).to_be_visible()
+    expect(tab.page.get_by_text("Flagged rows", exact=True)).to_be_hidden()
+    tab.page.get_by_role("button", name="Undo").click()
+    expect_headline(tab, "of 11 rows")
+
+
 def test_a_link_to_a_file_asks_for_it_and_then_applies(open_tab, app_url):
     tab = open_tab(f"{app_url}/?v=1&data=file&columns=%5B%22b%22%5D&level=0.1")
     expect(tab.page.get_by_text("for a file of your own")).to_be_visible()

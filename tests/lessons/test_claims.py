@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 from scipy import integrate, optimize, stats
+from sklearn.metrics import jaccard_score
 from sklearn.neighbors import KernelDensity
 from sklearn.svm import OneClassSVM
 
@@ -54,9 +55,9 @@ def high_cost(view, cost, alpha, flagged, rows, agreement):
     assert alpha == approx(cost / (1 - cost))
     hinge, count = hinge_at(alpha)
     assert flagged == count > hinge_at(1)[1]
-    same = (hinge.score_samples(SCATTERED) < 0) == (MOONS.pdf(SCATTERED) * MOONS_AREA < alpha)
-    assert agreement == approx(same.mean(), abs=0.01)
-    assert agreement > 0.95
+    fit, truth = hinge.score_samples(SCATTERED) >= 0, MOONS.pdf(SCATTERED) * MOONS_AREA >= alpha
+    assert agreement == approx(jaccard_score(truth, fit), abs=0.02)
+    assert np.mean(fit == truth) > 0.95
 
 
 @claim_of("Switch to a proper loss")
@@ -68,8 +69,9 @@ def all_sets(view, sets, worst):
     costs = sorted({at for at, _ in view.panels[0].figure["data"][0]["colorscale"]} - {0, 1})
     right = [np.mean((fit < c / (1 - c)) == (truth < c / (1 - c))) for c in costs]
     assert len(right) == sets
-    assert worst == approx(min(right), abs=0.01)
-    assert worst > 0.9
+    overlaps = [jaccard_score(truth >= c / (1 - c), fit >= c / (1 - c)) for c in costs]
+    assert worst == approx(min(overlaps), abs=0.02)
+    assert min(right) > 0.9
     exhibit, experiment = EXPERIMENTS["Switch to a proper loss"]
     dragged = exhibit.view(**experiment.values, cost=0.8)
     assert np.array_equal(trace(view.panels[1], "Fitted"), trace(dragged.panels[1], "Fitted"))

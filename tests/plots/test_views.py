@@ -79,7 +79,7 @@ def test_large_data_is_shaded_and_keeps_its_isolated_rows(dimension):
 
 
 def test_days_since_1970_become_dates():
-    layers = [marks.bars([0.5, 365], [1, 2]), marks.vertical_line(31), marks.horizontal_line(1)]
+    layers = [marks.line([0.5, 365], [1, 2]), marks.vertical_line(31), marks.horizontal_line(1)]
     drawn = go.Figure(figure(layers, Axis("Day", (0, 365), date=True), Axis("Count")))
     assert drawn.data[0].x[0] == np.datetime64("1970-01-01T12:00")
     assert drawn.layout.xaxis.range[1].startswith("1971-01-01")

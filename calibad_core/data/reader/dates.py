@@ -7,8 +7,8 @@ import pandas as pd
 
 from calibad_core.arrays import Array
 from calibad_core.data.reader.patterns import DATE, DAY_AND_MONTH
-from calibad_core.data.reader.wording import quoted
 from calibad_core.errors import CalibadError
+from calibad_core.phrases import quoted
 
 # The last is slow, so it only sees what the others could not read.
 _FORMATS = ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%d %b %Y", "mixed")

@@ -13,8 +13,8 @@ from calibad_core.data.reader.grid import Grid
 from calibad_core.data.reader.header import Opening, unique_names
 from calibad_core.data.reader.options import ONE_COLUMN, SPACES, ReadOptions
 from calibad_core.data.reader.patterns import MISSING
-from calibad_core.data.reader.wording import counted
 from calibad_core.errors import CalibadError
+from calibad_core.phrases import counted
 
 EMPTY_FILE = "The file is empty. Choose one that holds a table."
 

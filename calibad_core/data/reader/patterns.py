@@ -2,7 +2,6 @@
 
 import re
 from enum import Enum
-from functools import lru_cache
 
 MISSING = (
     r"(?i)|n\.?/?a\.?|nan|nat|<na>|null|none|nil|missing|unknown|n\.?/?d\.?|\\n|[-–—*?._]+"
@@ -40,7 +39,6 @@ class Kind(Enum):
     TEXT = "text"
 
 
-@lru_cache(maxsize=4096)
 def kind_of(cell: str) -> Kind:
     """A quick verdict, good enough to find the separator and the header."""
     cell = " ".join(cell.replace("−", "-").split())

@@ -14,9 +14,9 @@ from calibad_core.data.reader.layout import lay_out
 from calibad_core.data.reader.options import AUTOMATIC, SEPARATORS, SPACES, ReadOptions
 from calibad_core.data.reader.separator import find_separator
 from calibad_core.data.reader.table import Table
-from calibad_core.data.reader.wording import counted, quoted
 from calibad_core.data.reader.workbook import read_workbook
 from calibad_core.errors import CalibadError
+from calibad_core.phrases import counted, quoted
 
 _OTHER_FORMATS = {
     (b"\xd0\xcf\x11\xe0",): "an old (.xls) or password-protected workbook",

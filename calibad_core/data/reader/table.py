@@ -20,8 +20,8 @@ from calibad_core.data.reader.numbers import (
 )
 from calibad_core.data.reader.options import AUTOMATIC, SPACES, ReadOptions
 from calibad_core.data.reader.patterns import DATE, INFINITE, MISSING
-from calibad_core.data.reader.wording import counted, quoted, suggestion
 from calibad_core.errors import CalibadError
+from calibad_core.phrases import counted, quoted, suggestion
 
 _SAMPLE = 500
 

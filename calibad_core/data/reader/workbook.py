@@ -13,8 +13,8 @@ import numpy as np
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.grid import Grid
 from calibad_core.data.reader.patterns import Kind, kind_of
-from calibad_core.data.reader.wording import quoted, suggestion
 from calibad_core.errors import CalibadError
+from calibad_core.phrases import quoted, suggestion
 
 _ROWS_TO_JUDGE = 200
 _ENOUGH_ROWS = 10

@@ -55,7 +55,7 @@ def two_kernels(gamma: float) -> View:
         Panel(
             figure(spectra, Axis("Frequency (ω)", (0, 6)), Axis("Eigenvalue, scaled", (0, 1.08))),
             "Their spectra",
-            "How much of each wave gets through. Waves with λ above γ pass almost whole.",
+            "How much of each wave gets through. Waves with λ well above γ pass almost whole.",
             "Both spectra fall with frequency; the absorbed one stays level for longer.",
         ),
     ]
@@ -154,5 +154,5 @@ def quadrature(nodes: float, gamma: float) -> View:
         percent(gap(0)),
         " for the one-class SVM.",
     )
-    numbers = {"gap": gap(count), "svm": gap(0), "in_five": count**5}
+    numbers = {"gap": gap(count), "in_five": count**5}
     return View(panels, headline, numbers, _SAMPLE.but(gamma=gamma))

@@ -26,9 +26,9 @@ def log_axis(title: str, low: float, high: float, shares: bool = False) -> Axis:
     return Axis(title, (low, high), log=True, ticks=ticks)
 
 
-def dot(x: float, y: float, colour: str = palette.INK, name: str = "") -> Mark:
+def dot(x: float, y: float, colour: str = palette.INK) -> Mark:
     """The point that the controls select."""
-    return marks.points(x, y, colour, name, size=10, halo=True)
+    return marks.points(x, y, colour, size=10, halo=True)
 
 
 def rug(x: Array, height: float, colour: str = palette.ROWS, name: str = "") -> Mark:

@@ -80,7 +80,7 @@ def growing_sets(step: float) -> View:
         f"{share:.0%} of the rows",
         ".",
     )
-    return View(panels, headline, {"cells": count, "share": share})
+    return View(panels, headline, {"cells": count})
 
 
 @lru_cache(maxsize=256)
@@ -132,7 +132,7 @@ def cell_sizes(side: float) -> View:
             f"The nested sets’ excess mass is at worst {gap:.2f} under the best possible.",
         ),
         Panel(
-            figure(trade, across, Axis("Mass lost", (0, 1.25))),
+            figure(trade, across, Axis("Bias, and gap in excess mass", (0, 1.25))),
             "The trade-off",
             "Bias only grows with the cell. The gap also pays for too few rows in each.",
             "Bias rises with the cell’s side, while the worst gap falls and then rises.",

@@ -50,7 +50,9 @@ def sublevel_sets(cost: float, choice: str) -> View:
     tail_mass = float(tail_mass_at(LAW, alpha / AREA))
 
     def agreement(cut: float, level: float) -> float:
-        return float(np.mean((field.ravel() < cut) == (level > _TRUTH)))
+        """Overlap of the ordinary regions. Most of the map is empty, and too easy to count."""
+        fitted, true = field.ravel() >= cut, level <= _TRUTH
+        return float((fitted & true).sum() / (fitted | true).sum())
 
     numbers = {
         "alpha": alpha,

@@ -1,4 +1,4 @@
-// What Plotly is asked to draw: the axes, colour bars and bars on screen, everything in a download.
+// What Plotly is asked to draw: the axes and colour bars on screen, everything in a download.
 
 import { isPainted } from "./paint.js";
 import { isoDate } from "./scale.js";

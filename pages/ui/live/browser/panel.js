@@ -6,9 +6,9 @@ import { paint } from "./paint.js";
 import { Pointer } from "./pointer.js";
 import { scaleOf } from "./scale.js";
 
-function legendEntry({ type, name, fillcolor, marker, line }) {
+function legendEntry({ name, fillcolor, marker, line }) {
   if (fillcolor) return { name, shape: "area", colour: fillcolor };
-  if (marker) return { name, shape: type === "bar" ? "area" : "dot", colour: [marker.color].flat()[0] };
+  if (marker) return { name, shape: "dot", colour: marker.color };
   return { name, shape: (line?.dash ?? "solid") === "solid" ? "line" : "dash", colour: line?.color };
 }
 

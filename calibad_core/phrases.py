@@ -1,7 +1,9 @@
-"""Short phrases for messages about a person's file."""
+"""Short phrases for messages: names, counts and shares."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+import numpy as np
 
 _LONGEST_QUOTE = 60
 _LONGEST_LIST = 8
@@ -15,6 +17,11 @@ def quoted(text: object) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """To three digits, and never with an exponent."""
+    return f"{np.format_float_positional(100 * share, 3, fractional=False, trim='-')}%"
 
 
 def listed(names: Iterable[str]) -> str:
