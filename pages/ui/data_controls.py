@@ -20,7 +20,7 @@ from pages.ui.reading import (
 from pages.ui.state import session
 from pages.ui.text import literal
 from pages.ui.uploads import file_picker
-from pages.ui.widgets import bound, choice, controlled, pick
+from pages.ui.widgets import bound, choice, controlled, folded, pick
 from pages.ui.work import current_table, undrawn_rows
 
 SOURCES = (
@@ -63,9 +63,12 @@ def data_controls() -> None:
     elif session().upload:
         automatic_reading_button(session().settings.read_options)
     if data == FILE and session().upload:
-        with st.expander("How the file is read"):
-            reading_controls()
-            missing_codes_control()
+        folded("How the file is read", _file_controls)
+
+
+def _file_controls() -> None:
+    reading_controls()
+    missing_codes_control()
 
 
 def _sample_controls() -> None:
@@ -117,8 +120,7 @@ def _column_controls(table: Table) -> None:
     if dataset:
         _missing_code_offers(dataset)
     if session().settings.data == FILE:
-        with st.expander("Names and labels"):
-            _name_controls(table)
+        folded("Names and labels", lambda: _name_controls(table))
 
 
 def _scale_controls(columns: tuple[str, ...], dataset: Dataset | None) -> None:

@@ -17,7 +17,7 @@ from pages.ui.navigation import link
 from pages.ui.state import session
 from pages.ui.text import literal
 from pages.ui.uploads import settings_picker
-from pages.ui.widgets import bound, choice, controlled, pick
+from pages.ui.widgets import bound, choice, controlled, folded, pick
 from pages.ui.work import current_dataset, current_result
 
 LOSS_CHOICES = {name: loss.label for name, loss in LOSSES.items()} | SHAPED_LOSSES
@@ -42,13 +42,6 @@ def _switch_threshold(kind: str) -> None:
 
 
 def model_controls() -> None:
-    with st.container(gap="xsmall"):  # However many controls it holds, Advanced keeps its place.
-        _usual_controls()
-    with st.expander("Advanced"):
-        _advanced_controls()
-
-
-def _usual_controls() -> None:
     settings = session().settings
     if settings.method == CALIBAD:
         help = "What the fit is charged for each mistake. It sets the weight function."
@@ -69,6 +62,7 @@ def _usual_controls() -> None:
             )
     else:
         st.caption(f"**{METHODS[settings.method]}.** {BASELINES[settings.method].description}")
+    folded("Advanced", _advanced_controls)
 
 
 def _shape_controls() -> None:

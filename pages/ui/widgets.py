@@ -68,3 +68,11 @@ def choice(label: str, name: str, choices: Mapping[Any, str], help: str) -> None
     current = session()
     value = getattr(current.settings, name)
     pick(label, name, choices, value, lambda new: current.change(**{name: new}), help)
+
+
+def folded(label: str, draw: Callable[[], None]) -> None:
+    """An expander that is empty while shut. Even hidden widgets slow every frame of a drag."""
+    expander = st.expander(label, key=f"folded-{label}", on_change="rerun")
+    if expander.open:
+        with expander:
+            draw()
