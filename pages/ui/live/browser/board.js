@@ -30,9 +30,12 @@ export class Board {
   }
 
   receive(packed, send) {
+    const repeat = packed.tree.run === this.packed?.tree.run;
     this.packed = packed;
     // Ask for the next answer before painting this one, so that Python and the browser overlap.
     this.channel.answered(packed.tree.answered, send);
+    // Streamlit calls every board on the page whenever any of them is answered.
+    if (repeat && isDark(this.node) === (this.node.dataset.theme === "dark")) return;
     setTimeout(() => this.schedule()); // Streamlit sends from a timer, which must fire first
   }
 
