@@ -52,7 +52,7 @@ def edge_spacing(Z: Array) -> float:
     sample = subsample(Z, SPACING_ROWS)
     distinct = np.unique(sample, axis=0)
     if len(distinct) == 1:
-        return 1.0
+        return 1e-3  # With one value seen, any other is unusual.
     neighbour = max(1, round(np.sqrt(len(distinct)) / 2))
     distances = KDTree(distinct).query(distinct, [neighbour + 1])[0]
     # Repeats of a value are evidence too, and allow a narrower kernel.
@@ -112,7 +112,7 @@ class MassVolume:
 def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
     """Bandwidths around the rows' own spacing, and γ on the scale of the loss's curvature."""
     # Neighbours lie closer on a line, but want no less smoothing.
-    bandwidths = BANDWIDTH_STEPS * spacing * (2 if Z.shape[1] == 1 else 1)
+    bandwidths = BANDWIDTH_STEPS * spacing * (4 if Z.shape[1] == 1 else 1)
     bandwidths *= min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
     if recipe.kernel == "sobolev":
         return bandwidths[:1], SOBOLEV_GAMMAS

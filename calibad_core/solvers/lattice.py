@@ -19,6 +19,8 @@ MAX_NODES = {1: 768, 2: 288}
 #: For an axis with too many nodes, in turn: the share of the resolution that it keeps, and the
 #: share of its sparsest rows that it may leave off. Those are then ranked by distance.
 COMPROMISES = ((1, 1e-3), (0.7, 1e-3), (0.5, 2e-3), (0.5, 0.01), (0.4, 0.02), (0.33, 0.04))
+#: So few rows say too little about a density to be worth a coarser grid.
+FEW_ROWS = 30
 #: Rows are handled in blocks that fit the processor's cache.
 BLOCK = 32_768
 
@@ -67,7 +69,7 @@ def _occupied(values: Array, width: float, most_bins: float, spare: float) -> Ar
         total[np.searchsorted(bins, bins + reach, "right")]
         - total[np.searchsorted(bins, bins - reach)]
     )
-    spare = max(2, spare * len(values))
+    spare = max(2, spare * len(values), min(FEW_ROWS, len(values) / 25))
     # A row or two alone gets no nodes: it is ranked by distance, and cannot stretch the grid.
     alone = counts[nearby < 3].sum()
     fewest, spare = (3, spare + alone) if alone <= max(2, len(values) / 25) else (1, spare)
