@@ -54,7 +54,7 @@ PEERS: dict[str, dict[str, Method]] = {
     "at their libraries' defaults": {
         name: partial(standardised, method) for name, method in LIBRARY_DEFAULTS.items()
     },
-    "as tuned in BASELINES": {
+    "as tuned in calibad's baselines": {
         name: partial(scores_of, BASELINES[key]) for name, key in _TUNED.items()
     },
 }
