@@ -86,7 +86,7 @@ def plain_headline(result: Result) -> tuple[str, ...]:
         return "This is no all-clear: there are ", "too few rows", " to raise so rare an alarm."
     if not flagged:
         return "No case raises an alarm: ", rarity(result.cutoff, 0), ", and none here does."
-    ending = ". Even a faultless table has about that many."
+    ending = ". Any table has about that many."
     if result.has_new_rows:
         ending = f". Chance alone would give about {result.expected_by_chance:,.0f}."
     return (

@@ -166,7 +166,7 @@ def _blocks(x: Array, inside: Array, bottom: float, top: float) -> tuple[Array, 
 
 def plain_view(scene: Scene) -> Panel:
     """The p-value view for an audience: no symbols, and no word that needs a definition."""
-    share = "Ordinary points this unusual"
+    share = "Share this unusual"
     panel = p_value_view(scene, share)
     where = "beyond the line" if scene.dimension == 2 else "where the curve dips under the line"
     return replace(
