@@ -22,14 +22,8 @@ class Derivatives(NamedTuple):
     negative_curvature: Array | float
 
 
-class ProperLoss(ABC):
-    """A strictly proper composite loss (Eq. 6) whose partial losses are convex in the score."""
-
-    name: str
-    label: str
-
-    #: Whether a score of 0 means a positive density, so that a fit needs a free intercept.
-    needs_intercept: bool = True
+class PartialLosses(ABC):
+    """What every loss has, proper or not: one price for each label."""
 
     @abstractmethod
     def positive(self, score: ArrayLike) -> Array:
@@ -38,6 +32,21 @@ class ProperLoss(ABC):
     @abstractmethod
     def negative(self, score: ArrayLike) -> Array:
         """ℓ(−1, v): the price of this score at a background point."""
+
+    def expected(self, probability: ArrayLike, score: ArrayLike) -> Array:
+        """The mean loss of a score when the label is +1 with this probability."""
+        c = np.asarray(probability)
+        return c * self.positive(score) + (1 - c) * self.negative(score)
+
+
+class ProperLoss(PartialLosses):
+    """A strictly proper composite loss (Eq. 6) whose partial losses are convex in the score."""
+
+    name: str
+    label: str
+
+    #: Whether a score of 0 means a positive density, so that a fit needs a free intercept.
+    needs_intercept: bool = True
 
     @abstractmethod
     def derivatives(self, score: Array) -> Derivatives:
@@ -65,11 +74,6 @@ class ProperLoss(ABC):
         """The inverse of the link."""
         with np.errstate(divide="ignore"):
             return 1 / (1 + 1 / self.density(score))
-
-    def expected(self, probability: ArrayLike, score: ArrayLike) -> Array:
-        """The mean loss of a score when the label is +1 with this probability."""
-        c = np.asarray(probability)
-        return c * self.positive(score) + (1 - c) * self.negative(score)
 
     def shrinkage(self, gamma: float) -> float:
         """The factor by which a penalty γ divides a flat density, where that is exact."""

@@ -1,6 +1,6 @@
 """Losses that are not strictly proper: each finds one sublevel set, or a few, and no density."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
-from calibad_core.losses.base import ProperLoss
+from calibad_core.losses.base import PartialLosses, ProperLoss
 
 
 def cost_of(alpha: float) -> float:
@@ -24,25 +24,12 @@ def check_cost(cost: float) -> None:
         raise CalibadError(f"The cost must lie strictly between 0 and 1, not {cost}.")
 
 
-class BinaryLoss(ABC):
+class BinaryLoss(PartialLosses):
     """Two partial losses, with no promise that the best score reveals a probability."""
-
-    @abstractmethod
-    def positive(self, score: ArrayLike) -> Array:
-        """ℓ(+1, v): the price of this score at a data point."""
-
-    @abstractmethod
-    def negative(self, score: ArrayLike) -> Array:
-        """ℓ(−1, v): the price of this score at a background point."""
 
     @abstractmethod
     def best_score(self, density: ArrayLike) -> Array:
         """A score that minimises density·ℓ₊ + ℓ₋. It need not be the only one."""
-
-    def expected(self, probability: ArrayLike, score: ArrayLike) -> Array:
-        """The mean loss of a score when the label is +1 with this probability."""
-        c = np.asarray(probability)
-        return c * self.positive(score) + (1 - c) * self.negative(score)
 
 
 Loss = ProperLoss | BinaryLoss
