@@ -59,6 +59,14 @@ class Rows:
         return subsample(self.reference.X, PREVIEW_ROWS), subsample(self.judged.X, PREVIEW_ROWS)
 
 
+def _fill_auto(detector: CalibratedAnomalyDetector, bandwidth: float, gamma: float) -> None:
+    """Put known values where the detector would otherwise tune."""
+    known = {"bandwidth": bandwidth, "gamma": gamma}
+    detector.set_params(
+        **{x: value for x, value in known.items() if getattr(detector, x) == "auto"}
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """``points`` are the judged rows, or in a preview a sample of them; ``p_values`` are theirs."""
@@ -82,10 +90,10 @@ class Fitted:
             check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.axis_titles)])
             earlier = start.detector if start and draft else None
             tuning = start.tuning if start and start.tunes_like(settings, rows) else None
-            known = (earlier.bandwidth_, earlier.gamma_) if earlier else None
-            if known := (tuning.bandwidth, tuning.gamma) if tuning else known:
-                bandwidth, gamma = settings.bandwidth or known[0], settings.gamma or known[1]
-                estimator.set_params(bandwidth=bandwidth, gamma=gamma)
+            if tuning:
+                _fill_auto(estimator, tuning.bandwidth, tuning.gamma)
+            elif earlier:  # A preview has no time to tune.
+                _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_)
             options = {"draft": draft, "start": earlier}
         # A result lists its own warnings, for whatever level it is asked about.
         with warnings.catch_warnings(action="ignore", category=CalibadWarning):
