@@ -27,8 +27,8 @@ class Panel:
     spatial   1 if x is the data's axis, 2 if x and y both are. Spatial panels zoom together,
               take the probe and can be drawn on.
     readouts  What hovering shows.
-    pointer   What any other panel reports: the x under the pointer ("hover"), a clicked or
-              dragged-to point ("click"), or a drawn curve ("sketch").
+    pointer   What any other panel reports: the x under the pointer ("hover"),
+              or a drawn curve ("sketch").
     """
 
     figure: Figure
@@ -37,4 +37,4 @@ class Panel:
     alt: str
     spatial: int = 0
     readouts: tuple[Readout, ...] = ()
-    pointer: Literal["hover", "click", "sketch"] | None = None
+    pointer: Literal["hover", "sketch"] | None = None

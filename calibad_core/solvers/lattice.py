@@ -143,11 +143,6 @@ class Lattice:
     def cell_volume(self) -> float:
         return math.prod(axis.spacing for axis in self.axes)
 
-    @property
-    def points(self) -> Array:
-        mesh = np.meshgrid(*(axis.nodes for axis in self.axes), indexing="ij")
-        return np.column_stack([coordinate.ravel() for coordinate in mesh])
-
     def _corners(self, Z: Array, layers: Array | None) -> Iterator[tuple[slice, Array, Array]]:
         """For each block of rows and corner of their cells: node numbers and linear weights."""
         shape = self.shape

@@ -1,5 +1,7 @@
 """The grid solver against slow, obvious solvers."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -80,9 +82,10 @@ def test_binning_and_reading_are_exact_for_a_plane_across_a_gap():
     Z = two_clusters(500, 2) + np.repeat([[0, 0], [1000, -50]], 250, axis=0)
     lattice = Lattice.around(Z, 0.5, 4, None)
     assert max(lattice.shape) < 200
-    plane = (lattice.points @ [2.0, -3.0]).reshape(1, *lattice.shape)
+    nodes = np.array(list(product(*(axis.nodes for axis in lattice.axes))))
+    plane = (nodes @ [2.0, -3.0]).reshape(1, *lattice.shape)
     np.testing.assert_allclose(lattice.read(plane, Z)[0], Z @ [2, -3], atol=1e-8)
-    np.testing.assert_allclose(lattice.count(Z).ravel() @ lattice.points, Z.sum(axis=0))
+    np.testing.assert_allclose(lattice.count(Z).ravel() @ nodes, Z.sum(axis=0))
     assert lattice.read(plane, np.array([[500.0, 0.0]])) == 0
 
 

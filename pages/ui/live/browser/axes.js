@@ -1,6 +1,5 @@
 // What Plotly is asked to draw: the axes and colour bars on screen, everything in a download.
 
-import { isPainted } from "./paint.js";
 import { isoDate } from "./scale.js";
 
 const CLEAR = "rgba(0,0,0,0)";
@@ -52,10 +51,9 @@ export function skeleton({ data, layout }, zoom, fontSize, size) {
       y: [null],
       marker: { color: [zmin], cmin: zmin, cmax: zmax, colorscale, colorbar, showscale: true },
     }));
-  const others = data.filter((trace) => !isPainted(trace)).map((trace) => whole(trace, layout));
   const margins = Object.entries(layout.margin).map(([side, px]) => [side, (px * fontSize) / 12]);
   return {
-    data: [corners(data.filter(isPainted), layout), ...colourBars, ...others],
+    data: [corners(data, layout), ...colourBars],
     layout: {
       ...zoomed(layout, zoom, fontSize),
       ...size,

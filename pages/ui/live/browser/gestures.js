@@ -96,11 +96,4 @@ function sketch(panel, board, start, ink) {
   return { move: (at) => trace(at, true), end: (at) => trace(at, false) };
 }
 
-function click(panel, { channel }, start) {
-  const pin = (at, dragging) =>
-    channel.post({ kind: "probe", at: pointAt(panel, at) }, { dragging, slot: "probe" });
-  pin(start, true);
-  return { move: (at) => pin(at, true), end: (at) => pin(at, false) };
-}
-
-export const gestures = { zoom, spray, erase, sketch, click };
+export const gestures = { zoom, spray, erase, sketch };

@@ -7,13 +7,11 @@ import { paintMarkers } from "./markers.js";
 const DASHES = { dash: [6, 4], dot: [1, 4] };
 const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
 
-export const isPainted = (trace) => trace.type in painters;
-
 /** `view` holds the scales x and y, the font, and `zoom`, by which marks are enlarged. */
 export function paint(context, { data, layout }, view) {
   context.lineJoin = context.lineCap = "round";
   context.font = `${view.font.size}px ${view.font.family}`;
-  for (const trace of data.filter(isPainted)) painters[trace.type](context, trace, view);
+  for (const trace of data) painters[trace.type](context, trace, view);
   for (const shape of layout.shapes ?? []) paintReference(context, shape, view);
 }
 
