@@ -40,6 +40,8 @@ def density_view(scene: Scene) -> Panel:
 def _density_curve(scene: Scene) -> tuple[list[Mark], Axis]:
     (x,), (low, high), density = scene.grid, scene.limits, scene.density
     top = high if scene.true_density is None else max(high, scene.true_density.max())
+    if scene.alpha is not None:  # A tall true peak runs off the top rather than flatten the fit.
+        top = min(top, 3 * high)
     # Round the top up to a power of √2, so that the axis seldom moves during a drag.
     span = 2 ** (np.ceil(2 * np.log2(1.12 * (top - low))) / 2)
     layers = []

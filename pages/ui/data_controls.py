@@ -25,7 +25,10 @@ from pages.ui.work import current_table, undrawn_rows
 
 SOURCES = (
     {FILE: "Your own file"}
-    | {name: f"{law.label} ({law.dim}-D)" for name, law in LAWS.items()}
+    | {
+        name: f"{law.label.removesuffix(' (one column)')} ({law.dim}-D)"
+        for name, law in LAWS.items()
+    }
     | {name: f"{example.label} · real" for name, example in EXAMPLES.items()}
 )
 NONE = {None: "(none)"}

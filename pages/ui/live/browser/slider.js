@@ -62,6 +62,7 @@ export class Slider {
     this.range.style.setProperty("--filled", `${(100 * this.range.value) / this.stops}%`);
     this.range.setAttribute("aria-valuetext", formatNumber(value, percent));
     if (!this.typing) this.typed.value = formatNumber(value, percent);
+    this.typed.classList.toggle("long", this.typed.value.length > 6);
   }
 
   valueAtThumb() {
