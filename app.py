@@ -1,26 +1,39 @@
 """Navigation. Run with `calibad app` or `streamlit run app.py`."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from calibad_core.threads import one_blas_thread
+from calibad_core.lessons import TITLES
+from calibad_core.solvers.base import one_blas_thread
 from pages.ui.live import load_runtime
-from pages.ui.navigation import LESSONS, TOOLS, page
+from pages.ui.session.navigation import PAGES
+from pages.ui.views.lesson import show_lesson
 
+FOLDER = Path(__file__).resolve().parent / "pages"
+TOOLS = ("explore", "decide", "compare", "present")
 ABOUT = (
     "**calibad**: calibrated anomaly detection, after Menon & Williamson (2018) and Goix, "
     "Sabourin & Clémençon (2015). Your data goes only to the computer that runs this app."
 )
 
 
+@one_blas_thread()  # Other sessions and the browser need the other cores.
 def main() -> None:
-    one_blas_thread()  # For good: sessions and the browser need the other cores.
     st.set_page_config(layout="wide", page_icon="🔎", menu_items={"About": ABOUT})
-    menu = {"": [page(name) for name in TOOLS], "Lessons": [page(name) for name in LESSONS]}
-    chosen = st.navigation(menu, position="top")
+    tools = {
+        name: st.Page(FOLDER / f"{name}.py", title=name.title(), default=name == TOOLS[0])
+        for name in TOOLS
+    }
+    lessons = {
+        name: st.Page(partial(show_lesson, name), title=title, url_path=name)
+        for name, title in TITLES.items()
+    }
+    st.session_state[PAGES] = tools | lessons
+    chosen = st.navigation({"": [*tools.values()], "Lessons": [*lessons.values()]}, position="top")
     st.set_page_config(page_title=f"{chosen.title} · calibad")
-    st.logo(str(Path(__file__).parent / "pages" / "ui" / "logo.svg"), size="large")
+    st.logo(str(FOLDER / "ui" / "logo.svg"), size="large")
     load_runtime()
     chosen.run()
 

@@ -142,7 +142,7 @@ def against_fft_kde() -> None:
         default = CalibratedAnomalyDetector(calibration=None)
         tuned = fit(default, X)
         Z = np.ascontiguousarray(tuned.scaling_.transform(X))
-        nodes, width = tuned.model_.fit.density.lattice.shape, tuned.bandwidth_
+        nodes, width = tuned.model_.solution.density.lattice.shape, tuned.bandwidth_
         cases = [("fixed", fixed(X, calibration=None), width), ("defaults", default, width)]
         if law.dim == 1:
             cases.append(("defaults, against bw='ISJ'", default, "ISJ"))

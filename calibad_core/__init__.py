@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from calibad_core.errors import CalibadError, CalibadWarning
+from calibad_core.moves import keep_released_paths
 
 if TYPE_CHECKING:
     from calibad_core.detector import CalibratedAnomalyDetector
@@ -26,6 +27,8 @@ _MODULES = {
     "excess_mass_curve": "evaluation",
     "mass_volume_curve": "evaluation",
 }
+
+keep_released_paths()
 
 
 def __getattr__(name: str) -> Any:

@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
-from calibad_core.phrases import percent
 from calibad_core.scaling import subsample
+from calibad_core.text import percent
 
 #: Folds for each method. "split" keeps only its first model for new rows; the second one exists
 #: to give the fitting half its own out-of-fold ranks.
@@ -142,8 +142,17 @@ class CalibratedMixin(OutlierMixin):
             self.train_p_values_ = self.calibration_.p_values(counts)
         else:
             self.train_p_values_ = own_p_values(shared_by_equal_rows(held_out_scores, X))
-        if message := unreachable_level(self.level, self.calibration_.smallest):
+
+    def warnings_at(self, level: float) -> list[str]:
+        """What ``fit`` warns of, at this alarm level."""
+        message = self.calibration_ and unreachable_level(level, self.calibration_.smallest)
+        return [message] if message else []
+
+    def _warn(self) -> Self:
+        # Callers inside calibad skip this rather than filter it: filters are not thread-safe.
+        for message in self.warnings_at(self.level):
             warnings.warn(message, CalibadWarning, stacklevel=3)
+        return self
 
     def _calibration(self) -> Calibration:
         check_is_fitted(self)

@@ -1,6 +1,5 @@
 """The scikit-learn estimator. It wires the parts together and holds no numerics."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,20 +7,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core import parameters as check
+from calibad_core import validation as check
 from calibad_core.arrays import Array
 from calibad_core.calibration import CalibratedMixin, assign_folds
-from calibad_core.errors import CalibadWarning
+from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail
+from calibad_core.fitting.model import Model, Recipe, fit_model, fitting_rows
+from calibad_core.fitting.tuning import tune
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
-from calibad_core.model import Model, fit_model, fitting_rows
-from calibad_core.recipe import Recipe
-from calibad_core.rows import checked_rows
-from calibad_core.scaling import Scaling, inside
-from calibad_core.shortfalls import fit_shortfalls, level_above_tail
-from calibad_core.solvers.problem import background_volume
-from calibad_core.threads import one_blas_thread
-from calibad_core.tuning import tune
+from calibad_core.scaling import Scaling
+from calibad_core.solvers.base import background_volume, one_blas_thread
+from calibad_core.validation import checked_rows
 
 
 class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
@@ -112,6 +108,10 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         ``start`` is an earlier fit to resume from, which saves time after a small change.
         ``draft`` halves the grid's resolution and loosens the tolerance, for a live preview.
         """
+        return self.fit_quietly(X, start=start, draft=draft)._warn()
+
+    def fit_quietly(self, X: ArrayLike, *, start: Self | None = None, draft: bool = False) -> Self:
+        """``fit``, for a caller that reads ``warnings_at`` itself."""
         loss = get_loss(self.loss)
         check.check_choice("capping", self.capping, check.CAPPINGS)
         check.check_choice("kernel", self.kernel, KERNELS)
@@ -147,29 +147,27 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
                 bandwidth, gamma = self.tuning_.bandwidth, self.tuning_.gamma
             self.model_ = model = fit_model(Z, folds, method, recipe, bandwidth, gamma, earlier)
         self.bandwidth_, self.gamma_ = bandwidth, gamma
-        self.alpha_ = model.fit.cap / unit
-        self.background_alpha_ = model.fit.cap * background_volume(dim)
-        self.q_, self.tail_mass_ = model.fit.q, model.fit.tail_mass
+        self.alpha_ = model.solution.cap / unit
+        self.background_alpha_ = model.solution.cap * background_volume(dim)
+        self.q_, self.tail_mass_ = model.solution.q, model.solution.tail_mass
         self.convergence_ = model.convergence
-        self.shortfalls_ = fit_shortfalls(model, recipe, bandwidth)
-        messages: list[str | None] = [*self.shortfalls_]
+        self.shortfalls_ = fit_shortfalls(model, recipe)
 
         self.calibration_ = None
         self.__dict__.pop("train_p_values_", None)
         if method and folds is not None and model.own_scores is not None:
             self._calibrate(rows, model.own_scores, folds, method)
-            messages.append(level_above_tail(self.level, self.tail_mass_))
-        for message in filter(None, messages):
-            warnings.warn(message, CalibadWarning, stacklevel=2)
         return self
 
-    def density(self, X: ArrayLike) -> Array:
-        """The capped density, between 0 and ``alpha_``, in the data's units."""
+    def warnings_at(self, level: float) -> list[str]:
+        above = level_above_tail(level, self.tail_mass_) if self.calibration_ else None
+        return [*super().warnings_at(level), *self.shortfalls_, *filter(None, [above])]
+
+    def density(self, X: ArrayLike, *, clip: bool = True) -> Array:
+        """The capped density in the data's units: from 0 to ``alpha_``, unless not ``clip``."""
         Z = self._standardised(X)
-        density = self.model_.fit.density.read(Z)[0] / self.scaling_.volume
-        if self.model_.scorer.box:
-            density[~inside(Z, self.model_.scorer.box)] = 0
-        return density.clip(0, self.alpha_)
+        density = self.model_.density(Z) / self.scaling_.volume
+        return density.clip(0, self.alpha_) if clip else density
 
     def _fold_scores(self, X: ArrayLike) -> Array:
         Z = self._standardised(X)

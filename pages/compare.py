@@ -1,9 +1,9 @@
 """Compare: calibad beside other methods, on the session's data."""
 
-from pages.ui.compare_controls import chosen_entries, reported_comparison
-from pages.ui.compare_views import show_charts, show_maps, show_table
-from pages.ui.sidebar import begin_page
-from pages.ui.state import write_link
+from pages.ui.controls.compare import chosen_entries, reported_comparison
+from pages.ui.controls.sidebar import begin_page
+from pages.ui.session.state import write_link
+from pages.ui.views.compare import show_charts, show_maps, show_table
 
 begin_page()
 if comparison := reported_comparison(chosen_entries()):

@@ -2,26 +2,24 @@
 
 import streamlit as st
 
-from calibad_core.analysis.check import calibration_check
-from calibad_core.analysis.findings import all_warnings, meaning, smallest_p_value
-from calibad_core.analysis.wording import headline, note
-from calibad_core.export.views import check_view
+from calibad_core.analysis.calibration_check import calibration_check
+from calibad_core.analysis.wording import all_warnings, headline, meaning, note, smallest_p_value
 from calibad_core.plots import p_value_view
-from calibad_core.plots.result_scene import scene_of
-from pages.ui import deciding
-from pages.ui.details import flagged_table
-from pages.ui.downloads import download_buttons
+from calibad_core.plots.calibration_check import check_view
+from calibad_core.plots.scene import scene_of
+from pages.ui.controls.sidebar import begin_page
 from pages.ui.live import Board
-from pages.ui.new_rows import decided_result
-from pages.ui.sidebar import begin_page
-from pages.ui.state import session, write_link
+from pages.ui.session.pipeline import decided_result, reported_result
+from pages.ui.session.state import session, write_link
 from pages.ui.text import show_warnings
-from pages.ui.work import reported_result
+from pages.ui.views import decide
+from pages.ui.views.details import flagged_table
+from pages.ui.views.downloads import download_buttons
 
 
 @st.fragment
 def views() -> None:
-    slider = deciding.rule_slider(session().settings)
+    slider = decide.rule_slider(session().settings)
     board = Board("decide", [slider])
     if slider.name in board.moved:
         session().change(**{slider.name: board.values[slider.name]})
@@ -38,7 +36,7 @@ def views() -> None:
 
 begin_page()
 with st.container(gap="xsmall"):
-    deciding.question_controls()
+    decide.question_controls()
 if result := reported_result(decided_result, quiet=True):
     with st.spinner("Checking the calibration…"):
         calibration_check(result)
@@ -49,8 +47,8 @@ if result := reported_result(decided_result, quiet=True):
     st.subheader("Flagged rows", anchor=False)
     st.markdown(meaning(result))
     flagged_table(result)
-    deciding.label_details(result)
+    decide.label_details(result)
     st.subheader("Can the alarm level be trusted?", anchor=False)
-    deciding.check_details(result)
-deciding.reading_details()
+    decide.check_details(result)
+decide.reading_details()
 write_link()

@@ -1,6 +1,7 @@
 """Explore: four live views of one fit."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
 
@@ -8,15 +9,13 @@ from calibad_core.analysis.settings import CALIBAD, FILE
 from calibad_core.analysis.wording import headline, note
 from calibad_core.errors import CalibadError
 from calibad_core.plots import four_views
-from calibad_core.plots.result_scene import scene_of
-from pages.ui.details import fit_details, flagged_table
-from pages.ui.live import Board, Button
-from pages.ui.navigation import link
-from pages.ui.reading import reading_account
-from pages.ui.sidebar import begin_page
-from pages.ui.sliders import set_sliders, take_moves
-from pages.ui.state import session, write_link
-from pages.ui.work import (
+from calibad_core.plots.scene import scene_of
+from pages.ui.controls.reading import reading_account
+from pages.ui.controls.sidebar import begin_page
+from pages.ui.controls.sliders import AUTO, set_sliders, take_moves
+from pages.ui.live import Board
+from pages.ui.session.navigation import link
+from pages.ui.session.pipeline import (
     EXPLORE_BOARD,
     current_result,
     current_table,
@@ -24,6 +23,8 @@ from pages.ui.work import (
     last_result,
     reported_result,
 )
+from pages.ui.session.state import session, write_link
+from pages.ui.views.details import fit_details, flagged_table
 
 
 @st.fragment
@@ -37,15 +38,14 @@ def views() -> None:
         result, probe = current_result(draft=board.dragging), board.state.probe
         panels = four_views(scene_of(result, probe))
         words: dict = {"headline": headline(result), "note": note(result, probe)}
-        words["preview"] = result.fit.draft
+        words["preview"] = result.draft
     except CalibadError:  # The full run says why. Until then, a held brush needs its panel.
         words = {"headline": "This cannot be fitted."}
         if board.dragging and (last := last_result()):
             panels = four_views(scene_of(last))
     set_sliders(board)
     automatic = settings.gamma is None and settings.bandwidth is None
-    auto = Button("Auto", "Choose smoothing and bandwidth from held-out rows", automatic)
-    buttons = [auto] if settings.method == CALIBAD else []
+    buttons = [replace(AUTO, active=automatic)] if settings.method == CALIBAD else []
     board.show(panels, buttons=buttons, probe=True, draw=True, **words)
 
 

@@ -4,18 +4,16 @@ from html import escape
 
 import streamlit as st
 
-from calibad_core.analysis.findings import all_warnings
-from calibad_core.analysis.wording import note, plain_headline, rarity, top_cases
-from calibad_core.plots.result_scene import scene_of
+from calibad_core.analysis.wording import all_warnings, note, plain_headline, rarity, top_cases
+from calibad_core.plots.scene import scene_of
 from calibad_core.plots.views import plain_view
-from pages.ui.downloads import report_button
+from pages.ui.controls.sidebar import begin_page
 from pages.ui.live import Board, Slider
-from pages.ui.navigation import link
-from pages.ui.new_rows import decided_result
-from pages.ui.sidebar import begin_page
-from pages.ui.state import session, write_link
+from pages.ui.session.navigation import link
+from pages.ui.session.pipeline import decided_result, reported_result
+from pages.ui.session.state import session, write_link
 from pages.ui.text import literal
-from pages.ui.work import reported_result
+from pages.ui.views.downloads import report_button
 
 QUESTION = "How many false alarms can you accept?"
 CASE = (
@@ -41,9 +39,7 @@ def stage() -> None:
     if probe and len(probe) != len(result.reference.columns):
         probe = None
     if probe:
-        words = (
-            f"At the marked spot, {rarity(result.fit.estimator.p_values([probe])[0], smallest)}."
-        )
+        words = f"At the marked spot, {rarity(result.estimator.p_values([probe])[0], smallest)}."
     picture, cases = st.columns([2.8, 1], gap="medium")
     with picture:
         panel = plain_view(scene_of(result, probe))

@@ -9,15 +9,17 @@ SOURCES = [ROOT / "app.py", *(ROOT / "calibad_core").rglob("*.py"), *(ROOT / "pa
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "arrays errors phrases scaling threads",
+    "arrays errors moves text scaling",
     "losses kernels",
     "solvers",
-    "parameters rows calibration scoring recipe model tuning shortfalls histogram",
+    "validation calibration",
+    "fitting",
     "detector ranker",
     "data",
     "theory",
     "evaluation",
     "analysis",
+    "comparison",
     "plots",
     "lessons export",
     "cli",

@@ -1,6 +1,6 @@
 """From settings and data to one result: what the app, the command and the report all share."""
 
-from calibad_core.analysis.fitted import Rows
+from calibad_core.analysis.inputs import Rows
 from calibad_core.analysis.result import Result, analyse
 from calibad_core.analysis.settings import Settings
 

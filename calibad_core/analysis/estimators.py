@@ -6,11 +6,10 @@ from functools import lru_cache
 from calibad_core.analysis.settings import CALIBAD, Settings
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.evaluation.baselines import Calibrated, CostSensitiveHinge
+from calibad_core.evaluation.baselines import BASELINES, Baseline, Calibrated
 from calibad_core.losses import LOSSES, BetaLoss, CostWeighted, ProperLoss, WeightLoss
 
 Estimator = CalibratedAnomalyDetector | Calibrated
-HINGE = "cost_sensitive"
 
 
 @lru_cache(maxsize=32)
@@ -39,25 +38,26 @@ def fitted_bounds(
     return bounds
 
 
+def baseline_of(settings: Settings) -> Baseline:
+    kind = BASELINES[settings.method]
+    given = settings.model_dump(include={"random_state", *kind.thresholds}, exclude_none=True)
+    return kind(**given)
+
+
+def threshold_of(settings: Settings) -> dict[str, float]:
+    """The way of setting the cap that the method uses, with its value; empty if it has no cap."""
+    if settings.method == CALIBAD:
+        return {} if settings.capping == "none" else dict([settings.threshold])
+    baseline = baseline_of(settings)
+    given = [(name, value) for name in baseline.thresholds if (value := getattr(baseline, name))]
+    return dict(given[:1])
+
+
 def estimator_of(settings: Settings, dataset: Dataset) -> Estimator:
-    """Not yet fitted."""
-    kind, value = settings.threshold
+    """Not yet fitted. Each of its parameters takes the setting of the same name, if that is set."""
+    estimator: Estimator = CalibratedAnomalyDetector()
+    derived = {"loss": loss_of(settings), "bounds": fitted_bounds(settings, dataset)}
     if settings.method != CALIBAD:
-        scorer: str | CostSensitiveHinge = settings.method
-        if settings.method == HINGE:
-            share = settings.tail_mass or CostSensitiveHinge().tail_mass
-            scorer = CostSensitiveHinge(settings.alpha, share, settings.random_state)
-        return Calibrated(scorer, settings.calibration, settings.level, settings.random_state)
-    return CalibratedAnomalyDetector(
-        loss_of(settings),
-        capping=settings.capping,
-        gamma=settings.gamma or "auto",
-        bandwidth=settings.bandwidth or "auto",
-        kernel=settings.kernel,
-        solver=settings.solver,
-        standardize=settings.standardize,
-        bounds=fitted_bounds(settings, dataset),
-        calibration=settings.calibration,
-        level=settings.level,
-        random_state=settings.random_state,
-    ).set_params(**{kind: value})
+        estimator, derived = Calibrated(baseline_of(settings)), {}
+    named = settings.model_dump(include=set(estimator.get_params(deep=False)), exclude_none=True)
+    return estimator.set_params(**named | derived)

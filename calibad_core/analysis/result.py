@@ -1,50 +1,131 @@
 """The one result that every view, download and summary reads."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy.stats import false_discovery_control
 
-from calibad_core.analysis.fitted import Fitted, Rows
-from calibad_core.analysis.settings import AFTER_THE_FIT, Settings
+from calibad_core.analysis.estimators import Estimator, estimator_of
+from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.settings import AFTER_THE_FIT, THRESHOLDS, Settings
+from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.calibration import unreachable_level
 from calibad_core.data.dataset import Dataset
+from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
-from calibad_core.shortfalls import level_above_tail
+from calibad_core.fitting.fit_warnings import level_above_tail
+from calibad_core.fitting.tuning import Tuning
+from calibad_core.text import quoted
+from calibad_core.validation import check_bounds
+
+
+def _fill_auto(detector: CalibratedAnomalyDetector, bandwidth: float, gamma: float) -> None:
+    """Put known values where the detector would otherwise tune."""
+    known = {"bandwidth": bandwidth, "gamma": gamma}
+    detector.set_params(
+        **{x: value for x, value in known.items() if getattr(detector, x) == "auto"}
+    )
+
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A fit and a decision. Arrays have one entry for each usable judged row."""
+    """A fit and a decision.
+
+    ``points`` are the usable judged rows, or in a draft a sample of them; ``p_values`` are theirs.
+    """
 
     settings: Settings
-    fit: Fitted
+    rows: Rows
+    estimator: Estimator
+    tuning: Tuning | None
+    draft: bool
+    points: Array
+    p_values: Array
+    _kept: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def once(self, name: str, compute: Callable[[], Value]) -> Value:
+        """Something that depends on the fit alone, kept for every decision made from it."""
+        if name not in self._kept:
+            self._kept[name] = compute()
+        value: Value = self._kept[name]
+        return value
+
+    @property
+    def fit(self) -> Self:
+        """Released scripts say ``result.fit.estimator``."""
+        return self
 
     @property
     def reference(self) -> Dataset:
         """The rows that were fitted."""
-        return self.fit.rows.reference
+        return self.rows.reference
 
     @property
     def judged(self) -> Dataset:
         """The rows that have p-values: new ones, or the reference itself."""
-        return self.fit.rows.judged
+        return self.rows.judged
 
     @property
     def has_new_rows(self) -> bool:
         """If not, the p-values only rank the table's own rows."""
-        return self.fit.rows.new is not None
+        return self.rows.new is not None
+
+    def tunes_like(self, settings: Settings, rows: Rows) -> bool:
+        """Whether tuning under these settings would repeat this fit's, or is not needed."""
+        untouched = {*THRESHOLDS, *AFTER_THE_FIT}
+        was_free = self.tuning is not None and min(self.tuning.criterion.shape) > 1
+        if was_free and (settings.gamma is None) == (settings.bandwidth is None):
+            untouched |= {"gamma", "bandwidth"}
+        before, after = (each.model_dump(exclude=untouched) for each in (self.settings, settings))
+        return rows.reference is self.rows.reference and before == after
 
     @property
-    def p_values(self) -> Array:
-        return self.fit.p_values
+    def detector(self) -> CalibratedAnomalyDetector | None:
+        """The estimator, unless it is a baseline."""
+        return self.estimator if isinstance(self.estimator, CalibratedAnomalyDetector) else None
+
+    @property
+    def grid(self) -> Grid:
+        return self.rows.window.coarse if self.draft else self.rows.window.fine
+
+    @property
+    def is_finer_than_map(self) -> bool:
+        """Whether one cell of the map spans several bandwidths, as across a thin ridge."""
+        if self.detector is None:
+            return False
+        cell = np.diag([np.ptp(axis) / len(axis) for axis in self.rows.window.fine.axes])
+        widest = np.linalg.norm(cell @ self.detector.scaling_.matrix, 2)
+        return bool(widest > 2 * self.detector.bandwidth_)
+
+    @property
+    def p_value_map(self) -> Array:
+        grid = self.grid
+        return self.once("p-values", lambda: grid.shaped(self.estimator.p_values(grid.points)))
+
+    @property
+    def density_map(self) -> Array:
+        """The capped density, or a baseline's score."""
+        return self.once("density", lambda: self.grid.shaped(self._heights(self.grid.points)))
+
+    def _heights(self, points: Array) -> Array:
+        if self.detector:
+            return self.detector.density(points)
+        scorer = self.estimator.scorer_
+        scores = scorer.score_samples(points)
+        # Most scores fall without end, far from the rows.
+        return scores.clip(*scorer.score_range or np.quantile(scores, [0.2, 1]))
 
     @property
     def smallest_p(self) -> float:
-        return self.fit.estimator.smallest_p_value_
+        return self.estimator.smallest_p_value_
 
     @cached_property
     def cutoff(self) -> float:
@@ -70,19 +151,19 @@ class Result:
         flagged = np.flatnonzero(self.flagged)
         scores = self.p_values[flagged]
         if self.has_new_rows and len(flagged):  # Many may share the smallest p-value.
-            scores = self.fit.estimator.score_samples(self.fit.points[flagged])
+            scores = self.estimator.score_samples(self.points[flagged])
         return flagged[np.argsort(scores, kind="stable")]
 
     @property
     def warnings(self) -> list[str]:
         """About the model and the decision. Each dataset lists those about its own rows."""
-        detector, level = self.fit.detector, self.settings.fdr or self.settings.level
+        detector, level = self.detector, self.settings.fdr or self.settings.level
         name = "false-discovery rate" if self.settings.fdr else "alarm level"
         messages = [unreachable_level(level, self.smallest_p, name)]
         if detector:
             messages += [*detector.shortfalls_, level_above_tail(self.cutoff, detector.tail_mass_)]
         else:
-            messages.append(self.fit.estimator.note_)
+            messages.append(self.estimator.note_)
         needed = int(np.ceil(self.smallest_p * len(self.p_values) / level))
         if self.settings.fdr and not messages[0] and needed > 1 and not self.flagged.any():
             messages.append(
@@ -96,7 +177,7 @@ class Result:
     def with_decision(self, settings: Settings) -> Self | None:
         """This fit under other settings, if they need no refit."""
         before, after = (x.model_dump(exclude=AFTER_THE_FIT) for x in (self.settings, settings))
-        return type(self)(settings, self.fit) if before == after else None
+        return replace(self, settings=settings) if before == after else None
 
 
 def analyse(
@@ -114,7 +195,43 @@ def analyse(
                 "ones. Add a reference, or use an alarm level."
             )
         settings = settings.but(calibration="split")
-    reusable = start and start.fit.rows is rows and (draft or not start.fit.draft)
+    reusable = start and start.rows is rows and (draft or not start.draft)
     if start and reusable and (result := start.with_decision(settings)):
         return result
-    return Result(settings, Fitted.of(settings, rows, start.fit if start else None, draft))
+
+    estimator, tuning = estimator_of(settings, rows.reference), None
+    reference, points = rows.preview if draft else (rows.reference.X, rows.judged.X)
+    if isinstance(estimator, CalibratedAnomalyDetector):
+        # The detector gets an array, so its own check could only number the columns.
+        check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.axis_titles)])
+        earlier = start.detector if start and draft else None
+        tuning = start.tuning if start and start.tunes_like(settings, rows) else None
+        if tuning:
+            _fill_auto(estimator, tuning.bandwidth, tuning.gamma)
+        elif earlier:  # A preview has no time to tune.
+            _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_)
+        estimator.fit_quietly(reference, draft=draft, start=earlier)
+        tuning = tuning if draft else tuning or estimator.tuning_
+    else:
+        estimator.fit_quietly(reference)
+    p_values = estimator.p_values(points) if rows.new else estimator.train_p_values_
+    return Result(settings, rows, estimator, tuning, draft, points, p_values)
+
+
+def unused_name(name: str, taken: pd.Index) -> str:
+    """A name for a column of ours that overwrites none of the person's."""
+    while name in taken:
+        name += "_new"
+    return name
+
+
+def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
+    """The most unusual first: line, p-value, the identifier and chosen columns, then the rest."""
+    dataset, order = result.judged, result.ranking[:most]
+    positions = np.flatnonzero(dataset.usable)[order]
+    leading = [name for name in (dataset.selection.identifier, *dataset.columns) if name]
+    names = list(dict.fromkeys([*leading, *dataset.table.columns]))
+    rows = dataset.table.cells.iloc[positions][names].reset_index(drop=True)
+    rows.insert(0, unused_name("p_value", rows.columns), result.p_values[order])
+    rows.insert(0, unused_name("line", rows.columns), dataset.table.lines[positions])
+    return rows

@@ -1,19 +1,21 @@
-"""The one value that the controls edit, links and files store, and scripts reproduce."""
+"""The one value that the controls edit and scripts reproduce, and its stored file and link."""
 
+import json
 import math
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from calibad_core import parameters
+from calibad_core import validation
 from calibad_core.data.dataset import Selection
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import ReadOptions
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
-from calibad_core.kernels import KERNELS
+from calibad_core.kernels import KERNELS, kernel_type
 from calibad_core.losses import LOSSES
 
 #: The value of ``data`` for a person's own file, and of ``method`` for the capped loss.
@@ -40,7 +42,7 @@ class Settings(BaseModel):
 
     # The data: a law, a real example, or FILE.
     data: str = "moons"
-    size: Annotated[int, Field(ge=parameters.FEWEST_ROWS, le=MOST_SIMULATED_ROWS)] = 1000
+    size: Annotated[int, Field(ge=validation.FEWEST_ROWS, le=MOST_SIMULATED_ROWS)] = 1000
     seed: Seed = 0
     contamination: Annotated[float, Field(ge=0, le=0.5)] = 0.01
 
@@ -96,11 +98,11 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        parameters.check_choice("data", self.data, [*LAWS, *EXAMPLES, FILE])
-        parameters.check_choice("method", self.method, [CALIBAD, *BASELINES])
-        parameters.check_choice("loss", self.loss, [*LOSSES, *SHAPED_LOSSES])
-        parameters.check_choice("kernel", self.kernel, KERNELS)
-        parameters.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
+        validation.check_choice("data", self.data, [*LAWS, *EXAMPLES, FILE])
+        validation.check_choice("method", self.method, [CALIBAD, *BASELINES])
+        validation.check_choice("loss", self.loss, [*LOSSES, *SHAPED_LOSSES])
+        validation.check_choice("kernel", self.kernel, KERNELS)
+        validation.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
         self._part(ReadOptions)
         self._part(ReadOptions, "new_")
         return self
@@ -128,7 +130,7 @@ class Settings(BaseModel):
     @property
     def threshold(self) -> tuple[str, float]:
         """Which of tail mass, q and α sets the cap, and its value."""
-        return parameters.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
+        return validation.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
 
     @property
     def read_options(self) -> ReadOptions:
@@ -160,8 +162,65 @@ class Settings(BaseModel):
             columns=columns,
             log=tuple(name for name in self.log if name in columns),
             bounds=bounds,
-            kernel="gaussian" if self.kernel == "sobolev" else self.kernel,
+            # A kernel that takes its scale from the bounds cannot outlast them.
+            kernel=self.kernel if kernel_type(self.kernel).has_bandwidth else Settings().kernel,
             alpha=None,
             gamma=None,
             bandwidth=None,
         )
+
+
+VERSION = 1
+LARGEST_FILE = 100_000
+#: In a link these are JSON; every other setting is written as it is.
+_LISTS = {
+    name
+    for name, schema in Settings.model_json_schema()["properties"].items()
+    if any(form.get("type") == "array" for form in schema.get("anyOf", [schema]))
+}
+
+
+def _check_version(version: Any, what: str) -> None:
+    if str(version) != str(VERSION):
+        raise CalibadError(
+            f"The {what} is in format {version!r:.20}, but this calibad reads format {VERSION}. "
+            "Update calibad, or make it again."
+        )
+
+
+def to_json(settings: Settings) -> str:
+    """Every setting, defaults included."""
+    stored = {"calibad_settings": VERSION, **settings.model_dump()}
+    return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+
+
+def from_json(data: bytes | str) -> Settings:
+    try:
+        stored = json.loads(data) if len(data) <= LARGEST_FILE else None
+    except (ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict) or "calibad_settings" not in stored:
+        raise CalibadError("That is not a calibad settings file, or it is damaged. Save it again.")
+    _check_version(stored.pop("calibad_settings"), "settings file")
+    return Settings.of(**stored)
+
+
+def to_query(settings: Settings) -> dict[str, str]:
+    """A link's parameters: the version, the data, and whatever differs from the defaults."""
+    changed = {"data": settings.data, **settings.model_dump(exclude_defaults=True)}
+    return {"v": str(VERSION)} | {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in changed.items()
+    }
+
+
+def from_query(query: Mapping[str, str]) -> Settings:
+    """Parameters that are not settings, such as a mail program's trackers, are passed over."""
+    _check_version(query.get("v", VERSION), "link")
+    values: dict[str, Any] = {name: query[name] for name in Settings.model_fields if name in query}
+    for name in values.keys() & _LISTS:
+        try:
+            values[name] = json.loads(values[name])
+        except (ValueError, RecursionError):
+            raise CalibadError(f"The link's {name} are cut short. Copy the link again.") from None
+    return Settings.of(**values)

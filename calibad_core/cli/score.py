@@ -8,31 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from calibad_core.analysis import Result, Rows, Settings, analyse
-from calibad_core.analysis.pairing import paired, shared_column
-from calibad_core.analysis.settings import FILE
-from calibad_core.analysis.storage import LARGEST_FILE, from_json
+from calibad_core.analysis.inputs import paired, shared_column
+from calibad_core.analysis.settings import FILE, LARGEST_FILE, from_json
 from calibad_core.cli.outputs import STANDARD_STREAM, Output, check_distinct
 from calibad_core.cli.summary import summary
 from calibad_core.data.dataset import Dataset, select
 from calibad_core.data.reader import ReadOptions, Table, limits, read_file, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.export import report_html, scored_table, settings_json
-from calibad_core.export.spreadsheet import csv_chunks
-from calibad_core.phrases import listed, quoted
+from calibad_core.export.tables import csv_chunks
+from calibad_core.text import listed, quoted
 
 _READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
 _WRITERS = {
     "--report": lambda result: [report_html(result).encode(errors="replace")],
     "--save-settings": lambda result: [settings_json(result).encode(errors="replace")],
     "--output": lambda result: csv_chunks(scored_table(result)),
-}
-#: The reader's remedies are worded for everyone. Here, each is a flag.
-_REMEDIES = {
-    "decimal mark": "--{}decimal",
-    "day comes first": "--{0}day-first or --no-{0}day-first",
-    "header line": "--{0}separator, --{0}header-line",
-    "encoding": "--{}encoding",
-    "which label": "--anomaly-label",
 }
 
 
@@ -128,5 +119,11 @@ def _about(table: str, prefix: str) -> Iterator[None]:
     try:
         yield
     except CalibadError as error:
-        hints = [f" ({x.format(prefix)})" for words, x in _REMEDIES.items() if words in str(error)]
-        raise CalibadError(f"{table}{error}{''.join(hints[:1])}") from None
+        flags = ", ".join(_flag(name, prefix) for name in error.settings)
+        raise CalibadError(f"{table}{error}{f' ({flags})' if flags else ''}") from None
+
+
+def _flag(setting: str, prefix: str) -> str:
+    name = (prefix * (setting in _READING) + setting).replace("_", "-")
+    is_switch = Settings.model_fields[setting].annotation == bool | None
+    return f"--{name} or --no-{name}" if is_switch else f"--{name}"

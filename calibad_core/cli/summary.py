@@ -1,11 +1,11 @@
 """What `calibad score` says on standard error."""
 
-from calibad_core.analysis import Result, findings
-from calibad_core.analysis.check import against_labels, calibration_check
+from calibad_core.analysis import Result, wording
+from calibad_core.analysis.calibration_check import against_labels, calibration_check
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import ADDED_COLUMNS, added_names
-from calibad_core.phrases import listed, quoted
+from calibad_core.text import listed, quoted
 
 
 def summary(result: Result) -> list[str]:
@@ -14,19 +14,19 @@ def summary(result: Result) -> list[str]:
         lines += _reading("Read the reference", result.reference)
     lines += [
         "".join(headline(result)),
-        findings.smallest_p_value(result),
-        "Calibration check: " + " ".join(findings.check_verdict(calibration_check(result))),
+        wording.smallest_p_value(result),
+        "Calibration check: " + " ".join(wording.check_verdict(calibration_check(result))),
     ]
     if metrics := against_labels(result):
-        lines += [f"{name}: {x} ({detail})" for name, x, detail in findings.label_figures(metrics)]
-    lines += [f"Warning: {message}" for message in findings.all_warnings(result)]
+        lines += [f"{name}: {x} ({detail})" for name, x, detail in wording.label_figures(metrics)]
+    lines += [f"Warning: {message}" for message in wording.all_warnings(result)]
     lines += _tips(result)
     # A file's text must not be able to move the cursor or recolour the terminal.
     return ["".join(x if x.isprintable() else " " for x in line) for line in lines]
 
 
 def _reading(verb: str, dataset: Dataset) -> list[str]:
-    sentences = (*dataset.table.decisions, findings.rows_used(dataset))
+    sentences = (*dataset.table.decisions, wording.rows_used(dataset))
     return [f"{verb} {quoted(dataset.name)}.", *(f"  {sentence}" for sentence in sentences)]
 
 

@@ -1,6 +1,5 @@
 """The columns chosen from a table, as the points to fit or score."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,8 +11,8 @@ from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import Numbers, Table, table_from_frame
 from calibad_core.data.screening import is_counter, is_skewed, suspected_codes
 from calibad_core.errors import CalibadError
-from calibad_core.parameters import FEWEST_ROWS
-from calibad_core.phrases import counted, listed, quoted
+from calibad_core.text import counted, listed, quoted
+from calibad_core.validation import FEWEST_ROWS
 
 __all__ = [
     "ConstantColumnError",
@@ -81,10 +80,6 @@ class Dataset:
     @property
     def name(self) -> str:
         return self.table.name
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(repr((self.table.digest, self.selection)).encode()).hexdigest()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -162,7 +157,8 @@ def _default_columns(table: Table, candidates: tuple[str, ...]) -> tuple[str, ..
     if not candidates:
         raise CalibadError(
             f"No column holds numbers (found {listed(table.columns)}). "
-            "Check the separator and the header line, or choose another file."
+            "Check the separator and the header line, or choose another file.",
+            settings=("separator", "header_line"),
         )
     doubts: dict[str, int] = {}
     for name in candidates:

@@ -5,7 +5,7 @@ import pandas as pd
 from calibad_core.arrays import Array
 from calibad_core.data.reader import Table
 from calibad_core.errors import CalibadError
-from calibad_core.phrases import counted, listed, quoted
+from calibad_core.text import counted, listed, quoted
 
 _ANOMALOUS = {"1", "true", "t", "yes", "y", "anomaly", "anomalous", "abnormal", "outlier", "fraud"}
 _NORMAL = {"0", "false", "f", "no", "n", "normal", "inlier", "ok"}
@@ -58,5 +58,6 @@ def _guess(counts: pd.Series, name: str, has_blanks: bool) -> tuple[str, str]:
             return found.pop(), ", as the only label"
     raise CalibadError(
         f"Column {quoted(name)} has {counted(len(found), 'different label')}, not two. "
-        "Say which label marks an anomaly, or choose another column."
+        "Say which label marks an anomaly, or choose another column.",
+        settings=("anomaly_label",),
     )

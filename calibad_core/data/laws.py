@@ -9,16 +9,17 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from calibad_core.arrays import Array
-from calibad_core.data.cells import Axis, product_cells
 from calibad_core.data.shapes import (
     Arc,
     Bent,
+    CellAxis,
     Column,
     Mixture,
     Normal,
     PowerTails,
     Shape,
     UnitNormal,
+    product_cells,
 )
 from calibad_core.errors import CalibadError
 
@@ -35,7 +36,7 @@ class Law:
     description: str = field(repr=False)
     shape: Shape = field(repr=False)
     box: tuple[tuple[float, float], ...]
-    axes: tuple[Axis, ...] = field(repr=False)
+    axes: tuple[CellAxis, ...] = field(repr=False)
     bounds: tuple[tuple[float, float], ...] | None = None
 
     @property
@@ -84,7 +85,7 @@ class Law:
 
 
 _UNIT = ((0.0, 1.0),)
-_UNIT_AXIS = (Axis(0, 1, 8000, "ends"),)
+_UNIT_AXIS = (CellAxis(0, 1, 8000, "ends"),)
 
 _LAWS = (
     Law(
@@ -93,7 +94,7 @@ _LAWS = (
         "A wide cloud and a smaller upright one, from Menon and Williamson's experiments.",
         Mixture((0.2, 0.8), (Normal((5, 0), (1, 3)), Normal((-5, 0), (3, 1)))),
         ((-18.0, 18.0), (-18.0, 18.0)),
-        (Axis(-23, 13, 400), Axis(-18, 18, 400, "origin")),
+        (CellAxis(-23, 13, 400), CellAxis(-18, 18, 400, "origin")),
     ),
     Law(
         "gaussian",
@@ -101,7 +102,7 @@ _LAWS = (
         "One round bell curve, for which every quantity has a closed form.",
         Normal((0, 0), (1, 1)),
         ((-4.5, 4.5), (-4.5, 4.5)),
-        (Axis(-6, 6, 400), Axis(-6, 6, 401)),
+        (CellAxis(-6, 6, 400), CellAxis(-6, 6, 401)),
     ),
     Law(
         "heavy_tail",
@@ -109,7 +110,7 @@ _LAWS = (
         "A sharp peak whose tails reach very far, from Goix, Sabourin and Clémençon.",
         PowerTails((2, 1)),
         ((-10.0, 10.0), (-30.0, 30.0)),
-        (Axis(-1e3, 1e3, 500, "origin"), Axis(-1e5, 1e5, 500, "origin")),
+        (CellAxis(-1e3, 1e3, 500, "origin"), CellAxis(-1e5, 1e5, 500, "origin")),
     ),
     Law(
         "spike",
@@ -117,7 +118,7 @@ _LAWS = (
         "A tall narrow spike on a broad hill, which tempts a fit to neglect the tail.",
         Mixture((0.6, 0.4), (Normal((0, 0), (1.5, 1.5)), Normal((0.5, 0.5), (0.2, 0.2)))),
         ((-6.5, 6.5), (-6.5, 6.5)),
-        (Axis(-9, 9, 400, "origin"), Axis(-9, 9, 400, "origin")),
+        (CellAxis(-9, 9, 400, "origin"), CellAxis(-9, 9, 400, "origin")),
     ),
     Law(
         "ring",
@@ -125,7 +126,7 @@ _LAWS = (
         "A noisy circle, whose centre is both the average and very unusual.",
         Arc((0, 0), (0, 0), 0.12),
         ((-1.8, 1.8), (-1.8, 1.8)),
-        (Axis(-1.8, 1.8, 400), Axis(-1.8, 1.8, 401)),
+        (CellAxis(-1.8, 1.8, 400), CellAxis(-1.8, 1.8, 401)),
     ),
     Law(
         "moons",
@@ -133,7 +134,7 @@ _LAWS = (
         "Two interlocking crescents with a narrow gap between them.",
         Mixture((0.5, 0.5), (Arc((0, 0), (0, 2.5), 0.11), Arc((1, 0.4), (0, -2.5), 0.11))),
         ((-1.7, 2.7), (-1.6, 2.0)),
-        (Axis(-1.7, 2.7, 440), Axis(-1.7, 2.1, 380)),
+        (CellAxis(-1.7, 2.7, 440), CellAxis(-1.7, 2.1, 380)),
     ),
     Law(
         "banana",
@@ -141,7 +142,7 @@ _LAWS = (
         "A curved cloud, where a point can be ordinary in each column and unusual in both.",
         Bent(Normal((0, 0), (1, 0.4)), 0.5),
         ((-4.5, 4.5), (-2.5, 8.0)),
-        (Axis(-5.5, 5.5, 400), Axis(-2.5, 18, 400, "origin")),
+        (CellAxis(-5.5, 5.5, 400), CellAxis(-2.5, 18, 400, "origin")),
     ),
     Law(
         "linear",
@@ -176,7 +177,7 @@ _LAWS = (
         "A log-normal law like that of incomes: a steep left side and a long right tail.",
         Column(stats.lognorm(0.6)),
         ((0.0, 8.0),),
-        (Axis(0, 60, 8000, "origin"),),
+        (CellAxis(0, 60, 8000, "origin"),),
         ((0.0, np.inf),),
     ),
     Law(
@@ -185,7 +186,7 @@ _LAWS = (
         "Half the rows form a tall narrow spike on a broad hill, which a cap lets a fit ignore.",
         Mixture((0.5, 0.5), (Normal((0,), (1,)), Normal((0.6,), (0.05,)))),
         ((-4.0, 4.0),),
-        (Axis(-7, 7, 8000, "origin"),),
+        (CellAxis(-7, 7, 8000, "origin"),),
     ),
 )
 

@@ -7,8 +7,8 @@ from scipy.constants import golden
 from scipy.stats import qmc
 
 from calibad_core.arrays import Array
-from calibad_core.parameters import check_bounds
 from calibad_core.scaling import Scaling, subsample
+from calibad_core.validation import check_bounds
 
 DEFAULT_POINTS = 2**16
 #: An open end reaches past the data by a tenth of their range, and one robust deviation more.

@@ -1,6 +1,6 @@
 """A result as things to hand over: tables, figures, settings, a script and a report."""
 
-from calibad_core.export.documents import figure_html, report_html
+from calibad_core.export.report import figure_html, report_html
 from calibad_core.export.reproduce import python_script, settings_json
 from calibad_core.export.tables import flagged_csv, scored_csv, scored_table
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from calibad_core.analysis import Result, Settings
-from calibad_core.analysis.settings import FILE
-from calibad_core.analysis.storage import to_json
+from calibad_core.analysis.settings import FILE, to_json
 
 #: A file's name and bytes, or a name and pasted text.
 Source = tuple[str, bytes | str]
@@ -24,7 +23,7 @@ from pathlib import Path
 {steps}
 result = analyse(settings, rows)
 
-# result.p_values has one value for each usable row; result.fit.estimator scores further rows.
+# result.p_values has one value for each usable row; result.estimator scores further rows.
 print("".join(headline(result)))
 Path({output!r}).write_bytes(scored_csv(result))
 print("Wrote {output}")

@@ -4,7 +4,7 @@ from calibad_core.kernels.absorbed import AbsorbedKernel, ClosedForm
 from calibad_core.kernels.absorption import absorb, eigenvalue_spectra
 from calibad_core.kernels.nystrom import Nystrom
 from calibad_core.kernels.periodic import PeriodicSobolev
-from calibad_core.kernels.registry import KERNELS, Kernel, make_kernel
+from calibad_core.kernels.registry import KERNELS, Kernel, kernel_type, make_kernel
 from calibad_core.kernels.spectral import Spectral
 from calibad_core.kernels.stationary import Gaussian, Matern, Stationary
 
@@ -21,5 +21,6 @@ __all__ = [
     "Stationary",
     "absorb",
     "eigenvalue_spectra",
+    "kernel_type",
     "make_kernel",
 ]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class PeriodicSobolev:
     box: Box
 
     separable: ClassVar[bool] = True
+    #: It takes its scale from its box, so it needs both bounds of every column.
+    has_bandwidth: ClassVar[Literal[False]] = False
 
     def __post_init__(self) -> None:
         box = tuple((float(low), float(high)) for low, high in self.box)

@@ -4,7 +4,7 @@ import cmath
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,7 @@ class Stationary(ABC):
 
     #: Whether the kernel is the product of its ``along`` each axis.
     separable: ClassVar[bool] = False
+    has_bandwidth: ClassVar[Literal[True]] = True
 
     def __post_init__(self) -> None:
         if not 0 < self.bandwidth < math.inf:

@@ -1,7 +1,29 @@
-"""Seven lessons, free of Streamlit. Each module holds one lesson's words and controls.
+"""The lessons, free of Streamlit. Each module holds one lesson's figures, words and controls.
 
-The computations and panels are in ``figures``, and can be drawn in a notebook::
+A figure can be drawn in a notebook::
 
-    view = capping.LESSON.exhibits[1].view(bandwidth=2)
+    view = load_lesson("capping").exhibits[1].view(bandwidth=2)
     plotly.io.show(view.panels[0].figure)
 """
+
+from importlib import import_module
+
+from calibad_core.lessons.parts import Lesson
+
+#: In teaching order: each lesson's module, which is also its URL, and its title.
+_COURSE = {
+    "classification": "Anomaly detection is classification",
+    "proper_losses": "Proper losses and their weights",
+    "capping": "Capping",
+    "quantile_control": "Quantile control",
+    "kernel_absorption": "Kernel absorption",
+    "calibration": "Calibration",
+    "excess_mass": "Judging without labels",
+}
+TITLES = {name: f"{number}. {title}" for number, (name, title) in enumerate(_COURSE.items(), 1)}
+
+
+def load_lesson(name: str) -> Lesson:
+    """Imported on first use, since a lesson fits its figures' fixed parts as it loads."""
+    lesson: Lesson = import_module(f"{__name__}.{name}").LESSON
+    return lesson

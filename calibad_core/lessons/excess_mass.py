@@ -1,18 +1,314 @@
-"""Lesson 7: judging without labels."""
+"""Judging without labels."""
 
-from calibad_core.lessons.figures import level_curves, nested_sets
-from calibad_core.lessons.parts import Check, Exhibit, Experiment, Formula, Lesson
-from calibad_core.plots import Slider
+from functools import cache, lru_cache
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.data.laws import LAWS, Law
+from calibad_core.evaluation import LevelSets, cell_bias
+from calibad_core.lessons.fitting import fitted, plane_of, rows_of, simulated
+from calibad_core.lessons.marks import (
+    between,
+    cloud,
+    dot,
+    log_axis,
+    map_of,
+    rough_percent,
+    truth_line,
+)
+from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, Values, View
+from calibad_core.lessons.quantile_control import density_axes, window
+from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
+from calibad_core.plots.figure import Mark
+from calibad_core.ranker import ExcessMassRanker
+from calibad_core.theory import alpha_for_q
+
+LAW, LINE = LAWS["moons"], LAWS["skewed"]
+SCORES = DENSITY, DISTANCE = "Fitted density", "Distance to centre"
+MASSES, PRICES = (0.05, 0.99), (0.01, 0.9)
+HELD_OUT = LAW.sample(2000, 1)
+_SETTINGS = simulated(LAW, 1000, capping="none", bandwidth=0.25, gamma=0.3)
+_COLOURS = {DENSITY: palette.FIT, DISTANCE: palette.SERIES[1]}
+_SHORT = {DENSITY: "Density", DISTANCE: "Distance"}
+_X, _Y, _GRID = plane_of(LAW, 100)
+_T, _A = np.linspace(0, 1, 101), np.linspace(0, MASSES[1], 100)
+
+
+@cache
+def best_sets(law: Law) -> LevelSets:
+    return LevelSets.of_law(law)
+
+
+@cache
+def _judged(choice: str) -> tuple[LevelSets, Array]:
+    """A score's level sets, measured on held-out rows, and its values over the map."""
+
+    def score(X: Array) -> Array:
+        if choice == DENSITY:
+            return fitted(_SETTINGS).density(X)
+        return -np.linalg.norm(X - rows_of(_SETTINGS).mean(axis=0), axis=1)
+
+    return LevelSets.measure(score, HELD_OUT, LAW.box), score(_GRID).reshape(len(_Y), len(_X))
+
+
+@cache
+def _curves(choice: str | None) -> tuple[Array, Array]:
+    sets = _judged(choice)[0] if choice else best_sets(LAW)
+    return sets.excess_mass(_T), sets.mass_volume(_A)
+
+
+def hovered_set(panel: int, x: float, values: Values) -> Values:
+    """On the mass-volume curve x is a mass; on the excess-mass curve, a price and its best set."""
+    if panel == 1:
+        return {"mass": float(np.clip(x, *MASSES))}
+    sets, price = _judged(values["choice"])[0], float(np.clip(x, *PRICES))
+    return {"price": price, "mass": float(sets.masses[sets.index_at_price(price)].clip(*MASSES))}
+
+
+def two_curves(mass: float, price: float, choice: str) -> View:
+    """One level set of a score, and its place on both curves."""
+    sets, field = _judged(choice)
+    index, colour = int(sets.index_at_mass(mass)), _COLOURS[choice]
+    held, area, level = sets.masses[index], sets.volumes[index], sets.levels[index]
+    excess = held - price * area
+    inside = marks.steps([palette.PAGE, palette.translucent(colour, 0.25)], [0, 0.5, 1])
+    layers = [
+        marks.field(_X, _Y, field, inside, (level - 1e-3, level + 1e-3)),
+        cloud(HELD_OUT[:400], size=2),
+        marks.outline(_X, _Y, field, level, colour),
+    ]
+    em, mv = (
+        [truth_line(x, _curves(None)[which], "Best" if which == 0 else "")]
+        + [
+            marks.line(x, _curves(name)[which], _COLOURS[name], _SHORT[name] if which else "")
+            for name in SCORES
+        ]
+        for which, x in enumerate((_T, _A))
+    )
+    em += [marks.line(_T, held - _T * area, palette.MUTED, width=1), dot(price, excess, colour)]
+    mv.append(dot(held, area, colour))
+    this = f"holds {held:.0%} of the held-out rows in an area of {area:.2f}"
+    panels = [
+        Panel(
+            map_of(LAW.box, layers),
+            "The set",
+            "Where the score passes a level, with some of the held-out rows.",
+            f"The level set {this}.",
+        ),
+        Panel(
+            figure(mv, Axis("Mass", (0, 1)), Axis("Area", (0, 9))),
+            "Mass-volume",
+            "Lower is better: the same mass in less space.",
+            f"Area against mass for both scores and the truth. This set {this}.",
+            pointer="hover",
+        ),
+        Panel(
+            figure(em, Axis("Price of area (t)", (0, 1)), Axis("Excess mass", (-0.03, 1.05))),
+            "Excess mass",
+            "Higher is better. The thin line is this set at every price.",
+            f"Excess mass against price. This set has {excess:.2f} at a price of {price:.2f}.",
+            pointer="hover",
+        ),
+    ]
+    headline = (
+        "Mass ",
+        f"{held:.2f}",
+        f" − price {price:.2f} × area ",
+        f"{area:.2f}",
+        " = excess mass ",
+        f"{excess:.2f}".replace("-", "−"),
+    )
+    numbers = {
+        "area": area,
+        "fitted_area": float(_judged(DENSITY)[0].mass_volume(mass)),
+        "best_area": float(best_sets(LAW).mass_volume(mass)),
+    }
+    settings = _SETTINGS.but(level=round(1 - mass, 3)) if choice == DENSITY else None
+    return View(panels, headline, numbers, settings)
+
+
+def two_papers(q: float) -> View:
+    """The cap that q learns, read off the best excess-mass curve."""
+    (x, density), alpha = window(LINE), float(alpha_for_q(LINE, q))
+    excess, capped = float(best_sets(LINE).excess_mass(alpha)), density.clip(max=alpha)
+    areas = [
+        marks.area(x, capped, palette.NORMAL, "q", opacity=0.8),
+        between(x, capped, density, palette.TRUTH, "Excess mass", 0.25),
+        truth_line(x, density, ""),
+        marks.horizontal_line(alpha, "α = t", palette.CAP),
+    ]
+    prices = np.linspace(0, 1.05 * density.max(), 80)
+    curve = [
+        truth_line(prices, best_sets(LINE).excess_mass(prices), "Best (EM*)"),
+        marks.line([alpha, alpha], [excess, 1], palette.NORMAL, "q", width=6),
+        marks.line([alpha, alpha], [0, excess], palette.translucent(palette.TRUTH, 0.35), width=6),
+        dot(alpha, excess, palette.CAP),
+    ]
+    across = Axis("Price (t), or cap (α)", (0, prices[-1]), grid=False)
+    panels = [
+        Panel(
+            figure(areas, *density_axes(LINE)),
+            "One cut, two pieces",
+            "Menon and Williamson keep the bottom. Goix and colleagues measure the top.",
+            f"A density cut at {alpha:.2f}, with area {q:.0%} below and {excess:.0%} above.",
+        ),
+        Panel(
+            figure(curve, across, Axis("Excess mass", (0, 1.04), format=".0%")),
+            "The same cut on the curve",
+            "Come down from the top by q, and you meet the curve at the learned cap.",
+            f"The best excess-mass curve passes through {excess:.0%} at {alpha:.2f}.",
+        ),
+    ]
+    headline = (
+        "Under the cap ",
+        f"q = {rough_percent(q)}",
+        ". Above it, ",
+        f"EM* = {rough_percent(excess)}",
+        ".",
+    )
+    settings = simulated(LINE, 2000, q=q)
+    return View(panels, headline, {"alpha": alpha, "excess": excess}, settings)
+
+
+HEAVY = LAWS["heavy_tail"]
+ROWS, FRESH = HEAVY.sample(1000, 0), HEAVY.sample(10_000, 1)
+SIDES = 2.0 ** np.arange(-3, 3)
+TAIL_PRICES = np.geomspace(1e-4, 0.3, 60)
+
+
+@lru_cache(maxsize=64)
+def ranker_with(side: float) -> ExcessMassRanker:
+    return ExcessMassRanker(side).fit(ROWS)
+
+
+def _squares(corners: Array, side: float) -> tuple[Array, Array]:
+    path = side * np.array([[0, 1, 1, 0, 0, np.nan], [0, 0, 1, 1, 0, np.nan]])
+    return (corners[:, :1] + path[0]).ravel(), (corners[:, 1:] + path[1]).ravel()
+
+
+def _cells(corners: Array, side: float, colour: str, name: str) -> list[Mark]:
+    squares = _squares(corners, side)
+    return [
+        marks.area(*squares, colour, name, opacity=0.85, closed=True),
+        marks.line(*squares, palette.PAGE, width=1),
+    ]
+
+
+def growing_sets(step: float) -> View:
+    """The set Ω_k on unit cells, and the falling level that admits them."""
+    ranker, k = ranker_with(1.0), round(step) - 1
+    histogram, level = ranker.histogram_, ranker.levels_[k]
+    kept = ranker.entry_steps_ <= k
+    newest = ranker.entry_steps_ == ranker.entry_steps_[kept].max()
+    densities, ranks = histogram.counts / len(ROWS), np.arange(1, len(kept) + 1)
+    layers = [
+        *_cells(histogram.cells[kept & ~newest], 1, palette.NORMAL, "Kept"),
+        *_cells(histogram.cells[newest], 1, palette.FIT, "Latest"),
+        cloud(ROWS, size=1.8),
+    ]
+    queue = [
+        marks.points(ranks[~kept], densities[~kept], palette.BACKGROUND, "Waiting", size=5),
+        marks.points(ranks[kept], densities[kept], palette.FIT, "Kept", size=6),
+        marks.horizontal_line(level, f"t = {level:.2g}", palette.CAP),
+    ]
+    share, count = float(densities[kept].sum()), int(kept.sum())
+    cells = "1 cell" if count == 1 else f"{count} cells"
+    panels = [
+        Panel(
+            map_of(((-9, 9), (-7, 7)), layers),
+            "The set so far",
+            "Cells join and never leave. Some lie beyond this window.",
+            f"A heavy-tailed cloud, with {cells} shaded.",
+        ),
+        Panel(
+            figure(
+                queue, log_axis("Cells, fullest first", 0.8, 300), log_axis("Density", 6e-4, 0.2)
+            ),
+            "The queue",
+            "A cell joins once the price falls to its density.",
+            f"Cell densities in falling order; {cells} reach the price {level:.2g}.",
+        ),
+    ]
+    headline = (
+        f"At step {k + 1}, the set has ",
+        cells,
+        " and holds ",
+        f"{share:.0%} of the rows",
+        ".",
+    )
+    return View(panels, headline, {"cells": count})
+
+
+@lru_cache(maxsize=256)
+def _held_out_curve(side: float) -> Array:
+    """A set is whole cells, so its volume needs no estimate."""
+    ranker = ranker_with(side)
+    scores = np.sort(ranker.score_samples(FRESH))
+    masses = 1 - np.searchsorted(scores, ranker.levels_) / len(scores)
+    volumes = np.cumsum(np.bincount(ranker.entry_steps_)) * side**2
+    sets = LevelSets(np.r_[np.inf, ranker.levels_], np.r_[0, masses], np.r_[0, volumes])
+    return sets.excess_mass(TAIL_PRICES)
+
+
+@cache
+def _best_curve() -> Array:
+    return best_sets(HEAVY).excess_mass(TAIL_PRICES)
+
+
+@cache
+def _biases() -> Array:
+    return np.array([cell_bias(HEAVY, side) for side in SIDES])
+
+
+def _worst_gap(side: float) -> float:
+    return float((_best_curve() - _held_out_curve(side)).max())
+
+
+def cell_sizes(side: float) -> View:
+    """The ranker's held-out excess mass at this cell size, and bias and loss at every size."""
+    gap, sides = _worst_gap(side), np.union1d(np.geomspace(SIDES[0], SIDES[-1], 16), side)
+    curves = [
+        truth_line(TAIL_PRICES, _best_curve(), "Best"),
+        marks.line(TAIL_PRICES, _held_out_curve(side), name="Nested sets"),
+    ]
+    trade = [
+        marks.line(SIDES, _biases(), palette.INK, "Bias"),
+        marks.line(sides, [_worst_gap(each) for each in sides.tolist()], name="Worst gap"),
+        dot(side, gap, palette.FIT),
+    ]
+    ticks = {float(each): f"{each:g}" for each in SIDES}
+    across = Axis("Cell side", (0.9 * SIDES[0], 1.1 * SIDES[-1]), log=True, ticks=ticks)
+    panels = [
+        Panel(
+            figure(
+                curves, log_axis("Price of area (t)", 1e-4, 0.3), Axis("Excess mass", (0, 1.04))
+            ),
+            "On held-out rows",
+            "Small cells lose on the left, in the tail. Large ones lose on the right, at the peak.",
+            f"The nested sets’ excess mass is at worst {gap:.2f} under the best possible.",
+        ),
+        Panel(
+            figure(trade, across, Axis("Bias, and gap in excess mass", (0, 1.25))),
+            "The trade-off",
+            "Bias only grows with the cell. The gap also pays for too few rows in each.",
+            "Bias rises with the cell’s side, while the worst gap falls and then rises.",
+        ),
+    ]
+    bias = float(np.interp(np.log(side), np.log(SIDES), _biases()))
+    headline = ("At its worst, the curve is ", f"{gap:.2f} under the best", " possible.")
+    return View(panels, headline, {"gap": gap, "bias": bias, "unit_gap": _worst_gap(1.0)})
+
 
 CURVES = Exhibit(
     "With no labels, how can one detector be better than another?",
     """Cut a score at any level, and it draws a region that it calls ordinary. A good region holds
     **much of the data in little space**, and you can measure both without a single label. There
     are two ways to keep the accounts. Hover over either curve to see the region behind it.""",
-    level_curves.two_curves,
+    two_curves,
     [
-        Slider("mass", "Mass (a)", *level_curves.MASSES, 0.8, percent=True, help="Rows inside"),
-        Slider("price", "Price (t)", *level_curves.PRICES, 0.2, help="Of a unit of area"),
+        Slider("mass", "Mass (a)", *MASSES, 0.8, percent=True, help="Rows inside"),
+        Slider("price", "Price (t)", *PRICES, 0.2, help="Of a unit of area"),
     ],
     Formula(
         "Two curves for a score",
@@ -29,13 +325,13 @@ CURVES = Exhibit(
     [
         Experiment(
             "Judge a naive score",
-            {"choice": level_curves.DISTANCE, "mass": 0.9, "price": 0.1},
+            {"choice": DISTANCE, "mass": 0.9, "price": 0.1},
             "To hold {mass:.0%} of the rows, a disc needs an area of {area:.1f}. The fitted "
             "density needs {fitted_area:.1f}, and the best possible is {best_area:.1f}.",
         )
     ],
-    choices=level_curves.SCORES,
-    hover=level_curves.hovered_set,
+    choices=SCORES,
+    hover=hovered_set,
     columns=3,
     height=260,
     after="""**Mass-volume** fixes the mass and asks for the least area. **Excess mass** charges a
@@ -49,13 +345,13 @@ GROWTH = Exhibit(
     """Chop space into cells. At a price t, a cell is worth keeping if the mass in it pays for its
     area. Start with a price that only the fullest cell can meet, and lower it step by step. The
     sets are **nested**, so the step at which a point is let in ranks it: the later, the odder.""",
-    nested_sets.growing_sets,
+    growing_sets,
     [
         Slider(
             "step",
             "Step (k)",
             1,
-            len(nested_sets.ranker_with(1.0).levels_),
+            len(ranker_with(1.0).levels_),
             60,
             step=1,
             help="Each step lowers the price",
@@ -82,7 +378,7 @@ CELLS = Exhibit(
     """Large cells blur the density, and no amount of data repairs that: it is **bias**. Small cells
     are faithful, but in the tail most of them are empty by chance, and fresh rows land outside
     every set. The held-out curve shows both faults, and so can choose the size.""",
-    nested_sets.cell_sizes,
+    cell_sizes,
     [Slider("side", "Cell side (l)", 0.125, 4, 1, log=True, help="In the data’s units")],
     Formula(
         "What the cells cost",
@@ -113,7 +409,7 @@ BRIDGE = Exhibit(
     """Slice a density at some height. The part above the cut is the best excess mass at that price.
     The part below is the q of lesson 4. The whole has area 1, so **choosing q is reading a cap off
     the excess-mass curve**.""",
-    level_curves.two_papers,
+    two_papers,
     [Slider("q", "Area (q)", 0.05, 0.95, 0.6, percent=True, step=0.01, help="Under the cut")],
     Formula(
         "One identity",
@@ -141,7 +437,7 @@ BRIDGE = Exhibit(
 
 LESSON = Lesson(
     [CURVES, GROWTH, CELLS, BRIDGE],
-    Check(
+    Quiz(
         "You replace a positive score by its logarithm. What happens to its excess-mass curve?",
         {
             "It drops": "The scores change, but the curve never looks at their values. It looks "

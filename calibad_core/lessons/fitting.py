@@ -1,6 +1,5 @@
 """The fits behind the lessons. Each is described by ``Settings``, so Explore can repeat it."""
 
-import warnings
 from functools import lru_cache
 from typing import Any
 
@@ -8,12 +7,11 @@ import numpy as np
 
 from calibad_core.analysis import Settings
 from calibad_core.analysis.estimators import estimator_of
-from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.analysis.inputs import chosen_rows, sample_table
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import Law
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadWarning
 
 
 def simulated(law: Law, size: int, **changes: Any) -> Settings:
@@ -40,19 +38,12 @@ def fitted(settings: Settings, calibrated: bool = False) -> CalibratedAnomalyDet
     assert isinstance(detector, CalibratedAnomalyDetector)
     if not calibrated:
         detector.set_params(calibration=None)
-    with warnings.catch_warnings(action="ignore", category=CalibadWarning):
-        return detector.fit(dataset.X)
+    return detector.fit_quietly(dataset.X)
 
 
 def shortfall(*detectors: CalibratedAnomalyDetector) -> str:
     """One line if any of these fits is less exact than asked."""
     return next((message for each in detectors for message in each.shortfalls_), "")
-
-
-def unclipped_density(detector: CalibratedAnomalyDetector, x: Array) -> Array:
-    """A 1-D fit as the solver left it, free to pass its cap."""
-    scaling = detector.scaling_
-    return detector.model_.fit.density.read(scaling.transform(x[:, None]))[0] / scaling.volume
 
 
 def tail_error(law: Law, detector: CalibratedAnomalyDetector, alpha: float) -> float:

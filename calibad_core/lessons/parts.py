@@ -94,7 +94,7 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class Check:
+class Quiz:
     """A question. ``replies`` explains, for each answer on offer, why it is right or wrong."""
 
     question: str
@@ -107,4 +107,4 @@ class Lesson:
     """The first exhibit's title is the question that the lesson answers."""
 
     exhibits: Sequence[Exhibit]
-    check: Check
+    quiz: Quiz

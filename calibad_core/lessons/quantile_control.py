@@ -1,9 +1,131 @@
-"""Lesson 4: quantile control."""
+"""Quantile control."""
 
-from calibad_core.lessons.figures.quantiles import SHAPES, area_under_cap, pinball_valley
-from calibad_core.lessons.parts import Check, Exhibit, Experiment, Formula, Lesson
-from calibad_core.plots import Slider
-from calibad_core.theory import convert_threshold
+from functools import cache
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.data.laws import LAWS, Law
+from calibad_core.lessons.fitting import axis_of, fitted, shortfall, simulated
+from calibad_core.lessons.marks import dot, rough_percent, rug, truth_line
+from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
+from calibad_core.losses import pinball
+from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
+from calibad_core.theory import alpha_for_q, convert_threshold, q_at, tail_mass_at
+
+SCORES = np.sort(LAWS["skewed"].sample(100, 0)[:, 0])
+SHAPES = {"Ramp": LAWS["linear"], "Skewed": LAWS["skewed"]}
+ROWS = 20_000
+
+
+def pinball_valley(q: float) -> View:
+    """The pinball loss, and its mean over a sample of scores for every threshold."""
+    # The mean is piecewise linear, so it is least at a score, or level between two.
+    gaps, thresholds = np.array([-2.0, 0, 2]), np.r_[0, SCORES, 5]
+    means = pinball(thresholds[:, None] - SCORES, q).mean(axis=1)
+    best = float(thresholds[means <= means.min() + 1e-12].mean())
+    below = best > SCORES
+    shape = [
+        marks.line(gaps, pinball(gaps, q), width=3),
+        marks.label(-1, 2.15, f"too low: {q:.2f} a unit", palette.MUTED),
+        marks.label(1, 2.15, f"too high: {1 - q:.2f} a unit", palette.MUTED),
+    ]
+    valley = [
+        marks.line(thresholds, means, width=3),
+        rug(SCORES[~below], -0.05, name="Scores"),
+        rug(SCORES[below], -0.05, palette.FLAGGED, "Below"),
+        marks.vertical_line(best, "best ρ", palette.CAP),
+        dot(best, means.min(), palette.CAP),
+    ]
+    panels = [
+        Panel(
+            figure(shape, Axis("Threshold minus score (z)", (-2, 2)), Axis("Loss", (0, 2.3))),
+            "For one score",
+            "A tilted V. With a small q, a threshold that is too high costs more.",
+            f"The pinball loss: a V with slopes {-q:.2f} and {1 - q:.2f}.",
+        ),
+        Panel(
+            figure(valley, Axis("Threshold (ρ)", (0, 3.5)), Axis("Mean loss", (-0.1, 0.9))),
+            "For all the scores",
+            "The valley is lowest where the pulls from the two sides balance.",
+            f"The mean pinball loss is least at {best:.2f}, above {below.sum()} scores.",
+        ),
+    ]
+    count = f"{below.sum()} of the {len(SCORES)} scores"
+    numbers = {"best": best, "below": int(below.sum()), "scores": len(SCORES)}
+    return View(panels, ("The best threshold has ", count, " below it."), numbers)
+
+
+@cache
+def window(law: Law) -> tuple[Array, Array]:
+    """The part of a 1-D law worth drawing, and its density there."""
+    x = axis_of(law, points=1200)
+    x = x[x <= 4.5]
+    return x, law.pdf(x[:, None])
+
+
+def density_axes(law: Law) -> tuple[Axis, Axis]:
+    x, density = window(law)
+    return Axis("x", (x[0], x[-1]), grid=False), Axis("Density", (0, 1.08 * density.max()))
+
+
+def area_under_cap(q: float, choice: str) -> View:
+    """q as an area, beside α, q and the tail mass on one chart. A fit to a sample agrees."""
+    law = SHAPES[choice]
+    alpha, _, tail_mass = convert_threshold(law, q=q)
+    settings = simulated(law, ROWS, q=q, bandwidth=0.3, gamma=0.01)
+    detector, (x, density) = fitted(settings), window(law)
+    tail = density < alpha
+    areas = [
+        marks.area(x, np.where(tail, 0, alpha), palette.NORMAL, "Slab", opacity=0.8),
+        marks.area(x, np.where(tail, density, 0), palette.FLAGGED, "Tail", opacity=0.75),
+        truth_line(x, density),
+        marks.line(x, detector.density(x[:, None]), name="Fit", width=1.6),
+        marks.horizontal_line(alpha, "cap (α)", palette.CAP, dash="dot"),
+    ]
+    caps = np.linspace(0, float(alpha_for_q(law, 1)), 300)
+    curves = [
+        marks.line(caps, q_at(law, caps), palette.INK, "q"),
+        marks.line(caps, tail_mass_at(law, caps), palette.FLAGGED, "Tail mass"),
+        marks.vertical_line(alpha, f"α = {alpha:.2g}", palette.CAP),
+        dot(alpha, q),
+        dot(alpha, tail_mass, palette.FLAGGED),
+    ]
+    shares = Axis("Share of the total mass", (-0.02, 1.05), format=".0%")
+    summary = (
+        f"At q = {rough_percent(q)} the cap is {alpha:.2g} "
+        f"and the tail holds {rough_percent(tail_mass)}."
+    )
+    panels = [
+        Panel(
+            figure(areas, *density_axes(law)),
+            "q is an area",
+            "Both shaded parts add up to q. Only rows in the orange part are under the cap.",
+            f"A density shaded up to its cap. {summary}",
+        ),
+        Panel(
+            figure(curves, Axis("Cap (α)", (0, caps[-1]), grid=False), shares),
+            "Three names for one cap",
+            "Fix any one of α, q and the tail mass, and read off the other two.",
+            f"q and the tail mass both rise with the cap, q the sooner. {summary}",
+        ),
+    ]
+    headline = (
+        "An area of ",
+        rough_percent(q),
+        " leaves ",
+        f"{rough_percent(tail_mass)} of the data",
+        " under the cap.",
+    )
+    numbers = {
+        "alpha": alpha,
+        "tail_mass": tail_mass,
+        "one_in": 1 / tail_mass,
+        "learned": detector.alpha_,
+        "rows": ROWS,
+    }
+    return View(panels, headline, numbers, settings, shortfall(detector))
+
 
 _RAMP = SHAPES["Ramp"]
 
@@ -80,7 +202,7 @@ AREA = Exhibit(
 _Q = 0.2
 LESSON = Lesson(
     [PINBALL, AREA],
-    Check(
+    Quiz(
         f"You fit with q = {_Q:.0%}. With endless data, what share of new rows has a density "
         "under the learned cap?",
         {

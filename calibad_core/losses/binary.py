@@ -46,7 +46,6 @@ class Hinge(BinaryLoss):
 
     name: ClassVar[str] = "hinge"
     label: ClassVar[str] = "Hinge"
-    needs_intercept: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if self.cost is not None:
@@ -64,17 +63,6 @@ class Hinge(BinaryLoss):
 
     def best_score(self, density: ArrayLike) -> Array:
         return np.where(np.multiply(density, self._prices[0]) > self._prices[1], 1.0, -1.0)
-
-    def proximal_points(
-        self, centre: Array, density: Array, penalty: Array, start: Array
-    ) -> tuple[Array, Array]:
-        """Exact minimisers of ℓ₋(z) and density·ℓ₊(z) + ℓ₋(z), plus penalty·(z − centre)²/2."""
-        rise = density * (self._prices[0] / penalty)
-        lowered = centre - self._prices[1] / penalty
-        background = np.minimum(centre, np.maximum(lowered, -1))
-        return background, np.minimum(
-            centre + rise, np.maximum(lowered, (lowered + rise).clip(-1, 1))
-        )
 
 
 @dataclass(frozen=True)

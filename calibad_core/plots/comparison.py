@@ -5,21 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibad_core.analysis.comparison import Comparison
-from calibad_core.analysis.contest import DEFAULT_BASELINES, LABELS, SECOND
 from calibad_core.analysis.settings import CALIBAD
-from calibad_core.analysis.standings import TAIL_VOLUME
 from calibad_core.arrays import Array
+from calibad_core.comparison.ranking import TAIL_VOLUME
+from calibad_core.comparison.summary import Comparison
+from calibad_core.comparison.trials import DEFAULT_BASELINES, LABELS, SECOND
 from calibad_core.evaluation import LevelSets, reliability
 from calibad_core.evaluation.baselines import BASELINES
-from calibad_core.phrases import percent
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.plots.result_scene import SMALLEST_SHOWN_P, data_axes
-from calibad_core.plots.scene import Scene
+from calibad_core.plots.scene import SMALLEST_SHOWN_P, Scene, data_axes
 from calibad_core.plots.views import p_value_view
 from calibad_core.scaling import subsample
+from calibad_core.text import percent
 
 MOST_DOTS = 600
 MASSES = np.linspace(0.75, 0.99, 97)

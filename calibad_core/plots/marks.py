@@ -71,18 +71,11 @@ def label(x: float, y: float, text: str, colour: str = palette.INK) -> Mark:
 
 
 def vertical_line(
-    x: float,
-    text: str = "",
-    colour: str = palette.MUTED,
-    *,
-    dash: Dash = "dash",
-    text_left: bool = False,
+    x: float, text: str = "", colour: str = palette.MUTED, *, dash: Dash = "dash"
 ) -> Mark:
     """A labelled reference line from the bottom of the figure to the top."""
     ends = {"xref": "x", "x0": float(x), "x1": float(x), "yref": "paper", "y0": 0, "y1": 1}
-    return _reference(
-        ends, text, colour, dash, xanchor="right" if text_left else "left", yanchor="top"
-    )
+    return _reference(ends, text, colour, dash, xanchor="left", yanchor="top")
 
 
 def horizontal_line(

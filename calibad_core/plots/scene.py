@@ -1,10 +1,22 @@
-"""Everything the four views draw, as arrays."""
+"""Everything the four views draw, as arrays, and how a result gives it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
+import numpy as np
+
+from calibad_core.analysis import Result
+from calibad_core.analysis.estimators import loss_of
+from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.laws import LAWS, Law
+from calibad_core.losses import cost_of
 from calibad_core.plots.figure import Axis
+from calibad_core.scaling import subsample
+from calibad_core.solvers.cap_search import SHOULDER
+from calibad_core.theory import true_p_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +43,7 @@ class Scene:
     c_alpha        The cost at which the weight function is cut.
     capping        "partial", "full" or "none".
     probe          A pinned point.
+    is_density     Whether `density` is one, so that its scale starts at 0.
     """
 
     axes: tuple[Axis, ...]
@@ -43,7 +56,7 @@ class Scene:
     flagged: Array
     row_counts: Array | None = None
     alpha: float | None = None
-    shoulder: float = 0.9
+    shoulder: float = SHOULDER
     quantity: str = "Density"
     true_density: Array | None = None
     true_p_values: Array | None = None
@@ -51,6 +64,7 @@ class Scene:
     c_alpha: float | None = None
     capping: str = "partial"
     probe: tuple[float, ...] | None = None
+    is_density: bool = True
 
     @property
     def dimension(self) -> int:
@@ -62,8 +76,7 @@ class Scene:
         if self.alpha is not None:
             return 0.0, self.alpha
         low, high = float(self.density.min()), float(self.density.max())
-        if self.quantity == "Density":
-            low = 0.0
+        low = min(low, 0.0) if self.is_density else low
         return low, high if high > low else low + 1
 
     @cached_property
@@ -71,3 +84,74 @@ class Scene:
         """`density` as a share of `limits`, so that colours hold still while the cap moves."""
         low, high = self.limits
         return (self.density - low) / (high - low)
+
+
+COSTS = np.linspace(0.002, 0.998, 167)
+#: The colour scale stops here, so that it is the same in a preview of large data.
+SMALLEST_SHOWN_P = 1e-4
+
+
+def _log_ticks(exponents: Array) -> dict[float, str]:
+    """Round values in the column's own units, at their logarithms."""
+    low, high = np.quantile(subsample(exponents), [0.01, 0.99])
+    steps = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 0.7 else range(1, 10)
+    powers = range(max(int(low) - 3, -300), min(int(high) + 4, 300), 1 + int(high - low) // 7)
+    values = [step * 10.0**power for power in powers for step in steps]
+    return {float(np.log10(value)): f"{value:,g}" for value in values}
+
+
+def data_axes(dataset: Dataset) -> tuple[Axis, ...]:
+    return tuple(
+        Axis(f"{name} (log scale)", ticks=_log_ticks(values))
+        if name in dataset.selection.log
+        else Axis(name, date=name in dataset.date_columns)
+        for name, values in zip(dataset.columns, dataset.X.T, strict=True)
+    )
+
+
+@lru_cache(maxsize=16)
+def _truth(law: Law, grid: Grid) -> dict[str, Array]:
+    return {
+        "true_density": grid.shaped(law.pdf(grid.points)),
+        "true_p_values": grid.shaped(true_p_value(law, grid.points)),
+    }
+
+
+def _model(result: Result) -> dict[str, Any]:
+    """The parts of a scene that differ between calibad and a baseline."""
+    detector, settings = result.detector, result.settings
+    if detector is None:
+        return {"quantity": "Score", "is_density": False, "c_alpha": result.estimator.scorer_.cost}
+    capped = settings.capping != "none"
+    return {
+        "alpha": detector.alpha_ if capped else None,
+        "c_alpha": cost_of(detector.background_alpha_) if capped else None,
+        "weight": (COSTS, loss_of(settings).weight(COSTS)),
+        "capping": settings.capping,
+    }
+
+
+def scene_of(result: Result, probe: tuple[float, ...] | None = None) -> Scene:
+    law = LAWS.get(result.settings.data)
+    counts, rows, flagged = result.rows.counts.get(result.grid), result.points, result.flagged
+    if counts is not None:
+        rows, flagged = rows[flagged], flagged[flagged]
+    truth: dict[str, Any] = (
+        dict(_truth(law, result.grid)) if law and result.settings.show_truth else {}
+    )
+    if result.detector is None:
+        truth.pop("true_density", None)
+    return Scene(
+        axes=data_axes(result.reference),
+        grid=result.grid.axes,
+        density=result.density_map,
+        p_values=result.p_value_map,
+        smallest_p=max(result.smallest_p, SMALLEST_SHOWN_P),
+        level=result.cutoff,
+        rows=rows,
+        flagged=flagged,
+        row_counts=counts,
+        probe=probe,
+        **truth,
+        **_model(result),
+    )

@@ -3,10 +3,10 @@
 import numpy as np
 
 from calibad_core.arrays import Array
+from calibad_core.fitting.tuning import Tuning
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.tuning import Tuning
 
 #: The colour scale ends at this much more space than the best candidate needs.
 WORST_SHOWN = 0.2

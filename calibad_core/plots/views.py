@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.phrases import percent
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark
 from calibad_core.plots.layers import row_marks, spatial_panel
 from calibad_core.plots.panel import Panel
 from calibad_core.plots.scene import Scene
 from calibad_core.plots.weight import weight_view
+from calibad_core.solvers.cap_search import SHOULDER
+from calibad_core.text import percent
 
 _SUBLEVELS = (0.05, 0.2, 0.4, 0.65)  # shares of the cap; the shoulder is the last level
 
@@ -83,7 +84,7 @@ def _density_map(scene: Scene) -> list[Mark]:
 
 def sublevel_view(scene: Scene) -> Panel:
     """The nested sets {density ≤ t}, for five levels t."""
-    levels = (*(share * min(1, scene.shoulder / 0.9) for share in _SUBLEVELS), scene.shoulder)
+    levels = (*(share * min(1, scene.shoulder / SHOULDER) for share in _SUBLEVELS), scene.shoulder)
     labels = {level: f"{level:.0%}" for level in levels}
     title, quantity = "Sublevel sets", scene.quantity.lower()
     alt = f"Five nested sets, where the {quantity} is under {', '.join(labels.values())}."

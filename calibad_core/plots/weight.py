@@ -54,7 +54,7 @@ def weight_marks(costs: Array, weights: Array, cut: float | None) -> list[Mark]:
         marks.area(*discarded, palette.BACKGROUND, "Discarded", opacity=0.14),
         marks.line(*discarded, palette.BACKGROUND, width=1.5, dash="dot"),
         marks.line(*kept),
-        marks.vertical_line(cut, f"cap, c = {cut:.2g}", palette.CAP, text_left=cut > 0.6),
+        marks.vertical_line(cut, f"cap, c = {cut:.2g}", palette.CAP),
     ]
 
 

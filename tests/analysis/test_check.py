@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from calibad_core import CalibratedAnomalyDetector
-from calibad_core.analysis import analyse, findings
-from calibad_core.analysis.check import _chance_range, against_labels, calibration_check
+from calibad_core.analysis import analyse, wording
+from calibad_core.analysis.calibration_check import _chance_range, against_labels, calibration_check
 from calibad_core.errors import CalibadError
 from tests.tables import pumps, result_of
 
@@ -23,7 +23,7 @@ def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
     assert seen["fit"][1:] == ("auto", "auto")
 
     seen.clear()
-    other = analyse(result.settings.but(level=0.07), result.fit.rows, start=result)
+    other = analyse(result.settings.but(level=0.07), result.rows, start=result)
     assert calibration_check(other).level == 0.07
     assert not seen
 
@@ -52,7 +52,7 @@ def test_ties_are_reported_as_cautious():
 
 
 def test_too_few_rows_are_said_to_be_too_few():
-    verdict, evidence = findings.check_verdict(calibration_check(result_of(pumps(60))))
+    verdict, evidence = wording.check_verdict(calibration_check(result_of(pumps(60))))
     assert verdict == "Too few rows to check."
     assert "about 300 rows" in evidence
     assert calibration_check(result_of(pumps(12))) is None
@@ -73,7 +73,7 @@ def test_labels_of_new_rows_are_scored():
 
 
 def test_new_rows_that_are_the_reference_get_a_warning():
-    assert "the reference itself" in findings.all_warnings(result_of(pumps(), pumps()))[0]
+    assert "the reference itself" in wording.all_warnings(result_of(pumps(), pumps()))[0]
 
 
 def test_dates_are_not_compared_with_numbers():

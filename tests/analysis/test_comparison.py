@@ -7,11 +7,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from calibad_core.analysis import Rows, Settings
-from calibad_core.analysis.comparison import Comparison, compare
-from calibad_core.analysis.contest import LABELS, SECOND, Contest, entries
-from calibad_core.analysis.drawing import redrawn
-from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.analysis.standings import Standings
+from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
+from calibad_core.comparison.ranking import Standings
+from calibad_core.comparison.summary import Comparison, compare
+from calibad_core.comparison.trials import LABELS, SECOND, Contest, entries
 from calibad_core.data.dataset import Selection, select, table_from_frame
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
@@ -122,14 +121,16 @@ def test_a_clear_win_is_called_and_equal_methods_are_not_told_apart(ring):
 
 def test_the_margin_is_about_two_standard_errors_of_the_gap_over_new_held_out_rows(ring):
     law, trials = LAWS["ring"], {name: ring.trials[name] for name in ("calibad", "knn")}
+    pool = law.sample(100_000, 100)
+    truth, scores = law.pdf(pool), [x.estimator.score_samples(pool) for x in trials.values()]
     gaps = []
-    for seed in range(100, 130):
-        fresh = law.sample(5000, seed)
-        deserved = np.argsort(law.pdf(fresh))[:250]
-        flags = (np.argsort(x.estimator.score_samples(fresh))[:250] for x in trials.values())
+    for fresh in np.random.default_rng(0).integers(len(pool), size=(1000, 5000)):
+        deserved = np.argsort(truth[fresh])[:250]
+        flags = (np.argsort(each[fresh])[:250] for each in scores)
         gaps.append(np.subtract(*(np.isin(each, deserved).mean() for each in flags)))
     margin = max(Standings.of(ring.contest, trials, 0.05).margins.values())
-    assert margin == pytest.approx(1.96 * np.std(gaps, ddof=1), rel=0.5)
+    # The margin is itself an estimate, from one set of held-out rows.
+    assert margin == pytest.approx(1.96 * np.std(gaps, ddof=1), rel=0.2)
 
 
 def test_only_new_or_changed_methods_are_fitted():

@@ -1,14 +1,18 @@
 """One result for every view: what is reused, and that reuse never changes the answer."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from calibad_core import CalibratedAnomalyDetector
 from calibad_core.analysis import Rows, Settings, analyse
-from calibad_core.analysis.drawing import redrawn
-from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.analysis.tables import flagged_rows
+from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
+from calibad_core.analysis.result import flagged_rows
 from calibad_core.analysis.window import Window
 from calibad_core.analysis.wording import headline, one_in, plain_headline, verdict
 from calibad_core.data.dataset import select, table_from_frame
@@ -16,7 +20,8 @@ from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.plots import four_views
-from calibad_core.plots.result_scene import scene_of
+from calibad_core.plots.scene import scene_of
+from tests.tables import pumps, result_of
 
 
 def rows_of(settings):
@@ -35,8 +40,8 @@ def test_the_default_result_is_the_default_detector(opening):
 
 
 def test_the_alarm_level_needs_no_refit(opening):
-    later = analyse(Settings(level=0.01), opening.fit.rows, start=opening, draft=True)
-    assert later.fit is opening.fit
+    later = analyse(Settings(level=0.01), opening.rows, start=opening, draft=True)
+    assert later.estimator is opening.estimator
     assert later.flagged.sum() == 10
 
 
@@ -52,20 +57,20 @@ def test_the_alarm_level_needs_no_refit(opening):
     ids=str,
 )
 def test_what_settles_after_previews_is_a_cold_fit(opening, path):
-    result, rows = opening, opening.fit.rows
+    result, rows = opening, opening.rows
     for change in path:
         result = analyse(result.settings.but(**change), rows, start=result, draft=True)
-        assert result.fit.draft
+        assert result.draft
     settled, cold = analyse(result.settings, rows, start=result), analyse(result.settings, rows)
     np.testing.assert_array_equal(settled.p_values, cold.p_values)
-    np.testing.assert_array_equal(settled.fit.density_map, cold.fit.density_map)
+    np.testing.assert_array_equal(settled.density_map, cold.density_map)
 
 
 def test_large_data_previews_a_sample_and_draws_as_a_density():
     settings = Settings(size=30_000, gamma=0.3, bandwidth=0.2)
     preview = analyse(settings, rows_of(settings), draft=True)
     assert headline(preview)[1] == "about 1,500 of 30,000 rows"
-    scene = scene_of(analyse(settings, preview.fit.rows, start=preview))
+    scene = scene_of(analyse(settings, preview.rows, start=preview))
     assert scene.row_counts.sum() == 30_000
     assert len(scene.rows) == scene.flagged.sum() == 1500
 
@@ -138,3 +143,20 @@ def test_a_reference_too_small_to_flag_gives_no_all_clear(rule):
     result = analyse(Settings(**rule), Rows(reference, new))
     assert result.expected_by_chance == result.flagged.sum() == 0
     assert "no all-clear" in plain_headline(result)[0]
+
+
+def test_overlapping_analyses_leave_the_process_as_it_was():
+    def blas_threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    # A level above the tail would warn, and a warning is an error in these tests.
+    jobs = [partial(result_of, pumps(seed=seed), level=0.5) for seed in range(8)]
+    with threadpool_limits(2), ThreadPoolExecutor(4) as threads:
+        before = list(warnings.filters), blas_threads()
+        results = [future.result() for future in [*map(threads.submit, jobs)]]
+        assert (warnings.filters, blas_threads()) == before
+    assert all("above the modelled tail" in result.warnings[0] for result in results)
+
+
+def test_every_parameter_of_the_detector_is_a_setting_of_the_same_name():
+    assert CalibratedAnomalyDetector().get_params().keys() <= Settings.model_fields.keys()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from calibad_core import CalibadError
 from calibad_core.analysis import Settings
-from calibad_core.analysis.storage import from_json, from_query, to_json, to_query
+from calibad_core.analysis.settings import from_json, from_query, to_json, to_query
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 

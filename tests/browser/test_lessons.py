@@ -40,9 +40,9 @@ def test_every_button_and_the_self_check(open_lesson, name):
             expect(page.get_by_text(exhibit.claim(experiment))).to_be_visible()
             expect(headline).to_have_text("".join(exhibit.view(**experiment.values).headline))
     expect(page.locator(".katex-error")).to_have_count(0)
-    for number, (answer, reply) in enumerate(lesson.check.replies.items()):
+    for number, (answer, reply) in enumerate(lesson.quiz.replies.items()):
         page.get_by_test_id("stRadio").get_by_text(answer, exact=True).click()
-        verdict = "Yes." if number == lesson.check.right else "Not quite."
+        verdict = "Yes." if number == lesson.quiz.right else "Not quite."
         expect(page.get_by_text(f"{verdict} {reply}")).to_be_visible()
 
 

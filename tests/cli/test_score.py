@@ -185,3 +185,10 @@ def test_a_pipe_carries_utf_8_and_may_be_closed_early():
         assert process.stdout.readline().decode().startswith("pump,流量,")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("name", ["encoding", "decimal mark", "header line"])
+def test_a_columns_name_never_brings_a_hint_about_a_flag(name, tmp_path, capsys):
+    pumps().to_csv(tmp_path / "pumps.csv", index=False)
+    assert main(["score", str(tmp_path / "pumps.csv"), "--columns", name]) == 2
+    assert "--" not in capsys.readouterr().err

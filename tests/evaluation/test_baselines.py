@@ -6,7 +6,7 @@ from calibad_core import CalibadError, CalibadWarning
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import label_metrics, reliability
 from calibad_core.evaluation.baselines import BASELINES, Calibrated, CostSensitiveHinge
-from calibad_core.evaluation.baselines.bumps import support_sum
+from calibad_core.evaluation.baselines.kde import support_sum
 
 every_baseline = pytest.mark.parametrize("name", BASELINES)
 LAW = LAWS["two_gaussians"]

@@ -7,11 +7,11 @@ import pytest
 from plotly.offline import get_plotlyjs
 
 from calibad_core.analysis import Settings, analyse
-from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.analysis.inputs import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.data.reader import read_table
 from calibad_core.export import figure_html, report_html
-from calibad_core.export.views import result_panels
+from calibad_core.export.report import result_panels
 from tests.tables import MARKUP, QUICK, pumps, result_of
 
 

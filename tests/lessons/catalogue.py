@@ -1,11 +1,10 @@
 """Every lesson, exhibit and experiment, and ways to read what they show."""
 
 import re
-from importlib import import_module
 
-from pages.ui.navigation import LESSONS as TITLES
+from calibad_core.lessons import TITLES, load_lesson
 
-LESSONS = {name: import_module(f"calibad_core.lessons.{name}").LESSON for name in TITLES}
+LESSONS = {name: load_lesson(name) for name in TITLES}
 EXHIBITS = {
     f"{name}-{number}": exhibit
     for name, lesson in LESSONS.items()

@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 import pytest
 
 from calibad_core.analysis import Rows, analyse
-from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.analysis.storage import from_query, to_query
-from calibad_core.lessons.figures import nested_sets
+from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.settings import from_query, to_query
+from calibad_core.lessons import excess_mass
 from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, quoted_numbers, trace
 
 
@@ -109,7 +109,7 @@ def test_hovering_a_price_picks_the_set_that_touches_the_curve():
 
 def test_the_nested_sets_grow_from_the_fullest_cell_to_all():
     exhibit = EXHIBITS["excess_mass-1"]
-    _, counts = np.unique(np.floor(nested_sets.ROWS), axis=0, return_counts=True)
+    _, counts = np.unique(np.floor(excess_mass.ROWS), axis=0, return_counts=True)
     last = exhibit.sliders[0].high
     sizes = [exhibit.view(step=step).numbers["cells"] for step in np.linspace(1, last, 12)]
     assert (sizes[0], sizes[-1]) == (np.sum(counts == counts.max()), len(counts))

@@ -23,19 +23,6 @@ def test_the_hinge_is_not_proper():
     assert_allclose(best, [-1, -1, 1, 1], atol=1e-6)
 
 
-@pytest.mark.parametrize("loss", [Hinge(), Hinge(0.2)], ids=repr)
-def test_the_hinges_proximal_points_are_exact(loss):
-    rng = np.random.default_rng(0)
-    centre, density, penalty = rng.uniform([-4, 0, 0.5], [4, 3, 4], (40, 3)).T
-    points = loss.proximal_points(centre, density, penalty, np.zeros(40))
-    for point, weights in zip(points, (np.zeros(40), density), strict=True):
-        expected = [
-            argmin(lambda z, m=m, p=p, b=b: price(loss, p)(z) + b * (z - m) ** 2 / 2)
-            for m, p, b in zip(centre, weights, penalty, strict=True)
-        ]
-        assert_allclose(point, expected, atol=1e-6)
-
-
 def test_eq_12_charges_only_for_the_wrong_side_of_the_cost():
     loss = CostSensitive(0.3)
     assert_allclose(loss.positive([0.1, 0.3, 0.9]), [0.7, 0, 0])

@@ -50,7 +50,6 @@ def test_a_log_scale_is_offered_and_applied():
     data = select(skewed, Selection(log=("x",)))
     assert data.X[:, 0] == pytest.approx(X)
     assert data.axis_titles == ("log₁₀ of x", "y")
-    assert data.digest != select(skewed).digest
     assert np.array_equal(select(table(x=X), Selection(log=("x",))).usable, X > 0)
 
 

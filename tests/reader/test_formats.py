@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from calibad_core.data.reader import ReadOptions, limits, read_file, read_table, table_from_frame
+from calibad_core.data.reader import ReadOptions, limits, read_file, read_table
 from calibad_core.errors import CalibadError
 
 ROWS = [[datetime(1970, 1, 2 + i), 1.234 + i, 100 * i] for i in range(12)]
@@ -82,19 +82,6 @@ def test_parquet_keeps_types_and_digits():
     assert table.text("id").tolist() == [str(2**60 + 1), ""]
     assert table.numbers("when").reasons.tolist() == ["", "is empty"]
     assert table.numbers("cost").values.tolist() == [1.234, 987]
-
-
-def test_the_digest_follows_content_and_options():
-    frame = pd.DataFrame({"x": [1.0, 2.0]})
-    tables = [
-        read_table(b"x\n1\n"),
-        read_table(b"x\n2\n"),
-        read_table(b"x\n1\n", options=ReadOptions(missing=("1",))),
-        table_from_frame(frame),
-        table_from_frame(frame * 2),
-    ]
-    assert len({table.digest for table in tables}) == 5
-    assert table_from_frame(frame.copy()).digest == tables[3].digest
 
 
 @pytest.mark.parametrize(

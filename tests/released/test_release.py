@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 import pytest
 
-from calibad_core.analysis.storage import from_json, from_query
+from calibad_core.analysis.settings import from_json, from_query
 from calibad_core.cli import main
 
 STORED = Path(__file__).with_name("9bb2190")

@@ -44,7 +44,10 @@ def convex_solution(X, name, box, width, gamma, alpha=None, q=None, cells=120):
     risk = cp.mean(cp.pos(positive(f(X)) - level)) + (q or 0) * level
     risk += cp.mean(negative(f(U))) * np.prod(np.ptp(box, axis=1)) / volume
     pinned = [] if loss.needs_intercept else [intercept == 0]
-    cp.Problem(cp.Minimize(risk + gamma / 2 * cp.sum_squares(weights)), pinned).solve(cp.CLARABEL)
+    problem = cp.Problem(cp.Minimize(risk + gamma / 2 * cp.sum_squares(weights)), pinned)
+    # Full steps land so near an exponential cone's edge that rounding stalls 1 solve in 40.
+    problem.solve(cp.CLARABEL, max_step_fraction=0.8)
+    assert problem.status == cp.OPTIMAL
     if q:
         densities = np.geomspace(1e-3, 1e3, 20_000)
         alpha = np.interp(-level.value, -loss.positive(loss.ratio_link(densities)), densities)

@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from calibad_core.data.reader.grid import Grid
 from calibad_core.data.reader.patterns import DATE, Kind, kind_of
+from calibad_core.data.reader.records import Records
 
 _SAMPLE = 1000
 _LONGEST_LINE = 4000
 
 
-def realign(lines: pa.Array, grid: Grid) -> Grid:
+def realign(lines: pa.Array, records: Records) -> Records:
     """Cut by position if splitting at every space gave uneven rows and the text is lined up."""
     is_comment = pc.match_substring_regex(lines, r"^\s*#").to_numpy(zero_copy_only=False)
-    lengths = grid.lengths[(grid.reach > 0) & ~is_comment[grid.lines - 1]]
-    if len(np.unique(lengths)) <= 1 or len(grid.lines) != len(lines):
-        return grid
+    lengths = records.lengths[(records.reach > 0) & ~is_comment[records.lines - 1]]
+    if len(np.unique(lengths)) <= 1 or len(records.lines) != len(lines):
+        return records
     start = lines[:_SAMPLE].to_pylist()
     body = [
         line
@@ -28,12 +28,12 @@ def realign(lines: pa.Array, grid: Grid) -> Grid:
     ]
     # Padding is the sign of alignment: single spaces can line up by chance.
     if not any("  " in line for line in body) or max(map(len, body)) > _LONGEST_LINE:
-        return grid
+        return records
     spans = _spans(body)
     if len(spans) < 2 or len(spans) < np.median([len(re.split(r" {2,}", x.strip())) for x in body]):
-        return grid
+        return records
     rows = [_cut(line, spans) for line in lines.to_pylist()]
-    return Grid.of(rows, range(1, len(rows) + 1))
+    return Records.of(rows, range(1, len(rows) + 1))
 
 
 def _spans(body: list[str]) -> list[tuple[int, int]]:

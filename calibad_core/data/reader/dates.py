@@ -8,7 +8,7 @@ import pandas as pd
 from calibad_core.arrays import Array
 from calibad_core.data.reader.patterns import DATE, DAY_AND_MONTH
 from calibad_core.errors import CalibadError
-from calibad_core.phrases import quoted
+from calibad_core.text import quoted
 
 # The last is slow, so it only sees what the others could not read.
 _FORMATS = ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%d %b %Y", "mixed")
@@ -65,5 +65,6 @@ def _day_comes_first(dates: pd.Series, name: str, lines: Array) -> bool:
     cause = "mixes day-first and month-first dates" if first else "could be day or month first"
     raise CalibadError(
         f"Column {quoted(name)} {cause}: line {lines[0]:,} has {quoted(dates.iloc[0])}. "
-        "Say whether the day comes first."
+        "Say whether the day comes first.",
+        settings=("day_first",),
     )

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibad_core.data.reader import limits
-from calibad_core.data.reader.grid import RECORDS, Grid
 from calibad_core.data.reader.options import ONE_COLUMN, SPACES
+from calibad_core.data.reader.records import RECORDS, Records
 from calibad_core.errors import CalibadError
 
 _BATCH = 50_000
@@ -28,7 +28,7 @@ def split_lines(text: str) -> pa.Array:
     return pc.split_pattern(whole, "\n").values
 
 
-def split_cells(lines: pa.Array, separator: str) -> tuple[Grid, list[str]]:
+def split_cells(lines: pa.Array, separator: str) -> tuple[Records, list[str]]:
     """The records in these lines, and a sentence if their quotation marks had to be repaired."""
     numbers = np.arange(1, len(lines) + 1)
     # Text holds no NUL by now, so splitting at NUL leaves one column.
@@ -39,9 +39,9 @@ def split_cells(lines: pa.Array, separator: str) -> tuple[Grid, list[str]]:
         lines = _without_needless_quotes(lines, delimiter)
     if not pc.any(pc.match_substring(lines, '"')).as_py():
         if separator == SPACES:
-            return Grid(pc.ascii_split_whitespace(lines), numbers), []
+            return Records(pc.ascii_split_whitespace(lines), numbers), []
         limits.CELLS.check(pc.sum(pc.count_substring(lines, delimiter)).as_py())
-        return Grid(pc.split_pattern(lines, delimiter), numbers), []
+        return Records(pc.split_pattern(lines, delimiter), numbers), []
     try:
         return _collect(_quoted_records(lines, delimiter)), []
     except csv.Error:
@@ -100,11 +100,11 @@ def _line_records(lines: pa.Array, delimiter: str) -> Iterator[tuple[int, list[s
             ) from None
 
 
-def _collect(records: Iterable[tuple[int, list[str]]]) -> Grid:
+def _collect(records: Iterable[tuple[int, list[str]]]) -> Records:
     """Pack records in batches, as millions of Python strings would take gigabytes."""
     records = iter(records)
     batches, lines = [], []
     while batch := list(islice(records, _BATCH)):
         lines.append(np.array([line for line, _ in batch]))
         batches.append(pa.array([cells for _, cells in batch], RECORDS))
-    return Grid(pa.concat_arrays(batches), np.concatenate(lines))
+    return Records(pa.concat_arrays(batches), np.concatenate(lines))

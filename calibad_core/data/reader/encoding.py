@@ -29,7 +29,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     except (UnicodeError, LookupError):
         raise CalibadError(
             f"The file is not valid {encoding} text. Choose another encoding, "
-            "or save it as CSV (UTF-8)."
+            "or save it as CSV (UTF-8).",
+            settings=("encoding",),
         ) from None
     start = text[:_SAMPLE]
     if len(_CONTROL.findall(start)) > 0.02 * len(start):

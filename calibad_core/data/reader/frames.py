@@ -1,6 +1,5 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
-import hashlib
 import io
 
 import numpy as np
@@ -19,12 +18,10 @@ def table_from_frame(
 ) -> Table:
     """A table of a frame's columns. Its lines are the row numbers, from 1."""
     cells = frame.set_axis(unique_names(frame.columns), axis="columns").reset_index(drop=True)
-    digest = hashlib.sha256(repr((list(cells.dtypes.items()), options)).encode())
     for column, values in cells.items():
         if values.dtype.kind not in "iufMb":
-            cells[column] = values = _as_text(values)
-        digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
-    return Table(name, digest.hexdigest(), cells, np.arange(1, len(cells) + 1), options)
+            cells[column] = _as_text(values)
+    return Table(name, cells, np.arange(1, len(cells) + 1), options)
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from calibad_core.data.reader.grid import Grid
 from calibad_core.data.reader.patterns import Kind, kind_of
+from calibad_core.data.reader.records import Records
 
 _SAMPLE_ROWS = 400
 _SAMPLE_CELLS = 40_000
@@ -22,13 +22,13 @@ _SPOILT_NUMBER = re.compile(r"(?i)(^|[^\w(])\d|^(pending|tb[acd]|failed|invalid|
 
 
 class Opening:
-    """The first filled rows of a file. Rows are named by their index in the grid."""
+    """The first filled rows of a file. Rows are named by their index in the records."""
 
-    def __init__(self, grid: Grid) -> None:
-        filled = np.flatnonzero(grid.reach)
-        count = min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // int(grid.lengths.max()), 30))
-        self.grid = grid
-        self.rows = {int(index): grid.row(index) for index in filled[:count]}
+    def __init__(self, records: Records) -> None:
+        filled = np.flatnonzero(records.reach)
+        count = min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // int(records.lengths.max()), 30))
+        self.records = records
+        self.rows = {int(index): records.row(index) for index in filled[:count]}
         self.kinds = {i: [kind_of(cell) for cell in row] for i, row in self.rows.items()}
 
     @cached_property
@@ -78,7 +78,7 @@ class Opening:
 
     def names(self, row: int) -> list[str]:
         """The cells of a header, without the comment mark that NumPy and others put before it."""
-        cells = self.grid.row(row)
+        cells = self.records.row(row)
         if cells[0] == "#" and len(cells) > self.width:
             return cells[1:]
         return [re.sub("^# (?!of )", "", cells[0]), *cells[1:]]
@@ -117,7 +117,7 @@ class Opening:
 
     def _is_names(self, row: int) -> bool:
         cells = self.rows[row]
-        if self.width > 1 and len(cells) == 1 and self.grid.stored is None:
+        if self.width > 1 and len(cells) == 1 and self.records.stored is None:
             return False
         words, values = self._words(row), self._count(row, Kind.VALUE)
         if len(words) > values or self._is_numbered(row):
@@ -166,7 +166,7 @@ class Opening:
             units = sum(bool(_UNIT.fullmatch(word)) for word in words)
             if units > len(words) / 2:
                 return False
-        is_prose = self.grid.reach[header] > self.width == self._fullness(row) and not between
+        is_prose = self.records.reach[header] > self.width == self._fullness(row) and not between
         is_detail = self._count(header, Kind.VALUE) and not self._is_numbered(header)
         if is_prose or (is_detail and not self._count(row, Kind.VALUE)):
             return True

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from calibad_core.arrays import Array
 from calibad_core.data.reader.patterns import DRESSED_NUMBER, EXPONENT, GROUPING
-from calibad_core.phrases import counted, listed, quoted
+from calibad_core.text import counted, listed, quoted
 
 MARK_NAMES = {".": "point", ",": "comma"}
 _OTHER_MARK = {".": ",", ",": "."}

@@ -1,6 +1,5 @@
 """From a file, its bytes or pasted text to a table."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +8,14 @@ from calibad_core.data.reader.aligned import realign
 from calibad_core.data.reader.delimited import split_cells, split_lines
 from calibad_core.data.reader.encoding import decode
 from calibad_core.data.reader.frames import read_parquet, table_from_frame
-from calibad_core.data.reader.grid import Grid
 from calibad_core.data.reader.layout import lay_out
 from calibad_core.data.reader.options import AUTOMATIC, SEPARATORS, SPACES, ReadOptions
+from calibad_core.data.reader.records import Records
 from calibad_core.data.reader.separator import find_separator
 from calibad_core.data.reader.table import Table
 from calibad_core.data.reader.workbook import read_workbook
 from calibad_core.errors import CalibadError
-from calibad_core.phrases import counted, quoted
+from calibad_core.text import counted, quoted
 
 _OTHER_FORMATS = {
     (b"\xd0\xcf\x11\xe0",): "an old (.xls) or password-protected workbook",
@@ -56,18 +55,15 @@ def read_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMAT
     if isinstance(data, bytes) and data.startswith(b"PAR1") and b"\0" in data[-8:]:
         return table_from_frame(read_parquet(data), name, options)
     if isinstance(data, bytes) and data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        grid, sheet, sheets = read_workbook(data, options.sheet)
+        records, sheet, sheets = read_workbook(data, options.sheet)
         used = replace(options, sheet=sheet, separator=None, encoding=None)
         decisions = [f"Read sheet {quoted(sheet)} of {counted(len(sheets), 'sheet')}."]
     else:
         _refuse_other_formats(raw)
-        grid, used, decisions = _read_text(data, options)
-    layout = lay_out(grid, used)
-    digest = hashlib.sha256(raw)
-    digest.update(repr((isinstance(data, str), options)).encode())
+        records, used, decisions = _read_text(data, options)
+    layout = lay_out(records, used)
     return Table(
         name,
-        digest.hexdigest(),
         layout.cells,
         layout.lines,
         replace(used, header_line=layout.header_line),
@@ -85,16 +81,16 @@ def _refuse_other_formats(data: bytes) -> None:
             raise CalibadError(f"The file is {kind}. Save the table as CSV, xlsx or Parquet.")
 
 
-def _read_text(data: bytes | str, options: ReadOptions) -> tuple[Grid, ReadOptions, list[str]]:
+def _read_text(data: bytes | str, options: ReadOptions) -> tuple[Records, ReadOptions, list[str]]:
     text, encoding = (data, None) if isinstance(data, str) else decode(data, options.encoding)
     lines = split_lines(text)
     separator = options.separator or find_separator(lines, pasted=isinstance(data, str))
-    grid, repairs = split_cells(lines, separator)
+    records, repairs = split_cells(lines, separator)
     if separator == SPACES:
-        grid = realign(lines, grid)
+        records = realign(lines, records)
     decisions = [
         *([f"The text is encoded as {encoding}."] if encoding else []),
         f"Cells are separated by {SEPARATORS.get(separator, repr(separator))}.",
         *repairs,
     ]
-    return grid, replace(options, sheet=None, separator=separator, encoding=encoding), decisions
+    return records, replace(options, sheet=None, separator=separator, encoding=encoding), decisions

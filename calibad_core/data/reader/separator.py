@@ -70,8 +70,8 @@ def _sample(lines: pa.Array) -> pa.Array:
 
 
 def _try(sample: pa.Array, separator: str) -> _Trial:
-    grid, repairs = split_cells(sample, separator)
-    rows = grid.records.to_pylist()
+    records, repairs = split_cells(sample, separator)
+    rows = records.records.to_pylist()
     width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
     split = [row for row in rows if len(row) > 1 or width == 1]
     values = [[cell for cell in row if kind_of(cell) is Kind.VALUE] for row in split]

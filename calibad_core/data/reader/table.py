@@ -21,7 +21,7 @@ from calibad_core.data.reader.numbers import (
 from calibad_core.data.reader.options import AUTOMATIC, SPACES, ReadOptions
 from calibad_core.data.reader.patterns import DATE, INFINITE, MISSING
 from calibad_core.errors import CalibadError
-from calibad_core.phrases import counted, quoted, suggestion
+from calibad_core.text import counted, quoted, suggestion
 
 _SAMPLE = 500
 
@@ -35,7 +35,6 @@ class Table:
     """
 
     name: str
-    digest: str
     cells: pd.DataFrame = field(repr=False)
     lines: Array = field(repr=False)
     options: ReadOptions = AUTOMATIC
@@ -220,7 +219,8 @@ class Table:
         if self.options.separator != "," and not alike:
             raise CalibadError(
                 f"In column {quoted(name)}, {doubt}: the {MARK_NAMES[seen]} may mark decimals "
-                "or thousands. Choose the decimal mark."
+                "or thousands. Choose the decimal mark.",
+                settings=("decimal",),
             )
         mark = "." if self.options.separator == "," else seen
         column.remarks.append(

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from calibad_core.data.reader import limits
-from calibad_core.data.reader.grid import Grid
 from calibad_core.data.reader.patterns import Kind, kind_of
+from calibad_core.data.reader.records import Records
 from calibad_core.errors import CalibadError
-from calibad_core.phrases import quoted, suggestion
+from calibad_core.text import quoted, suggestion
 
 _ROWS_TO_JUDGE = 200
 _ENOUGH_ROWS = 10
 
 
-def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, str, tuple[str, ...]]:
+def read_workbook(data: bytes, sheet: str | None) -> tuple[Records, str, tuple[str, ...]]:
     """The records, the name of their sheet and the names of all sheets."""
     import openpyxl  # Slow to import, and most files are not workbooks.
 
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, str, tuple[str,
             name = _first_with_data(sheets) if sheet is None else str(sheet)
             if name not in sheets:
                 raise CalibadError(f"There is no sheet {quoted(name)}. {suggestion(name, sheets)}")
-            return _grid(sheets[name]), name, tuple(sheets)
+            return _records(sheets[name]), name, tuple(sheets)
     except CalibadError:
         raise
     except Exception as error:  # A damaged archive fails in zip, zlib, XML or openpyxl's own ways.
@@ -57,7 +57,7 @@ def _first_with_data(sheets: dict[str, Any]) -> str:
     return max(sheets, key=merit)
 
 
-def _grid(sheet: Any) -> Grid:
+def _records(sheet: Any) -> Records:
     rows: list[list[str]] = []
     stored = array("d")
     for row in sheet.iter_rows(values_only=True):
@@ -67,7 +67,7 @@ def _grid(sheet: Any) -> Grid:
         rows.append(cells)
         stored.extend(x if type(x) in (int, float) else np.nan for x in row[: len(cells)])
         limits.check_shape(len(rows), len(cells))
-    return Grid.of(rows, range(1, len(rows) + 1), np.array(stored))
+    return Records.of(rows, range(1, len(rows) + 1), np.array(stored))
 
 
 def _text(cell: object) -> str:

@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
-from calibad_core.rows import checked_rows
 from calibad_core.scaling import Scaling, subsample
+from calibad_core.validation import checked_rows
 
 #: Half of the fewest rows that can be calibrated.
 FEWEST_ROWS = 5
@@ -27,9 +27,18 @@ class Baseline(BaseEstimator, ABC):
     label: ClassVar[str]
     description: ClassVar[str]
     row_limit: ClassVar[int]
+    #: Which of the detector's ways to set a cap it takes as parameters.
+    thresholds: ClassVar[tuple[str, ...]] = ()
+    #: The scores between which it says anything, if it has such ends.
+    score_range: ClassVar[tuple[float, float] | None] = None
 
     def __init__(self, random_state: Any = 0) -> None:
         self.random_state = random_state
+
+    @property
+    def cost(self) -> float | None:
+        """After a fit, the one cost that has all its weight, if it is a classifier at one cost."""
+        return None
 
     @abstractmethod
     def _fit(self, Z: Array) -> None:

@@ -1,4 +1,4 @@
-"""The detector's calibration, for any scorer."""
+"""Every baseline by name, and the detector's calibration for any of them."""
 
 from typing import Any, Self
 
@@ -7,11 +7,33 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core import parameters as check
+from calibad_core import validation as check
 from calibad_core.arrays import Array
 from calibad_core.calibration import FOLDS, CalibratedMixin, assign_folds
-from calibad_core.evaluation.baselines.registry import BASELINES
-from calibad_core.rows import checked_rows
+from calibad_core.evaluation.baselines.base import Baseline
+from calibad_core.evaluation.baselines.cells import MinimumVolumeSet, NestedSets
+from calibad_core.evaluation.baselines.classifiers import CostSensitiveHinge, HeuristicSampling
+from calibad_core.evaluation.baselines.kde import KernelDensity
+from calibad_core.evaluation.baselines.standard import (
+    IsolationForest,
+    LocalOutlierFactor,
+    NearestNeighbours,
+    OneClassSVM,
+)
+from calibad_core.validation import checked_rows
+
+#: The first four are the rows of Menon & Williamson's Table 1.
+BASELINES: dict[str, type[Baseline]] = {
+    "heuristic_sampling": HeuristicSampling,
+    "cost_sensitive": CostSensitiveHinge,
+    "minimum_volume": MinimumVolumeSet,
+    "one_class_svm": OneClassSVM,
+    "knn": NearestNeighbours,
+    "kde": KernelDensity,
+    "isolation_forest": IsolationForest,
+    "local_outlier_factor": LocalOutlierFactor,
+    "excess_mass": NestedSets,
+}
 
 
 class Calibrated(CalibratedMixin, BaseEstimator):
@@ -34,6 +56,10 @@ class Calibrated(CalibratedMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        return self.fit_quietly(X)._warn()
+
+    def fit_quietly(self, X: ArrayLike) -> Self:
+        """``fit``, for a caller that reads ``warnings_at`` itself."""
         method, scorer = self.calibration, self.baseline
         check.check_choice("calibration", method, FOLDS)
         check.check_number("level", self.level, 0, 1)
@@ -54,6 +80,11 @@ class Calibrated(CalibratedMixin, BaseEstimator):
         self.note_ = getattr(models[0], "note_", None)
         self._calibrate(rows, own_scores, folds, method)
         return self
+
+    @property
+    def scorer_(self) -> Any:
+        """One of the fitted models, to stand for them all in a picture."""
+        return self.models_[0]
 
     def _fold_scores(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "models_")

@@ -9,11 +9,12 @@ from sklearn.utils import check_random_state
 
 from calibad_core.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
-from calibad_core.evaluation.baselines.bumps import support_sum
-from calibad_core.evaluation.baselines.kde import KernelDensity
+from calibad_core.evaluation.baselines.kde import KernelDensity, support_sum
 from calibad_core.evaluation.baselines.standard import svm_gamma
 from calibad_core.evaluation.volumes import volume_points
-from calibad_core.parameters import check_number
+from calibad_core.losses import cost_of
+from calibad_core.solvers.base import background_volume
+from calibad_core.validation import check_number
 
 BACKGROUND_POINTS = 1024
 #: A background point this many times as heavy as a row is never misclassified anyway.
@@ -60,6 +61,8 @@ class CostSensitiveHinge(Baseline):
     label = "Cost-sensitive hinge"
     description = "Classifies the data against a uniform background at one cost, giving one set."
     row_limit = 2000
+    thresholds = ("alpha", "tail_mass")
+    score_range = (-1, 1)
 
     def __init__(
         self, alpha: float | None = None, tail_mass: float = 0.05, random_state: Any = 0
@@ -67,6 +70,10 @@ class CostSensitiveHinge(Baseline):
         super().__init__(random_state)
         self.alpha = alpha
         self.tail_mass = tail_mass
+
+    @property
+    def cost(self) -> float:
+        return cost_of(self.alpha_ * self.scaling_.volume * background_volume(self.n_features_in_))
 
     def _fit(self, Z: Array) -> None:
         if self.alpha is None:

@@ -5,8 +5,7 @@ from sklearn import ensemble, neighbors, svm
 
 from calibad_core.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
-from calibad_core.evaluation.baselines.bumps import support_sum
-from calibad_core.evaluation.baselines.kde import likeliest_bandwidth
+from calibad_core.evaluation.baselines.kde import likeliest_bandwidth, support_sum
 
 #: An SVM's kernel is this many times as wide as the density estimate's.
 SVM_WIDTH = 3.0

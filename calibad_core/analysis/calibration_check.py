@@ -1,0 +1,102 @@
+"""Does a result hold up? False alarms on rows set aside, and agreement with known labels."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.stats import betabinom
+
+from calibad_core.analysis.estimators import estimator_of
+from calibad_core.analysis.result import Result
+from calibad_core.arrays import Array
+from calibad_core.errors import CalibadError
+from calibad_core.evaluation import LabelMetrics, Reliability, label_metrics, reliability
+
+LEVELS = (0.01, 0.02, 0.05, 0.1, 0.15)
+#: With fewer false alarms than this to expect, a rate twice too high would usually pass.
+FEWEST_EXPECTED = 5
+#: One row in this many is set aside.
+SET_ASIDE = 3
+
+Outcome = Literal["holds", "too many", "fewer", "too few rows"]
+
+
+@dataclass(frozen=True)
+class CalibrationCheck:
+    """False alarms at each level, among rows that took no part in tuning, fit or calibration.
+
+    ``fewest`` and ``most`` enclose the count at least 95 times in 100 if the p-values are right.
+    With n calibration rows and l = ⌊level · (n + 1)⌋, the count among m rows follows the
+    beta-binomial law (m, l, n + 1 − l): exactly for split calibration without ties, and closely
+    for cross. It is wider than the binomial, because the calibration rows are a sample too.
+    """
+
+    rates: Reliability
+    fewest: Array
+    most: Array
+    #: The position of the result's own alarm level. Judging every level would cry wolf.
+    chosen: int
+
+    @property
+    def level(self) -> float:
+        return float(self.rates.levels[self.chosen])
+
+    @property
+    def outcome(self) -> Outcome:
+        flagged = self.rates.flagged[self.chosen]
+        if flagged > self.most[self.chosen]:
+            return "too many"
+        if self.level * self.rates.rows < FEWEST_EXPECTED:
+            return "too few rows"
+        return "fewer" if flagged < self.fewest[self.chosen] else "holds"
+
+
+def calibration_check(result: Result) -> CalibrationCheck | None:
+    """Repeat the whole recipe without a random third of the reference, then score that third.
+
+    None if what remains cannot be fitted. Another level needs no refit.
+    """
+    p_values, calibrated_by = result.once("check", lambda: _trial(result))
+    if not len(p_values):
+        return None
+    levels = sorted({*LEVELS, result.settings.level})
+    rates = reliability(p_values, levels)
+    ranks = np.floor(rates.levels * (calibrated_by + 1) + 1e-9)
+    fewest, most = np.transpose([_chance_range(rates.rows, rank, calibrated_by) for rank in ranks])
+    return CalibrationCheck(rates, fewest, most, levels.index(result.settings.level))
+
+
+def _trial(result: Result) -> tuple[Array, int]:
+    """The p-values of the rows set aside, and the number of calibration rows behind them."""
+    reference = result.reference
+    order = np.random.default_rng(result.settings.random_state).permutation(len(reference.X))
+    aside, kept = np.split(order, [len(order) // SET_ASIDE])
+    if reference.labels is not None:  # Flagging a known anomaly is no false alarm.
+        aside = aside[~reference.labels[aside]]
+    if not len(aside):
+        return np.empty(0), 0
+    try:
+        estimator = estimator_of(result.settings, reference).fit_quietly(reference.X[kept])
+    except CalibadError:
+        return np.empty(0), 0
+    return estimator.p_values(reference.X[aside]), round(1 / estimator.smallest_p_value_) - 1
+
+
+def _chance_range(rows: int, rank: float, calibrated_by: int) -> Array:
+    if rank == 0:
+        return np.zeros(2, dtype=int)
+    shape = rows, rank, max(calibrated_by + 1 - rank, 1)
+    # The law's own quantiles sum over every count, which is too slow for a drag on large data.
+    mean, reach = betabinom.mean(*shape), 20 * betabinom.std(*shape) + 1
+    counts = np.arange(max(0, int(mean - reach)), min(rows, int(mean + reach)) + 1)
+    return counts[np.searchsorted(np.cumsum(betabinom.pmf(counts, *shape)), [0.025, 0.975])]
+
+
+def against_labels(result: Result) -> LabelMetrics | None:
+    """None if the judged rows have no labels."""
+    labels, scores = result.judged.labels, result.p_values
+    if labels is None:
+        return None
+    if result.has_new_rows:  # Many may share the smallest p-value.
+        scores = result.estimator.score_samples(result.judged.X)
+    return label_metrics(labels, result.flagged, scores)

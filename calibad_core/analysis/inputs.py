@@ -1,0 +1,147 @@
+"""The rows to analyse: built-in data or a person's table, new rows to judge, and drawn edits."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.analysis.settings import Settings
+from calibad_core.analysis.window import Grid, Window
+from calibad_core.arrays import Array
+from calibad_core.data.dataset import Dataset, Selection, select
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.data.laws import LAWS
+from calibad_core.data.reader import Table, table_from_frame
+from calibad_core.errors import CalibadError
+from calibad_core.scaling import subsample
+from calibad_core.text import quoted
+
+PLANTED = "Planted"
+#: A preview fits at most this many rows, so that its speed does not depend on the data's size.
+PREVIEW_ROWS = 10_000
+#: Above this many rows, maps shade by count instead of drawing each one.
+MOST_DOTS = 5000
+
+
+@dataclass(eq=False)
+class Rows:
+    """The reference that is fitted, and the rows that are judged: new ones, or the same."""
+
+    reference: Dataset
+    new: Dataset | None = None
+    fixed_window: Window | None = None
+    #: Whether points were sprayed or erased, so that the rows no longer follow their source.
+    is_drawn: bool = False
+
+    @property
+    def judged(self) -> Dataset:
+        return self.new or self.reference
+
+    @cached_property
+    def window(self) -> Window:
+        return self.fixed_window or Window.around(*(x.X for x in (self.reference, self.new) if x))
+
+    @cached_property
+    def out_of_view(self) -> int:
+        return int((~self.window.holds(self.judged.X)).sum())
+
+    @cached_property
+    def counts(self) -> dict[Grid, Array]:
+        """Judged rows at each node of both grids; empty if they are few enough to draw."""
+        if len(self.judged.X) <= MOST_DOTS:
+            return {}
+        rows = subsample(self.judged.X, 200_000)
+        return {grid: grid.count(rows) for grid in (self.window.fine, self.window.coarse)}
+
+    @cached_property
+    def preview(self) -> tuple[Array, Array]:
+        """Samples of the reference and of the judged rows."""
+        return subsample(self.reference.X, PREVIEW_ROWS), subsample(self.judged.X, PREVIEW_ROWS)
+
+
+def sample_table(settings: Settings) -> Table:
+    """The real example, or the simulated sample, that the settings name."""
+    if example := EXAMPLES.get(settings.data):
+        return table_from_frame(example.load(), example.label, settings.read_options)
+    law = LAWS[settings.data]
+    X, planted = law.contaminated(settings.size, settings.seed, settings.contamination)
+    frame = pd.DataFrame(X, columns=["x", "y"][: law.dim])
+    if planted.any():
+        frame[PLANTED] = planted.astype(int)
+    return table_from_frame(frame, law.label)
+
+
+def chosen_rows(table: Table, settings: Settings) -> Dataset:
+    """The selected columns of a table; built-in data brings its own defaults."""
+    selection = settings.selection
+    if law := LAWS.get(settings.data):
+        label = PLANTED if PLANTED in table.columns else None
+        selection = Selection(table.columns[: law.dim], label=label, anomaly_label="1")
+    elif example := EXAMPLES.get(settings.data):
+        selection = replace(
+            selection,
+            columns=selection.columns or example.columns,
+            identifier=example.identifier,
+            label=example.label_column,
+            anomaly_label="1",
+        )
+    return select(table, selection)
+
+
+def shared_column(table: Table, name: str | None) -> str | None:
+    """The table's column of this name, if it has one."""
+    with suppress(CalibadError):
+        return None if name is None else table.find(name)
+    return None
+
+
+def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
+    """Columns are matched by name. The reference's identifier and label apply if they exist."""
+    chosen = reference.selection
+    selection = Selection(
+        chosen.columns,
+        chosen.log,
+        settings.new_identifier or shared_column(table, chosen.identifier),
+        settings.new_label or shared_column(table, chosen.label),
+        settings.anomaly_label,
+    )
+    new = select(table, selection, new_rows=True)
+    for before, after in zip(reference.columns, new.columns, strict=True):
+        if (before in reference.date_columns) != (after in new.date_columns):
+            raise CalibadError(
+                f"Column {quoted(after)} holds dates in one table and numbers in the other. "
+                "Save it the same way in both."
+            )
+    return Rows(reference, new)
+
+
+Ends = tuple[float | None, float | None]
+
+
+def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | None) -> Dataset:
+    """``origin`` is each point's position in ``dataset.X``, or −1 if it was sprayed.
+
+    Sprayed points beyond the bounds are impossible, and do not land. Erased and unusable rows go;
+    the others keep their cells.
+    """
+    if bounds is not None and len(bounds) == X.shape[1]:
+        low, high = np.array(bounds, dtype=float).T
+        lands = (origin >= 0) | ~((low > X) | (high < X)).any(axis=1)
+        X, origin = X[lands], origin[lands]
+    selection, sprayed = dataset.selection, origin < 0
+    positions = np.where(sprayed, -1, np.flatnonzero(dataset.usable)[origin])
+    frame = dataset.table.cells.reindex(positions).reset_index(drop=True)
+    for name, values in zip(dataset.columns, X.T, strict=True):
+        if name in dataset.date_columns:
+            frame[name] = pd.to_datetime(np.round(values * 86_400), unit="s")
+        else:
+            frame[name] = 10**values if name in selection.log else values
+    if selection.identifier and selection.identifier not in dataset.columns:
+        names = frame[selection.identifier].astype("str")
+        frame[selection.identifier] = names.mask(sprayed, "Drawn point")
+    table = table_from_frame(frame, f"{dataset.name}, with drawing")
+    # Nobody knows whether a drawn point is an anomaly, so the labels no longer apply.
+    return select(table, replace(selection, label=None))

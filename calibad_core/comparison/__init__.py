@@ -1,0 +1,1 @@
+"""calibad beside other methods, on the same rows."""

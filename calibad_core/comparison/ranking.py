@@ -1,0 +1,129 @@
+"""Who did best in a contest, and who is within noise of them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from calibad_core.arrays import Array
+from calibad_core.comparison.trials import Contest, Trial
+from calibad_core.evaluation import wrongly_flagged_share
+from calibad_core.fitting.tuning import EDGE
+
+RESAMPLES = 200
+CONFIDENCE = 0.95
+#: With fewer rows than these, resampling understates the noise.
+FEWEST_ORDINARY, FEWEST_ANOMALIES = 50, 5
+TAIL_MASSES = np.linspace(*EDGE, 101)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A figure of merit. ``feat`` says what its winner did."""
+
+    name: str
+    format: str
+    meaning: str
+    feat: str = "did best"
+    higher_is_better: bool = False
+    is_ranked: bool = True
+
+    def text(self, value: float) -> str:
+        """A volume in the thousands is written out."""
+        return f"{value:,.0f}" if 1000 <= value < 1e9 else format(value, self.format).rstrip(".")
+
+
+WRONGLY_FLAGGED = Measure(
+    "Wrongly flagged",
+    ".1%",
+    "Of the rows that a method ranks most unusual at the alarm level, the share that the true "
+    "density would pass.",
+    "comes closest to the truth",
+)
+ROC_AUC = Measure(
+    "ROC AUC",
+    ".3f",
+    "How often a labelled anomaly looks more unusual than an ordinary row.",
+    "ranks the labelled anomalies best",
+    higher_is_better=True,
+)
+TAIL_VOLUME = Measure(
+    "Tail volume",
+    "#.3g",
+    f"The mean size of the regions that hold {EDGE[0]:.0%} to {EDGE[1]:.0%} of ordinary rows. "
+    "calibad tunes itself by this measure.",
+    "encloses new rows most tightly",
+)
+
+
+def deciding_measure(contest: Contest) -> Measure:
+    """The truth if it is known, else the labels if there are enough, else the volume."""
+    if contest.law:
+        return WRONGLY_FLAGGED
+    return ROC_AUC if contest.anomalous.sum() >= FEWEST_ANOMALIES else TAIL_VOLUME
+
+
+def statistic(contest: Contest, trial: Trial, level: float) -> Callable[[Array, Array], float]:
+    """The deciding measure, as a function of which ordinary and anomalous rows are counted."""
+    ordinary, anomalies = trial.scores[~contest.anomalous], trial.scores[contest.anomalous]
+    if (truth := contest.true_density) is not None:
+        return lambda picks, _: wrongly_flagged_share(ordinary[picks], truth[picks], level)
+    if deciding_measure(contest) is ROC_AUC:
+
+        def area(picks: Array, anomaly_picks: Array) -> float:
+            ranks = rankdata(np.append(ordinary[picks], anomalies[anomaly_picks]))
+            return float(ranks[: len(picks)].mean() - (len(picks) + 1) / 2) / len(anomaly_picks)
+
+        return area
+    volumes = trial.sets.volumes[trial.sets.index_at_score(ordinary)]
+    places = np.ceil(TAIL_MASSES * len(volumes) - 1e-7).astype(int) - 1
+    return lambda picks, _: float(np.sort(volumes[picks])[places].mean())
+
+
+@dataclass(frozen=True)
+class Standings:
+    """``values`` run from the best method to the worst.
+
+    A method's ``margin`` is how far it could trail the best by the luck of the held-out rows
+    alone, by a paired bootstrap. The luck of the training rows is not in it. Without enough rows
+    to tell, there are no margins.
+    """
+
+    measure: Measure
+    values: dict[str, float]
+    margins: dict[str, float] | None
+
+    @classmethod
+    def of(cls, contest: Contest, trials: Mapping[str, Trial], level: float) -> Self:
+        measure = deciding_measure(contest)
+        functions = {name: statistic(contest, trial, level) for name, trial in trials.items()}
+        sizes = len(contest.ordinary), int(contest.anomalous.sum())
+        values = {name: function(*map(np.arange, sizes)) for name, function in functions.items()}
+        order = sorted(values, key=values.__getitem__, reverse=measure.higher_is_better)
+        values = {name: values[name] for name in order}
+        if min(sizes[0], len(contest.training)) < FEWEST_ORDINARY:
+            return cls(measure, values, None)
+        rng = np.random.default_rng(0)
+        draws = ([rng.choice(size, size) for size in sizes] for _ in range(RESAMPLES))
+        again = np.array([[functions[name](*picks) for name in order] for picks in draws])
+        # The winner was picked after the fact, so allow for every rival (Bonferroni).
+        errors = ndtri(1 - (1 - CONFIDENCE) / (2 * max(1, len(order) - 1)))
+        margins = errors * (again - again[:, :1]).std(axis=0, ddof=1)
+        return cls(measure, values, dict(zip(order, margins.tolist(), strict=True)))
+
+    @property
+    def best(self) -> str:
+        return next(iter(self.values))
+
+    @property
+    def within_noise(self) -> list[str]:
+        """The rivals that these rows cannot tell from the best."""
+        top = self.values[self.best]
+        return [
+            name
+            for name, value in list(self.values.items())[1:]
+            if self.margins is None or abs(value - top) <= self.margins[name]
+        ]

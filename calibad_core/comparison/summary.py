@@ -1,0 +1,173 @@
+"""calibad beside other methods on one data set: the figures of merit, and what they say."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.analysis.settings import Settings
+from calibad_core.calibration import Calibration, unreachable_level
+from calibad_core.comparison.ranking import (
+    ROC_AUC,
+    TAIL_VOLUME,
+    WRONGLY_FLAGGED,
+    Measure,
+    Standings,
+)
+from calibad_core.comparison.trials import LABELS, Contest, Trial
+from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.errors import CalibadError
+from calibad_core.evaluation import label_metrics
+from calibad_core.fitting.fit_warnings import level_above_tail
+
+DETECTED = Measure(
+    "Anomalies caught",
+    ".0%",
+    "The share of labelled anomalies that are flagged.",
+    higher_is_better=True,
+)
+FALSE_ALARMS = Measure(
+    "False alarms",
+    ".1%",
+    "The share of ordinary rows that are flagged. It should be near the alarm level.",
+    is_ranked=False,
+)
+FIT_TIME = Measure("Fit (ms)", ",.0f", "Time to tune, fit and calibrate, timed once.")
+MAP_TIME = Measure("Map (ms)", ",.0f", "Time to work out every p-value on the map.")
+MEASURES = (WRONGLY_FLAGGED, ROC_AUC, DETECTED, FALSE_ALARMS, TAIL_VOLUME, FIT_TIME, MAP_TIME)
+
+#: Ties are mentioned when a method flags less than this share of what the alarm level allows.
+USABLE_SHARE = 0.8
+
+
+def _and(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _ties_heavily(calibration: Calibration | None) -> bool:
+    """Whether most of the lowest fifth of the scores repeat another."""
+    tails = [scores[: len(scores) // 5] for scores in getattr(calibration, "references", ())]
+    return 2 * sum(len(np.unique(tail)) for tail in tails) < sum(map(len, tails))
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """``trials`` and ``failures`` are by name; ``LABELS`` has the names to show."""
+
+    contest: Contest
+    trials: dict[str, Trial]
+    failures: dict[str, str]
+    level: float
+
+    @cached_property
+    def standings(self) -> Standings:
+        return Standings.of(self.contest, self.trials, self.level)
+
+    def false_alarms(self, name: str) -> float:
+        """The share of the ordinary held-out rows that this method flags."""
+        return float(np.mean(self.trials[name].p_values[~self.contest.anomalous] <= self.level))
+
+    def _figures(self, name: str) -> dict[Measure, float | None]:
+        trial = self.trials[name]
+        labelled = label_metrics(self.contest.anomalous, trial.p_values <= self.level, trial.scores)
+        return {
+            ROC_AUC: labelled.roc_auc,
+            DETECTED: labelled.detection_rate,
+            FALSE_ALARMS: self.false_alarms(name),
+            TAIL_VOLUME: trial.sets.tail_volume(),
+            FIT_TIME: 1000 * trial.fit_seconds,
+            MAP_TIME: 1000 * trial.map_seconds,
+            self.standings.measure: self.standings.values[name],
+        }
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each method, the best first, and a column for each measure that applies."""
+        rows = {LABELS[name]: self._figures(name) for name in self.standings.values}
+        measures = dict.fromkeys([self.standings.measure, *MEASURES])
+        columns = {x.name: [figures.get(x) for figures in rows.values()] for x in measures}
+        return pd.DataFrame(columns, pd.Index(rows, name="Method"), dtype=float).dropna(axis=1)
+
+    @property
+    def headline(self) -> tuple[str, ...]:
+        """Who did best. Every second piece is for emphasis."""
+        standings = self.standings
+        best, close = LABELS[standings.best], [LABELS[name] for name in standings.within_noise]
+        if len(self.trials) == 1:
+            return "Only ", best, " has a result. Add a method to compare it with."
+        if standings.margins is None:
+            rows = len(self.contest.rows.reference.X)
+            return "With only ", f"{rows:,} rows", ", any difference between methods may be noise."
+        ending = "by a clear margin on this sample"
+        if close:
+            who = _and(close) if len(close) <= 2 else f"{len(close)} others"
+            ending = f"but {who} {'are' if close[1:] else 'is'} within noise"
+        return "", best, f" {standings.measure.feat}, {ending}."
+
+    @property
+    def method(self) -> str:
+        """Which rows were fitted, and which judged by."""
+        contest = self.contest
+        judges = f"{len(contest.ordinary):,} {'fresh' if contest.law else 'held-out'} rows"
+        if anomalies := int(contest.anomalous.sum()):
+            kind = "planted" if contest.law else "labelled"
+            judges += f" and {anomalies:,} {kind} anomal{'y' if anomalies == 1 else 'ies'}"
+        return (
+            f"Fitted to {len(contest.training):,} rows and judged on {judges}. "
+            "Other rows may change the order."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What makes the contest uneven, or a figure misleading."""
+        total = len(self.contest.training)
+        fewer = [
+            f"{LABELS[name]} {trial.fitted_rows:,}"
+            for name, trial in self.trials.items()
+            if trial.fitted_rows < total
+        ]
+        notes = [note for name in self.trials for note in self._notes_on(name) if note]
+        if fewer:
+            opening = f"For speed, slow methods were given a random sample of the {total:,} rows"
+            notes.insert(0, f"{opening}: {_and(fewer)}.")
+        return list(dict.fromkeys(notes))
+
+    def _notes_on(self, name: str) -> list[str | None]:
+        estimator, label = self.trials[name].estimator, LABELS[name]
+        notes = [unreachable_level(self.level, estimator.smallest_p_value_)]
+        if isinstance(estimator, CalibratedAnomalyDetector):
+            own = [*estimator.shortfalls_, level_above_tail(self.level, estimator.tail_mass_)]
+            notes += [f"{label}: {note}" for note in own if note]
+            if estimator.bounds:
+                notes.append("calibad is told the known bounds, which the baselines cannot use.")
+        elif self.false_alarms(name) < USABLE_SHARE * self.level and _ties_heavily(
+            estimator.calibration_
+        ):
+            notes.append(
+                f"{label} gives many rows the same score. Tied rows pass together, so it flags "
+                f"{self.false_alarms(name):.1%} of ordinary rows, well under the alarm level."
+            )
+        if estimator.calibration == "in_sample":
+            notes.append("p-values from training scores are not calibrated: see Reliability.")
+        return notes
+
+
+def compare(
+    contest: Contest,
+    entries: Mapping[str, Settings],
+    level: float,
+    progress: Callable[[float, str], object] = lambda share, label: None,
+) -> Comparison:
+    """Run whatever the contest has not yet run, telling ``progress`` before each."""
+    waiting = [name for name, settings in entries.items() if not contest.has_run(name, settings)]
+    for done, name in enumerate(waiting):
+        progress(done / len(waiting), LABELS[name])
+        contest.run(name, entries[name])
+    outcomes = {name: contest.run(name, settings) for name, settings in entries.items()}
+    trials = {name: each for name, each in outcomes.items() if isinstance(each, Trial)}
+    failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
+    if not trials:
+        raise CalibadError(f"No method could be fitted. {next(iter(failures.values()), '')}")
+    return Comparison(contest, trials, failures, level)

@@ -1,0 +1,150 @@
+"""Several methods fitted to the same rows, and scored on rows that none of them saw."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from calibad_core.analysis.estimators import Estimator, estimator_of
+from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.settings import CALIBAD, Settings
+from calibad_core.arrays import Array
+from calibad_core.data.laws import LAWS, Law
+from calibad_core.errors import CalibadError
+from calibad_core.evaluation import LevelSets
+from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.scaling import subsample
+from calibad_core.theory import true_p_value
+
+SECOND = "second"
+LABELS = {CALIBAD: "calibad", SECOND: "Second calibad"} | {
+    name: baseline.label for name, baseline in BASELINES.items()
+}
+DEFAULT_BASELINES = ("knn", "one_class_svm", "isolation_forest")
+
+FEWEST_ROWS = 15
+HELD_OUT_SHARE = 0.3
+#: Of the ordinary rows, and again of the labelled anomalies.
+MOST_HELD_OUT = 5000
+FRESH_ANOMALIES = 500
+VOLUME_POINTS = 2**14
+
+
+def entries(
+    settings: Settings, baselines: Iterable[str], second: Mapping[str, Any] | None = None
+) -> dict[str, Settings]:
+    """What to fit, by name. ``second`` holds what a second calibad changes.
+
+    Each entry keeps only the settings that its fit depends on, so the rest never cause a refit.
+    """
+    own = settings.but(method=CALIBAD, level=Settings().level, fdr=None, show_truth=False)
+    shared = settings.model_dump(include={"calibration", "random_state"})
+    return {
+        CALIBAD: own,
+        **({} if second is None else {SECOND: own.but(**second)}),
+        **{name: Settings.of(method=name, **shared) for name in baselines},
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One method's answers. ``scores`` and ``p_values`` are those of the held-out rows."""
+
+    estimator: Estimator
+    fitted_rows: int
+    scores: Array
+    p_values: Array
+    p_value_map: Array
+    sets: LevelSets
+    fit_seconds: float
+    map_seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """``anomalous`` marks the held-out rows that are labelled so; the others are *ordinary*."""
+
+    rows: Rows
+    law: Law | None
+    training: Array
+    held_out: Array
+    anomalous: Array
+    _latest: dict[str, tuple[Settings, Trial | str]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def on(cls, rows: Rows, data: str) -> Self:
+        """Hold out 30% of the rows, or draw fresh ones if ``data`` names their law."""
+        dataset, law = rows.reference, LAWS.get(data)
+        X, labels = dataset.X, dataset.labels
+        rng = np.random.default_rng([1, 1])  # No sample's seed gives this stream.
+        if law and not rows.is_drawn:
+            planted, _ = law.contaminated(0 if labels is None else FRESH_ANOMALIES, rng, share=1)
+            fresh = np.vstack([law.sample(MOST_HELD_OUT, rng), planted])
+            return cls(rows, law, X, fresh, np.arange(len(fresh)) >= MOST_HELD_OUT)
+        if len(X) < FEWEST_ROWS:
+            raise CalibadError(
+                f"A comparison needs {FEWEST_ROWS} rows, some to fit and some to judge by, but "
+                f"there are {len(X)}. Add rows."
+            )
+        if labels is None or HELD_OUT_SHARE * np.count_nonzero(~labels) < 1:
+            labels = np.zeros(len(X), dtype=bool)
+        held = np.zeros(len(X), dtype=bool)
+        for members in (np.flatnonzero(~labels), np.flatnonzero(labels)):
+            count = min(int(HELD_OUT_SHARE * len(members)), MOST_HELD_OUT)
+            held[rng.choice(members, count, replace=False)] = True
+        return cls(rows, None, X[~held], X[held], labels[held])
+
+    @cached_property
+    def ordinary(self) -> Array:
+        return self.held_out[~self.anomalous]
+
+    @cached_property
+    def true_density(self) -> Array | None:
+        """At the ordinary held-out rows."""
+        return self.law.pdf(self.ordinary) if self.law else None
+
+    @cached_property
+    def true_p_value_map(self) -> Array | None:
+        grid = self.rows.window.fine
+        return grid.shaped(true_p_value(self.law, grid.points)) if self.law else None
+
+    @cached_property
+    def best_sets(self) -> LevelSets | None:
+        return LevelSets.of_law(self.law) if self.law else None
+
+    def has_run(self, name: str, settings: Settings) -> bool:
+        return name in self._latest and self._latest[name][0] == settings
+
+    def run(self, name: str, settings: Settings) -> Trial | str:
+        """The method's trial, or why it failed. The latest one under each name is remembered."""
+        if not self.has_run(name, settings):
+            try:
+                self._latest[name] = settings, self._trial(settings)
+            except (ValueError, ArithmeticError, MemoryError) as error:
+                self._latest[name] = settings, str(error) or "It ran out of memory."
+        return self._latest[name][1]
+
+    def _trial(self, settings: Settings) -> Trial:
+        estimator, grid = estimator_of(settings, self.rows.reference), self.rows.window.fine
+        # Calibrating scores every row, which a slow baseline can afford no more than fitting them.
+        baseline = BASELINES.get(settings.method)
+        training = subsample(self.training, baseline.row_limit) if baseline else self.training
+        started = time.perf_counter()
+        estimator.fit_quietly(training)
+        fitted = time.perf_counter()
+        p_value_map = grid.shaped(estimator.p_values(grid.points))
+        mapped = time.perf_counter()
+        bounds = self.law.bounds if self.law else None
+        return Trial(
+            estimator,
+            len(training),
+            estimator.score_samples(self.held_out),
+            estimator.p_values(self.held_out),
+            p_value_map,
+            LevelSets.measure(estimator.score_samples, self.ordinary, bounds, points=VOLUME_POINTS),
+            fitted - started,
+            mapped - fitted,
+        )

@@ -1,0 +1,43 @@
+"""Warnings, in plain words, for a fit that is not quite what was asked for."""
+
+from calibad_core.fitting.model import Model, Recipe
+from calibad_core.text import percent
+
+
+def level_above_tail(level: float, tail_mass: float) -> str | None:
+    if level <= tail_mass:
+        return None
+    return (
+        f"The alarm level of {percent(level)} is above the modelled tail, which holds "
+        f"{tail_mass:.1%} of the rows. Rows on the plateau all tie, so fewer may be flagged than "
+        "the level allows. Raise the cap or lower the level."
+    )
+
+
+def fit_shortfalls(model: Model, recipe: Recipe) -> list[str]:
+    """A draft is rough on purpose, so it has none."""
+    solution, report = model.solution, model.convergence
+    messages: list[str] = []
+    if recipe.draft:
+        return messages
+    if not report.converged:
+        messages.append(
+            f"The solver stopped after {report.iterations} iterations with a residual of "
+            f"{report.residual:.2g}, short of {report.tolerance:.2g}. The density is approximate; "
+            "a larger γ is easier to solve."
+        )
+    if (
+        recipe.capping != "none"
+        and recipe.threshold == "q"
+        and abs(solution.q / recipe.value - 1) > 0.2
+    ):
+        messages.append(
+            f"The nearest fit has q = {solution.q:.3g}, not {recipe.value:.3g}, because rows far "
+            "from all others already hold that share. Raise q, or give a tail mass instead."
+        )
+    if solution.is_too_coarse:
+        messages.append(
+            "The data spans too many bandwidths for the grid, so the density is smoother than "
+            "asked. Widen the bandwidth, or put a long-tailed column on a log scale."
+        )
+    return messages

@@ -1,0 +1,101 @@
+"""From a fitted density to a score that orders every point, however far from the data.
+
+A score has three ranges. On the plateau it is one constant. In the tail it is the density as a
+share of the cap. Where the density is too small to tell rows apart it is minus the distance to
+the nearest rows.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from calibad_core.arrays import Array
+from calibad_core.scaling import Box, inside, subsample
+from calibad_core.solvers.base import Surfaces
+from calibad_core.solvers.cap_search import SHOULDER
+
+NEIGHBOURS = 8
+#: Beyond twice this many rows, distances are to this many sparse rows and as many of the rest.
+ANCHORS = 3000
+#: A density is too small to rank by under this many times one row's own contribution...
+FLOOR_ROWS = 1.0
+#: ...or under this share of the cap, if that is less.
+FLOOR_SHARE = 0.3
+
+
+def density_floor(row_peak: float, cap: float) -> float:
+    """``row_peak`` is the height that one row adds to a plain kernel estimate."""
+    return min(FLOOR_ROWS * row_peak, FLOOR_SHARE * cap)
+
+
+def shouldered(density: Array, cap: float) -> Array:
+    """The density as a share of the cap, with the whole plateau tied."""
+    return density if math.isinf(cap) else np.minimum(density / cap, SHOULDER)
+
+
+def _settled(scores: Array) -> Array:
+    """Eight digits, so that rounding noise cannot break a tie with a reference score."""
+    mantissa, exponent = np.frexp(scores)
+    return np.ldexp(np.rint(mantissa * 2**26), exponent - 26)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Mean distance to the nearest rows."""
+
+    tree: KDTree
+    rows: Array
+
+    @classmethod
+    def among(cls, Z: Array, density: Surfaces | None = None) -> Self:
+        """Thins large data, keeping the rows where ``density`` is least: they matter most here."""
+        rows = np.arange(len(Z))
+        if len(Z) > 2 * ANCHORS:
+            rows = subsample(rows, ANCHORS)
+            if density is not None:
+                rows = np.union1d(rows, np.argpartition(density.read(Z)[0], ANCHORS)[:ANCHORS])
+        return cls(KDTree(Z[rows], balanced_tree=False), rows)
+
+    def distance(self, Z: Array, rows: Array | None = None) -> Array:
+        """``rows`` numbers the queries if they are fitted rows, so that none finds itself."""
+        count = max(1, min(NEIGHBOURS, len(self.rows) // 4))
+        if rows is None:
+            return self.tree.query(Z, range(1, count + 1))[0].mean(axis=1)
+        distances = self.tree.query(Z, range(1, count + 2))[0]
+        itself = np.isin(rows, self.rows)
+        return np.where(itself, distances[:, 1:].mean(axis=1), distances[:, :-1].mean(axis=1))
+
+
+@dataclass(frozen=True)
+class TailScorer:
+    """Scores under each of a stack of models that share a cap."""
+
+    surfaces: Surfaces
+    cap: float
+    floor: float
+    neighbours: Neighbours
+    box: Box | None
+
+    def scores(self, Z: Array) -> Array:
+        """Shape (models, rows)."""
+        density = self.surfaces.read(Z)
+        beyond = np.zeros(len(Z), bool) if self.box is None else ~inside(Z, self.box)
+        far = (density <= self.floor) | beyond
+        needed = far.any(axis=0)
+        distance = np.zeros(len(Z))
+        distance[needed] = self.neighbours.distance(Z[needed])
+        if self.box is not None:  # Impossible values rank under every possible one seen.
+            tree = self.neighbours.tree
+            distance[beyond] += 2 * np.linalg.norm(tree.maxes - tree.mins)
+        return _settled(np.where(far, -distance, shouldered(density, self.cap)))
+
+    def own_scores(self, Z: Array, layers: Array) -> Array:
+        """The fitted rows' scores, each under the model of its layer."""
+        density = self.surfaces.read(Z, layers)
+        scores = shouldered(density, self.cap)
+        far = np.flatnonzero(density <= self.floor)
+        scores[far] = -self.neighbours.distance(Z[far], far)
+        return _settled(scores)

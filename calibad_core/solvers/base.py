@@ -1,0 +1,95 @@
+"""What the rest of the library needs from a solver. Densities are in standardised coordinates."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before it can be found)
+from threadpoolctl import ThreadpoolController
+
+from calibad_core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """``residual`` is the stopping value, as a share of the cap. It aims for ``tolerance``."""
+
+    converged: bool
+    iterations: int
+    residual: float
+    tolerance: float
+
+
+def estimate_limit(dim: int) -> float:
+    """A *trusted* density is at most this many times a plain kernel estimate.
+
+    Far from the data a fit ripples around zero, or levels off under a log link, while that
+    estimate keeps falling.
+    """
+    return 5 ** max(1, dim / 2)
+
+
+def background_volume(dim: int) -> float:
+    """μ gives mass 1 to the box of ±3 standardised units, which has this volume."""
+    return 6.0**dim
+
+
+class Surfaces(Protocol):
+    """One or more fitted densities, not yet clipped at the cap."""
+
+    @property
+    def convergence(self) -> Convergence: ...
+
+    def read(self, Z: Array, layers: Array | None = None) -> Array:
+        """Every density at every row, shape (layers, rows); or each row under its own layer."""
+
+
+class Solution(Protocol):
+    """The fit to all rows at one cap."""
+
+    @property
+    def cap(self) -> float: ...
+    @property
+    def tail_mass(self) -> float: ...
+    @property
+    def q(self) -> float: ...
+    @property
+    def density(self) -> Surfaces: ...
+    @property
+    def trusted(self) -> Surfaces: ...
+    @property
+    def is_too_coarse(self) -> bool: ...
+
+
+class Problem(Protocol):
+    """Rows, folds, a kernel and a loss."""
+
+    def guess_cap(self, kind: str, value: float) -> float: ...
+
+    def solve(self, gamma: float, cap: float, start: object = None) -> Solution: ...
+
+    def solve_folds(self, gammas: Array, caps: Array, start: object = None) -> Surfaces: ...
+
+
+_lock = threading.Lock()
+# Finding the libraries takes milliseconds, so it is done once.
+_controller = cache(ThreadpoolController)
+_limits: list[Any] = []
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Small matrix products are fastest on one thread, by ten times or more on a busy computer.
+
+    The limit is the whole process's, so of overlapping fits the last to end lifts it.
+    """
+    with _lock:
+        _limits.append(_controller().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            _limits.pop().restore_original_limits()

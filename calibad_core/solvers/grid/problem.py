@@ -1,0 +1,148 @@
+"""Rows binned on a lattice, and the fits that ADMM gives there."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.kernels import Kernel
+from calibad_core.losses import ProperLoss
+from calibad_core.scaling import Box
+from calibad_core.solvers.base import Convergence, background_volume, estimate_limit
+from calibad_core.solvers.cap_search import SHOULDER, guess_cap
+from calibad_core.solvers.grid.admm import HIGHEST, Objective, State, minimise
+from calibad_core.solvers.grid.lattice import Lattice
+from calibad_core.solvers.grid.spectrum import Spectrum
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Nodes for each bandwidth, and the solver's tolerance."""
+
+    nodes_per_width: float
+    tolerance: float
+
+
+EXACT = Quality(4, 3e-3)
+DRAFT = Quality(2, 1.5e-2)
+#: Nodes along each axis for a kernel that has no bandwidth, by dimension.
+PERIODIC_NODES = {1: 256, 2: 96}
+#: Eigenvalues under this pass nothing that single precision could hold.
+NEGLIGIBLE = 1e-8
+#: The cap is first guessed from the uncapped LSIF fit at this middling γ, which is one filter.
+GUESSING_GAMMA = 0.3
+#: Without a cap, accuracy is measured at the cap that this q would give: most of the density.
+UNCAPPED_Q = 0.7
+
+
+@dataclass(frozen=True)
+class GridSurfaces:
+    """A stack of densities on one lattice."""
+
+    lattice: Lattice
+    fields: Array
+    convergence: Convergence
+
+    def read(self, Z: Array, layers: Array | None = None) -> Array:
+        return self.lattice.read(self.fields, Z, layers)
+
+
+@dataclass(frozen=True)
+class GridFit:
+    """The fit to all rows at one cap."""
+
+    cap: float
+    tail_mass: float
+    q: float
+    density: GridSurfaces
+    trusted: GridSurfaces
+    state: State
+    #: Whether the nodes lie over a bandwidth apart.
+    is_too_coarse: bool = False
+
+
+class GridProblem:
+    """Binned rows and a diagonalised kernel, ready to be solved for any γ and cap."""
+
+    def __init__(
+        self,
+        Z: Array,
+        folds: Array | None,
+        kernel: Kernel,
+        loss: ProperLoss,
+        box: Box | None,
+        full_cap: bool = False,
+        quality: Quality = EXACT,
+    ) -> None:
+        self.loss, self.full_cap, self.quality = loss, full_cap, quality
+        if kernel.has_bandwidth is False:
+            self.lattice = Lattice.over(kernel.box, PERIODIC_NODES[Z.shape[1]])
+        else:
+            self.lattice = Lattice.around(Z, kernel.bandwidth, quality.nodes_per_width, box)
+        spacing = max(axis.spacing for axis in self.lattice.axes)
+        self.is_too_coarse = kernel.has_bandwidth is True and spacing > kernel.bandwidth
+        self.spectrum = Spectrum.of(kernel, self.lattice, NEGLIGIBLE)
+        self.volume = background_volume(Z.shape[1])
+        counts = self.lattice.count(Z, folds)
+        self.masses = counts.sum(axis=0) / len(Z)
+        to_density = self.volume / self.lattice.cell_volume
+        self.density = (self.masses * to_density).astype(np.float32)[None]
+        if folds is not None:
+            rest = (len(Z) - np.bincount(folds)).reshape(-1, *[1] * Z.shape[1])
+            self.fold_densities = ((counts.sum(axis=0) - counts) / rest * to_density).astype("f")
+
+    def guess_cap(self, kind: str, value: float) -> float:
+        values = self.spectrum.values
+        gains = (1 + GUESSING_GAMMA) * values / (values + GUESSING_GAMMA)
+        sharpened = self.spectrum.filter(self.density, gains)
+        return guess_cap(sharpened[0], self.masses, kind, value) / self.volume
+
+    def _minimise(
+        self, densities: Array, gammas: Array, caps: Array, start: State | None, full_cap: bool
+    ) -> tuple[GridSurfaces, GridSurfaces, State, Objective]:
+        scales = caps if np.isfinite(caps).all() else caps.clip(max=self.guess_cap("q", UNCAPPED_Q))
+        objective = Objective(
+            self.loss, self.spectrum, densities, gammas, caps * self.volume, scales * self.volume
+        )
+        estimate = self.spectrum.filter(densities, self.spectrum.values)
+        start = start or objective.cold_start(estimate)
+        fields, state, report = minimise(objective, start, self.quality.tolerance, full_cap)
+        fields = np.minimum(fields, objective.per_layer(objective.scales * HIGHEST))
+        trusted = np.minimum(fields, estimate_limit(len(self.lattice.axes)) * estimate)
+        surfaces = (GridSurfaces(self.lattice, f / self.volume, report) for f in (fields, trusted))
+        return next(surfaces), next(surfaces), state, objective
+
+    def solve(self, gamma: float, cap: float, start: object = None) -> GridFit:
+        """The fit to all rows. ``start`` is used if it is a fit on the same lattice."""
+        state = None
+        if isinstance(start, GridFit) and start.density.lattice == self.lattice:
+            state = start.state
+        arguments = self.density, np.array([gamma]), np.array([cap])
+        density, trusted, state, objective = self._minimise(*arguments, state, False)
+        resumable, q = state, self._dual_mass(objective, state)
+        if self.full_cap:
+            density, trusted, _, _ = self._minimise(*arguments, state, True)
+        tail_mass = 1 - float(self.masses[density.fields[0] >= SHOULDER * cap].sum())
+        return GridFit(cap, tail_mass, q, density, trusted, resumable, self.is_too_coarse)
+
+    def _dual_mass(self, objective: Objective, state: State) -> float:
+        """The q for which this cap is optimal: 1 less the data's pull that the cap cancels."""
+        if math.isinf(objective.caps[0]):
+            return 1.0
+        capped = (state.scores >= objective.ceilings) & (self.density > 0)
+        pull = (
+            state.multipliers[capped] - self.loss.derivatives(state.scores[capped]).negative_slope
+        )
+        pull /= np.minimum(self.loss.derivatives(objective.ceilings.ravel()).positive_slope, -1e-20)
+        cancelled = 1 - (pull / self.density[capped]).clip(0, 1)
+        return 1 - float(cancelled @ self.masses[capped[0]])
+
+    def solve_folds(self, gammas: Array, caps: Array, start: object = None) -> GridSurfaces:
+        """Trusted densities with each fold left out: layer g·K + k has γ number g, fold k."""
+        folds = len(self.fold_densities)
+        densities = np.concatenate([self.fold_densities] * len(gammas))
+        arguments = densities, gammas.repeat(folds), caps.repeat(folds)
+        state = start.state if isinstance(start, GridFit) else None
+        _, trusted, state, _ = self._minimise(*arguments, state, False)
+        return self._minimise(*arguments, state, True)[1] if self.full_cap else trusted

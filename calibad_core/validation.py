@@ -1,0 +1,126 @@
+"""Checks of an estimator's parameters and rows. Each error says what would work instead."""
+
+import math
+from collections.abc import Collection, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from calibad_core.arrays import Array
+from calibad_core.errors import CalibadError
+from calibad_core.losses import LSIF, ProperLoss
+from calibad_core.scaling import Box
+
+CAPPINGS = ("partial", "full", "none")
+SOLVERS = ("auto", "grid", "absorbed")
+CALIBRATIONS = ("cross", "split", "in_sample", None)
+DEFAULT_TAIL_MASS = 0.2
+FEWEST_ROWS = 10
+#: Single precision cannot resolve a fit beyond these.
+GAMMA_RANGE = (1e-9, 1e6)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise CalibadError(f"{name}={value!r} is unknown. Choose {', '.join(map(repr, choices))}.")
+
+
+def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
+        limits = f"above {low:g}" if math.isinf(high) else f"between {low:g} and {high:g}"
+        raise CalibadError(f"{name} must be a number {limits}, not {value!r}.")
+    return float(value)
+
+
+def check_auto(name: str, value: Any, low: float = 0, high: float = math.inf) -> float | None:
+    """The number, or None for "auto"."""
+    if isinstance(value, str) and value == "auto":
+        return None
+    return check_number(f'{name}, unless it is "auto",', value, low, high)
+
+
+def check_threshold(alpha: Any, q: Any, tail_mass: Any, capping: str) -> tuple[str, float]:
+    """Which of the three was given, and its value."""
+    named = {"alpha": alpha, "q": q, "tail_mass": tail_mass}
+    given = {name: value for name, value in named.items() if value is not None}
+    if len(given) > 1:
+        raise CalibadError(f"{' and '.join(given)} each set the cap. Give only one of them.")
+    kind, value = next(iter(given.items()), ("tail_mass", DEFAULT_TAIL_MASS))
+    if kind == "q" and capping == "full":
+        raise CalibadError(
+            "The full cap has no q form, as its background loss depends on the cap too. "
+            "Give α or a tail mass, or use the partial cap."
+        )
+    return kind, check_number(kind, value, 0, math.inf if kind == "alpha" else 1)
+
+
+def choose_solver(solver: str, dim: int, loss: ProperLoss, capping: str) -> str:
+    if solver == "grid" and dim > 2:
+        raise CalibadError(
+            f"The grid solver takes 1 or 2 columns, not {dim}. "
+            "Choose fewer, or use the absorbed solver with the LSIF loss."
+        )
+    if solver != "absorbed" and dim <= 2:
+        return "grid"
+    if not isinstance(loss, LSIF) or capping == "full":
+        raise CalibadError(
+            "The absorbed solver, which more than 2 columns need, takes only the LSIF loss with "
+            "the partial cap or none. The grid solver takes any loss and cap on 1 or 2 columns."
+        )
+    return "absorbed"
+
+
+def check_finite(X: Array) -> None:
+    if not np.isfinite(X).all():
+        bad = np.flatnonzero(~np.isfinite(X).all(axis=1))
+        raise CalibadError(
+            f"{len(bad)} row(s) hold NaN or infinity, the first at position {bad[0]}. "
+            "Drop those rows or fill them in."
+        )
+
+
+def check_fitting_data(X: Array, names: Sequence[str]) -> None:
+    if len(X) < FEWEST_ROWS:
+        raise CalibadError(f"A fit needs at least {FEWEST_ROWS} rows, but n_samples={len(X)}.")
+    for column, name in zip(X.T, names, strict=True):
+        if (column[:100] == column[0]).all() and (column == column[0]).all():
+            raise CalibadError(
+                f"Column {name} is {column[0]:g} in every row, so it cannot tell rows apart. "
+                "Leave it out."
+            )
+
+
+def check_bounds(bounds: Any, X: Array, names: Sequence[str]) -> Box | None:
+    """One (low, high) a column, with an infinite end for None."""
+    if bounds is None:
+        return None
+    try:
+        box = tuple(
+            (-math.inf if low is None else float(low), math.inf if high is None else float(high))
+            for low, high in bounds
+        )
+    except (TypeError, ValueError):
+        box = ()
+    if len(box) != X.shape[1] or not all(low < high for low, high in box):
+        raise CalibadError(
+            f"bounds must hold one (low, high) with low < high for each of the {X.shape[1]} "
+            f"column(s), such as [(0, 1)] or [(0, None)], not {bounds!r}."
+        )
+    for column, name, (low, high) in zip(X.T, names, box, strict=True):
+        if beyond := np.count_nonzero((column < low) | (column > high)):
+            raise CalibadError(
+                f"Column {name} has {beyond} value(s) outside its bounds of {low:g} to {high:g}. "
+                "Widen the bounds or drop those rows."
+            )
+    return box
+
+
+def checked_rows(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
+    """Finite floats of shape (n, d). ``reset`` records the columns; otherwise they must match."""
+    rows = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+    check_finite(rows)
+    return rows

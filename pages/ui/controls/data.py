@@ -1,0 +1,171 @@
+"""The sidebar's first half: which data, and which of its columns."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from calibad_core.analysis.settings import FILE, MOST_SIMULATED_ROWS
+from calibad_core.data.dataset import ConstantColumnError, Dataset, default_columns
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.data.laws import LAWS
+from calibad_core.data.reader import Table
+from calibad_core.errors import CalibadError
+from calibad_core.validation import FEWEST_ROWS
+from pages.ui.controls.reading import (
+    automatic_reading_button,
+    missing_codes_control,
+    reading_controls,
+    sheet_picker,
+)
+from pages.ui.controls.uploads import file_picker
+from pages.ui.controls.widgets import bound, choice, controlled, folded, pick
+from pages.ui.session.pipeline import current_table, undrawn_rows
+from pages.ui.session.state import session
+from pages.ui.text import literal
+
+SOURCES = (
+    {FILE: "Your own file"}
+    | {
+        name: f"{law.label.removesuffix(' (one column)')} ({law.dim}-D)"
+        for name, law in LAWS.items()
+    }
+    | {name: f"{example.label} · real" for name, example in EXAMPLES.items()}
+)
+NONE = {None: "(none)"}
+
+
+def _switch_columns(*columns: str | None) -> None:
+    chosen = tuple(dict.fromkeys(name for name in columns if name))
+    session().settings = session().settings.with_columns(chosen)
+
+
+def data_controls() -> None:
+    data = session().settings.data
+    pick(
+        "Data",
+        "data",
+        SOURCES,
+        data,
+        session().switch_data,
+        "A simulated law, a real table, or yours.",
+    )
+    if data in LAWS:
+        st.caption(LAWS[data].description)
+        _sample_controls()
+    elif data in EXAMPLES:
+        st.caption(f"{EXAMPLES[data].description} Source: {EXAMPLES[data].credit}")
+    file_picker("Upload a table" if data == FILE else "Or upload your own table", "upload")
+    if data in LAWS:
+        return
+    table = None
+    with suppress(CalibadError), st.spinner("Reading the file…"):  # The page shows the error.
+        table = current_table()
+    if table:
+        sheet_picker(table)
+        _column_controls(table)
+    elif session().upload:
+        automatic_reading_button(session().settings.read_options)
+    if data == FILE and session().upload:
+        folded("How the file is read", _file_controls)
+
+
+def _file_controls() -> None:
+    reading_controls()
+    missing_codes_control()
+
+
+def _sample_controls() -> None:
+    size, seed, planted = st.columns([1.25, 1, 1.15], gap="xsmall")
+    with size:
+        limits: dict = {"min_value": FEWEST_ROWS, "max_value": MOST_SIMULATED_ROWS, "step": 100}
+        bound(st.number_input, "Rows", "size", help="How many rows to draw.", **limits)
+    with seed:
+        limits = {"min_value": 0, "max_value": 2**32 - 1}
+        bound(st.number_input, "Seed", "seed", help="Another seed, another sample.", **limits)
+    with planted:
+        bound(
+            st.number_input,
+            "Stray %",
+            "contamination",
+            shown=lambda share: 100 * share,
+            stored=lambda percent: percent / 100,
+            min_value=0.0,
+            max_value=50.0,
+            step=1.0,
+            format="%g",
+            help="Contamination: the share of rows planted anywhere in the picture.",
+        )
+    help = "Dashes show what the law's true density would give."
+    bound(st.toggle, "Overlay the truth", "show_truth", help=help)
+
+
+def _column_controls(table: Table) -> None:
+    if not table.numeric_columns:
+        return
+    dataset, constant = None, None
+    try:
+        dataset = undrawn_rows().reference
+    except ConstantColumnError as error:
+        constant = error.column
+    except CalibadError:
+        pass
+    columns = dataset.columns if dataset else session().settings.columns or default_columns(table)
+    across, up = (*columns, None)[:2]
+    numeric: dict[str | None, str] = {name: name for name in table.numeric_columns}
+    help = "The measurement along the bottom of each picture."
+    pick("First column", "across", numeric, across, lambda x: _switch_columns(x, up), help)
+    help = "The measurement up the side. Without one, the pictures are 1-D."
+    pick("Second column", "up", NONE | numeric, up, lambda y: _switch_columns(across, y), help)
+    if constant and up:
+        other = up if constant == across else across
+        st.button(f"Go on with {literal(other)} alone", on_click=_switch_columns, args=(other,))
+    _scale_controls(columns, dataset)
+    if dataset:
+        _missing_code_offers(dataset)
+    if session().settings.data == FILE:
+        folded("Names and labels", lambda: _name_controls(table))
+
+
+def _scale_controls(columns: tuple[str, ...], dataset: Dataset | None) -> None:
+    """A log scale is offered for a skewed positive column, and can always be turned off."""
+    current = session()
+    logged = set(current.settings.log)
+    for position, name in enumerate(columns):
+        if name in logged or (dataset and name in dataset.skewed_columns):
+
+            def toggle(_: bool, name: str = name) -> None:
+                current.change(log=sorted(logged ^ {name}), alpha=None, gamma=None, bandwidth=None)
+
+            help = "This column has a long upper tail. A log scale compares ratios instead."
+            label = f"Log scale for {literal(name)}"
+            controlled(st.toggle, label, f"log-{position}", name in logged, toggle, help=help)
+
+
+def _missing_code_offers(dataset: Dataset) -> None:
+    current = session()
+    codes = dict.fromkeys(code for found in dataset.suspected_missing.values() for code in found)
+    for code in codes:
+        st.button(
+            f"Treat {literal(code)} as missing",
+            type="primary",
+            on_click=current.change,
+            kwargs={"missing": (*current.settings.missing, code)},
+        )
+
+
+def _name_controls(table: Table) -> None:
+    columns: dict[str | None, str] = {name: name for name in table.columns}
+    choice("Identifier", "identifier", NONE | columns, "The column that names each row.")
+    choice(
+        "Label", "label", NONE | columns, "A column that marks known anomalies, to check against."
+    )
+    if session().settings.label:
+        bound(
+            st.text_input,
+            "Label of an anomaly",
+            "anomaly_label",
+            shown=lambda label: label or "",
+            stored=lambda text: text or None,
+            placeholder="Automatic",
+            help="The value that marks an anomaly.",
+        )

@@ -1,0 +1,108 @@
+"""What the reader decided about a file, and the controls that override it."""
+
+from dataclasses import asdict
+
+import pandas as pd
+import streamlit as st
+
+from calibad_core.data.reader import SEPARATORS, ReadOptions, Table
+from pages.ui.controls.widgets import bound, choice, pick
+from pages.ui.session.state import session
+from pages.ui.text import literal
+
+PREVIEW_ROWS = 100
+AUTOMATIC = {None: "Automatic"}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "mac_roman": "Mac Roman",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+}
+MENUS: dict[str, tuple[str, dict, str]] = {
+    "separator": (
+        "Separator",
+        {mark: words.capitalize() for mark, words in SEPARATORS.items()},
+        "What stands between the cells.",
+    ),
+    "decimal": (
+        "Decimal mark",
+        {".": "Point (1,234.5)", ",": "Comma (1.234,5)"},
+        "What stands before the decimals.",
+    ),
+    "day_first": (
+        "Dates",
+        {True: "Day first (31/12)", False: "Month first (12/31)"},
+        "How to read a date such as 01/02/2024.",
+    ),
+    "encoding": ("Encoding", ENCODINGS, "Change this if accents look wrong."),
+}
+
+
+def reading_account(table: Table) -> None:
+    """The decisions, the first rows as read, and every line left out."""
+    size = f"Read {len(table.cells):,} rows and {len(table.columns):,} columns from {table.name}."
+    st.markdown(literal(" ".join([size, *table.decisions])))
+    preview = table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_ROWS]
+    st.dataframe(preview.set_axis(pd.Index(table.lines[:PREVIEW_ROWS], name="line")), height=250)
+    if table.left_out:
+        st.markdown("**Lines left out**")
+        st.dataframe(pd.DataFrame(table.left_out[:10_000]), hide_index=True)
+
+
+def sheet_picker(table: Table, prefix: str = "") -> None:
+    """``prefix`` is "new_" for the settings of the new rows, here and below."""
+    current = session()
+
+    def switch(sheet: str | None) -> None:
+        """Another sheet is another table, with its own header and columns."""
+        stale = {prefix + name: None for name in ("header_line", "identifier", "label")}
+        current.change(**stale | {f"{prefix}sheet": sheet})
+        if not prefix:
+            current.settings = current.settings.with_columns(())
+
+    if len(table.sheets) > 1:
+        sheets = {name: name for name in table.sheets}
+        help = "The sheet of the workbook that holds the table."
+        pick("Sheet", f"{prefix}sheet", sheets, table.options.sheet, switch, help)
+
+
+def reading_controls(prefix: str = "") -> None:
+    bound(
+        st.number_input,
+        "Header line",
+        f"{prefix}header_line",
+        min_value=0,
+        step=1,
+        placeholder="Automatic",
+        help="The line that holds the column names; 0 if there is none.",
+    )
+    for name, (label, choices, help) in MENUS.items():
+        choice(label, prefix + name, AUTOMATIC | choices, help)
+
+
+def automatic_reading_button(options: ReadOptions, prefix: str = "") -> None:
+    """The way back from an override, such as an empty sheet, under which nothing can be read."""
+    given = [name for name, value in asdict(options).items() if value not in (None, ())]
+    if stale := {prefix + name: None for name in given if name != "missing"}:
+        st.button(
+            "Read it automatically",
+            key=f"{prefix}automatic",
+            on_click=session().change,
+            kwargs=stale,
+        )
+
+
+def missing_codes_control() -> None:
+    bound(
+        st.text_input,
+        "Codes for no value",
+        "missing",
+        shown="; ".join,
+        stored=lambda text: [code.strip() for code in text.split(";") if code.strip()],
+        placeholder="-999; 9999",
+        help="Cells holding one of these count as empty. Separate them with semicolons.",
+    )

@@ -1,0 +1,90 @@
+"""The live sliders, set to the values that the fit really used."""
+
+from calibad_core.analysis import Result, Settings
+from calibad_core.analysis.estimators import threshold_of
+from calibad_core.analysis.settings import CALIBAD
+from calibad_core.kernels import kernel_type
+from calibad_core.solvers.base import background_volume
+from pages.ui.live import Board, Button, Slider
+from pages.ui.session.pipeline import last_result
+from pages.ui.session.state import session
+
+AUTO = Button("Auto", "Choose smoothing and bandwidth from held-out rows")
+#: label, help, lowest, highest
+_SLIDERS = {
+    "tail_mass": ("Tail mass", "Share of rows under the cap", 0.01, 0.95),
+    "q": ("Area under the cap (q)", "Not an alarm rate: see lesson 4", 0.01, 0.99),
+    "alpha": ("Cap height (α)", "Density above this is “normal”", 0.005, 200),
+    "gamma": ("Smoothing (γ)", "Higher gives a calmer fit", 1e-4, 30),
+    "bandwidth": ("Bandwidth", "How far each row reaches", 0.04, 4),
+    "level": ("Alarm level", "Share of ordinary rows flagged", 0.001, 0.25),
+    "fdr": ("False-discovery rate", "Share of flagged rows that are ordinary", 0.01, 0.5),
+}
+
+
+def _values(settings: Settings, result: Result | None) -> dict[str, float]:
+    values = threshold_of(settings)
+    if settings.method == CALIBAD:
+        detector = result.detector if result else None
+        values["gamma"] = settings.gamma or (detector.gamma_ if detector else 0.1)
+        if kernel_type(settings.kernel).has_bandwidth:
+            values["bandwidth"] = settings.bandwidth or (detector.bandwidth_ if detector else 0.5)
+    return values | {"level": settings.level}
+
+
+def _range(name: str, result: Result | None) -> tuple[float, float]:
+    """The usual range, moved to the data's own scale where the slider has one."""
+    low, high = _SLIDERS[name][2:]
+    detector, tuning = (result.detector, result.tuning) if result else (None, None)
+    if name == "alpha" and result:
+        model = detector or result.estimator.scorer_
+        unit = model.scaling_.volume * background_volume(model.n_features_in_)
+        return low / unit, high / unit
+    if name == "bandwidth" and tuning:
+        return tuning.bandwidths[0] / 2, tuning.bandwidths[-1] * 3
+    if name == "gamma" and tuning:
+        return min(low, tuning.gammas[0] / 10), max(high, tuning.gammas[-1] * 10)
+    return low, high
+
+
+def set_sliders(board: Board) -> None:
+    """Ranges are left alone during a drag, so that the thumb stays under the pointer."""
+    result = last_result()
+    values = _values(session().settings, result)
+    board.values.update(values)
+    memory = session().memory
+    if not board.dragging or "sliders" not in memory:
+        memory["sliders"] = (
+            None,
+            [slider_for(name, value, result) for name, value in values.items()],
+        )
+    board.sliders = memory["sliders"][1]
+
+
+def slider_for(name: str, value: float, result: Result | None = None) -> Slider:
+    label, help, *_ = _SLIDERS[name]
+    low, high = (float(f"{end:.2g}") for end in _range(name, result))
+    is_share = name in ("tail_mass", "q")
+    return Slider(
+        name,
+        label,
+        min(low, value),
+        max(high, value),
+        value,
+        log=not is_share,
+        percent=is_share or name in ("level", "fdr"),
+        step=0.005 if is_share else None,
+        help=help,
+    )
+
+
+def take_moves(board: Board) -> None:
+    """Moving γ or the bandwidth ends automatic smoothing, and leaves the other where it stands."""
+    current = session()
+    moved = set(board.moved)
+    if moved & {"gamma", "bandwidth"}:
+        moved |= {"gamma", "bandwidth"} & board.values.keys()
+    if moved:
+        current.change(**{name: board.values[name] for name in moved})
+    if board.pressed == AUTO.label:
+        current.change(gamma=None, bandwidth=None)

@@ -1,0 +1,78 @@
+"""Streamlit widgets that show one setting and edit it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from pages.ui.session.state import session
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    *,
+    shown: Callable[[Any], Any] = lambda setting: setting,
+    stored: Callable[[Any], Any] = lambda entry: entry,
+    **options: Any,
+) -> None:
+    """A widget for the setting ``name``. ``shown`` and ``stored`` convert to and from its value."""
+
+    def store(entry: Any) -> None:
+        session().change(**{name: stored(entry)})
+
+    controlled(widget, label, name, shown(getattr(session().settings, name)), store, **options)
+
+
+def controlled(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    value: Any,
+    on_change: Callable[[Any], None],
+    **options: Any,
+) -> None:
+    """A widget that holds no state of its own: it shows ``value`` and reports a new one."""
+    key = f"control-{name}"
+    st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+
+def pick(
+    label: str,
+    name: str,
+    choices: Mapping[Any, str],
+    value: Any,
+    on_change: Callable[[Any], None],
+    help: str,
+) -> None:
+    """A menu over ``choices``, which map each value, None included, to its words."""
+    values, words = list(choices), list(choices.values())
+    if value not in choices:  # A link or a settings file may hold a value that no menu offers.
+        values, words = [*values, value], [*words, str(value)]
+    by_words = dict(zip(words, values, strict=True))
+    controlled(
+        st.selectbox,
+        label,
+        name,
+        words[values.index(value)],
+        lambda chosen: on_change(by_words[chosen]),
+        options=words,
+        help=help,
+    )
+
+
+def choice(label: str, name: str, choices: Mapping[Any, str], help: str) -> None:
+    """A menu for the setting ``name``."""
+    current = session()
+    value = getattr(current.settings, name)
+    pick(label, name, choices, value, lambda new: current.change(**{name: new}), help)
+
+
+def folded(label: str, draw: Callable[[], None]) -> None:
+    """An expander that is empty while shut. Even hidden widgets slow every frame of a drag."""
+    expander = st.expander(label, key=f"folded-{label}", on_change="rerun")
+    if expander.open:
+        with expander:
+            draw()

@@ -1,0 +1,163 @@
+"""From the session's settings to a result. Each step is redone only when its inputs change.
+
+Nothing is shared between sessions, and each step keeps only its latest value.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from calibad_core.analysis import Result, Rows, analyse
+from calibad_core.analysis.estimators import fitted_bounds
+from calibad_core.analysis.inputs import chosen_rows, paired, redrawn, sample_table
+from calibad_core.analysis.settings import FILE
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.reader import ReadOptions, Table, read_table
+from calibad_core.errors import CalibadError
+from pages.ui.live import board_state
+from pages.ui.session.state import Upload, session
+from pages.ui.text import literal, show_warnings
+
+EXPLORE_BOARD = "explore"
+
+Value = TypeVar("Value")
+
+
+class FileNeededError(CalibadError):
+    """The settings are for a person's own file, and none is loaded."""
+
+
+def remember(step: str, key: Any, compute: Callable[[], Value]) -> Value:
+    """The value of ``compute``, or its error again, for as long as ``key`` stays equal."""
+    memory = session().memory
+    if step not in memory or memory[step][0] != key:
+        try:
+            memory[step] = key, compute()
+        except CalibadError as error:
+            memory[step] = key, error
+    value: Value = memory[step][1]
+    if isinstance(value, CalibadError):
+        raise value.with_traceback(None)
+    return value
+
+
+def uploaded_table(step: str, upload: Upload, options: ReadOptions) -> Table:
+    return remember(
+        step, (upload, options), lambda: read_table(upload.content, upload.name, options)
+    )
+
+
+def current_table() -> Table:
+    settings, upload = session().settings, session().upload
+    options = settings.read_options
+    if settings.data != FILE:
+        key = settings.data, settings.size, settings.seed, settings.contamination, options
+        return remember("table", key, lambda: sample_table(settings))
+    if upload is None:
+        raise FileNeededError(
+            "These settings are for a file of your own, which links and settings files never "
+            "contain. Upload it in the sidebar."
+        )
+    return uploaded_table("table", upload, options)
+
+
+def undrawn_rows() -> Rows:
+    table, settings = current_table(), session().settings
+
+    def choose() -> Rows:
+        board_state(EXPLORE_BOARD).reset()
+        return Rows(chosen_rows(table, settings))
+
+    return remember("rows", (table, settings.selection), choose)
+
+
+def current_rows() -> Rows:
+    """The chosen columns, with whatever was sprayed and erased on the Explore page."""
+    rows, board = undrawn_rows(), board_state(EXPLORE_BOARD)
+    if not board.strokes:
+        return rows
+    dataset = rows.reference
+    bounds = fitted_bounds(session().settings, dataset)
+    return remember(
+        "drawing",
+        (rows, bounds, board.edits),
+        lambda: Rows(redrawn(dataset, *board.edited(dataset.X), bounds), None, rows.window, True),
+    )
+
+
+def current_dataset() -> Dataset:
+    return current_rows().reference
+
+
+def result_for(rows: Rows, draft: bool = False, step: str = "result", **changes: Any) -> Result:
+    """These rows under the session's settings and ``changes``, reusing the step's last result."""
+    current = session()
+    _, start = current.memory.get(step, (None, None))
+    settings = current.settings.but(**changes) if changes else current.settings
+    result = analyse(settings, rows, start=start, draft=draft)
+    current.memory[step] = None, result
+    return result
+
+
+def current_result(draft: bool = False) -> Result:
+    """The table's own rows, ranked. False-discovery control is only for new rows."""
+    return result_for(current_rows(), draft, fdr=None)
+
+
+def new_table() -> Table:
+    upload, options = session().new_rows, session().settings.new_read_options
+    if upload is None:
+        raise FileNeededError(
+            "Upload the new rows above. They need the same columns as the reference, which is the "
+            "data in the sidebar. Links and settings files never contain them."
+        )
+    return uploaded_table("new table", upload, options)
+
+
+def _paired_rows() -> Rows:
+    reference, settings = current_dataset(), session().settings
+    try:
+        table = new_table()
+        key = reference, table, settings.new_identifier, settings.new_label, settings.anomaly_label
+        return remember("new rows", key, lambda: paired(reference, table, settings))
+    except CalibadError as error:
+        raise (
+            error if session().new_rows is None else CalibadError(f"New rows: {error}")
+        ) from None
+
+
+def decided_result() -> Result:
+    """The answer to whichever question is being asked."""
+    if session().settings.question == "own_rows":
+        return current_result()
+    return result_for(_paired_rows(), step="decision")
+
+
+def last_result() -> Result | None:
+    result: Result | None = session().memory.get("result", (None, None))[1]
+    return result
+
+
+def has_rows() -> bool:
+    """Whether the columns can be used. Drawing cannot spoil this, so it can always be undone."""
+    try:
+        undrawn_rows()
+    except CalibadError:
+        return False
+    return True
+
+
+def reported_result(
+    compute: Callable[[], Result] = current_result, quiet: bool = False
+) -> Result | None:
+    """A result, with progress while it is made, then its warnings or its error."""
+    with st.container(key="messages"):
+        try:
+            with st.spinner("Fitting…"):
+                result = compute()
+        except CalibadError as error:
+            (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
+            return None
+        show_warnings([] if quiet else [*result.reference.warnings, *result.warnings])
+    return result

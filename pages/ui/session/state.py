@@ -1,0 +1,83 @@
+"""The session's settings and files. In plain session state, they survive a page switch."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from calibad_core.analysis import Settings
+from calibad_core.analysis.settings import FILE, from_query, to_query
+from calibad_core.errors import CalibadError
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A file's bytes, or pasted text."""
+
+    name: str
+    content: bytes | str = field(repr=False)
+    #: Rows drawn from a law mean nothing beside other data.
+    is_simulated: bool = False
+
+
+@dataclass
+class Session:
+    """``upload`` is the person's table; ``new_rows`` is a second one, judged against the first."""
+
+    settings: Settings = field(default_factory=Settings)
+    upload: Upload | None = None
+    new_rows: Upload | None = None
+    #: The settings as they were when the person's table was last put aside for an example.
+    upload_settings: Settings | None = None
+    #: Messages from callbacks and links, which the next full run shows once.
+    notices: list[str] = field(default_factory=list)
+    #: The URL's parameters as last written, to tell a new link from our own.
+    query: dict[str, str] = field(default_factory=dict)
+    #: The latest value of each step of the work; see `pages.ui.session.pipeline`.
+    memory: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    def adopt(self, settings: Settings) -> None:
+        """Replace the settings, perhaps for other data. The table's own are kept for its return."""
+        if self.settings.data == FILE != settings.data and self.upload:
+            self.upload_settings = self.settings
+        if self.new_rows and self.new_rows.is_simulated and settings.data != self.settings.data:
+            self.new_rows = None
+        self.settings = settings
+
+    def switch_data(self, data: str) -> None:
+        kept = self.upload_settings if data == FILE else None
+        self.adopt(kept or self.settings.with_data(data))
+
+    def change(self, **changes: Any) -> None:
+        """Edit the settings. A value that cannot be is reported, and the old one stays."""
+        try:
+            self.settings = self.settings.but(**changes)
+        except CalibadError as error:
+            self.notices.append(str(error))
+
+
+def session() -> Session:
+    if "calibad" not in st.session_state:
+        st.session_state["calibad"] = Session()
+    current: Session = st.session_state["calibad"]
+    return current
+
+
+def read_link() -> None:
+    """Take the settings from the URL, if it is not the one that this session wrote."""
+    current, query = session(), st.query_params.to_dict()
+    if query == current.query or not query.keys() & {"v", *Settings.model_fields}:
+        return
+    try:
+        current.adopt(from_query(query))
+    except CalibadError as error:
+        current.adopt(Settings())
+        current.notices.append(f"This link is damaged, so the defaults are shown. {error}")
+
+
+def write_link() -> None:
+    """Put the settings in the URL, so that a copied link restores the view."""
+    current = session()
+    current.query = to_query(current.settings)
+    if st.query_params.to_dict() != current.query:
+        st.query_params.from_dict(current.query)

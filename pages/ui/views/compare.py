@@ -1,0 +1,120 @@
+"""The Compare page's maps, table and charts, and the one key that each set of them shares."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import streamlit as st
+
+from calibad_core.comparison.summary import MEASURES, Comparison
+from calibad_core.plots import Panel, marks, palette
+from calibad_core.plots.comparison import charts, maps, smallest_shown
+from calibad_core.plots.figure import Mark
+from pages.ui.live import Board
+from pages.ui.session.state import session
+from pages.ui.text import literal
+
+#: Each board has one key in place of its panels' legends, and the maps wrap to fit the window.
+_STYLE = """<style>
+:is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > * { display: none; }
+.st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
+.st-key-compare-maps .live .live-headline { margin-bottom: 0; }
+.st-key-compare-maps .live-views {
+  grid-template-columns: repeat(auto-fit, minmax(max(240px, 100% / var(--columns) - 2em), 1fr));
+  column-gap: 1em;
+}
+.st-key-compare-table :is(th, td):not(:first-child) { text-align: right !important; }
+.st-key-compare-table td p { white-space: nowrap; font-variant-numeric: tabular-nums; }
+</style>"""
+
+
+def _without_colour_bar(panel: Panel) -> Panel:
+    traces = [
+        trace | {"showscale": False} if "showscale" in trace else trace
+        for trace in panel.figure["data"]
+    ]
+    layout = panel.figure["layout"]
+    layout = layout | {"margin": layout["margin"] | {"l": 46, "r": 6}}
+    return replace(panel, figure={"data": traces, "layout": layout})
+
+
+def show_maps(comparison: Comparison) -> None:
+    panels = maps(comparison, session().settings.show_truth)
+    with st.container(key="compare-maps", gap=None):
+        st.html(_STYLE)
+        Board("compare-maps").show(
+            [_without_colour_bar(panel) for panel in panels],
+            headline=comparison.headline,
+            note=comparison.method,
+            columns=3 if len(panels) in (5, 6, 9) else 4,
+            height=240 if len(panels) > 2 else 330,
+        )
+        show_key(panels[0].figure["data"], smallest_shown(comparison))
+
+
+def show_table(comparison: Comparison) -> None:
+    """The best value of each measure that has a better side is in bold."""
+    table, cells = comparison.table, {}
+    measures = {measure.name: measure for measure in MEASURES}
+    for name, values in table.items():
+        measure = measures[name]
+        texts = values.map(measure.text)
+        if measure.is_ranked and len(table) > 1:
+            best = measure.text(values.max() if measure.higher_is_better else values.min())
+            texts = texts.mask(texts == best, f"**{best}**")
+        cells[name] = texts
+    with st.container(key="compare-table", gap="xsmall"):
+        st.table(table.assign(**cells).reset_index(), border="horizontal", hide_index=True)
+        # In the container, a new note does not shift the charts and so mount them anew.
+        for note in comparison.notes:
+            st.caption(literal(note))
+    with st.expander("What the columns mean"):
+        st.markdown("\n".join(f"- **{name}.** {measures[name].meaning}" for name in table))
+
+
+def show_charts(comparison: Comparison) -> None:
+    panels = charts(comparison)
+    with st.container(key="compare-charts", gap="xxsmall"):
+        show_key(reversed(panels[-1].figure["data"]))
+        Board("compare-charts").show(panels, height=max(250, 50 + 22 * len(comparison.trials)))
+
+
+_KEY_STYLE = """<style>
+.shared-key { display: flex; flex-wrap: wrap; gap: 0.2em 1.4em; font-size: 0.87rem; }
+.shared-key > span { display: flex; gap: 0.45em; align-items: center; height: 1.5em; }
+.shared-key .dot { width: 0.55em; height: 0.55em; border-radius: 50%; background: currentColor; }
+.shared-key :is(.solid, .dash) { width: 1.5em; border-top: 2px solid; }
+.shared-key .dash { border-top-style: dashed; }
+.shared-key > span:has(.scale) { margin-bottom: 0.9em; }
+.shared-key .scale { position: relative; width: 14em; height: 0.75em; margin: 0 1em 0 0.4em; }
+.shared-key small { position: absolute; top: 0.9em; translate: -50%; }
+</style>"""
+
+
+def _themed(colour: str) -> str:
+    return f"light-dark({colour}, {palette.DARK[colour]})"
+
+
+def _entry(mark: Mark) -> str:
+    """A mark's name is escaped already."""
+    style = mark.get("marker") or mark["line"]
+    shape = "dot" if "marker" in mark else style.get("dash", "solid")
+    swatch = f'<i class="{shape}" style="color: {_themed(style["color"])}"></i>'
+    return f"<span>{swatch}{mark['name']}</span>"
+
+
+def _scale(smallest_p: float) -> str:
+    ticks = "".join(
+        f'<small style="left: {1 - math.log(p, smallest_p):.1%}">{text}</small>'
+        for p, text in marks.p_value_ticks(smallest_p).items()
+    )
+    ramp = f"linear-gradient(to right, {', '.join(map(_themed, palette.P_VALUE_RAMP))})"
+    style = f"background: {ramp}; outline: 1px solid {_themed(palette.AXIS)}"
+    return f'<span>p-value<span class="scale" style="{style}">{ticks}</span></span>'
+
+
+def show_key(traces: Iterable[Mark], smallest_p: float | None = None) -> None:
+    """The named traces, after the scale of p-values if its end is given."""
+    entries = "".join(_entry(mark) for mark in traces if mark["showlegend"])
+    scale = _scale(smallest_p) if smallest_p else ""
+    st.html(f'{_KEY_STYLE}<div class="shared-key">{scale}{entries}</div>')

@@ -1,0 +1,104 @@
+"""The parts of the Decide page: the question, the rule, and the evidence."""
+
+from contextlib import suppress
+
+import pandas as pd
+import streamlit as st
+
+from calibad_core.analysis import Result, Settings, wording
+from calibad_core.analysis.calibration_check import against_labels, calibration_check
+from calibad_core.errors import CalibadError
+from pages.ui.controls.new_rows import new_rows_options, new_rows_picker
+from pages.ui.controls.reading import reading_account
+from pages.ui.controls.sliders import slider_for
+from pages.ui.controls.widgets import bound, controlled
+from pages.ui.live import Slider
+from pages.ui.session.pipeline import current_table, new_table
+from pages.ui.session.state import session
+from pages.ui.text import literal
+
+_QUESTIONS = {
+    "own_rows": "Which rows of this file are unusual?",
+    "new_rows": "Are these new rows unusual against that reference?",
+}
+_USUAL_FDR = 0.1
+
+
+def question_controls() -> None:
+    current = session()
+    bound(
+        st.radio,
+        "Your question",
+        "question",
+        options=list(_QUESTIONS),
+        format_func=_QUESTIONS.get,
+        captions=[
+            "A ranking. Some rows always come last.",
+            "A test, with a known false-alarm rate.",
+        ],
+        horizontal=True,
+        label_visibility="collapsed",
+    )
+    if current.settings.question == "own_rows":
+        return
+    upload, rule = st.columns([3, 2], gap="medium", vertical_alignment="top")
+    with upload, st.container(gap="xxsmall"):
+        new_rows_picker()
+    with rule, st.container(gap="xsmall"):
+        controlled(
+            st.radio,
+            "What to keep under control",
+            "rule",
+            current.settings.fdr is not None,
+            lambda is_on: current.change(fdr=_USUAL_FDR if is_on else None),
+            options=[False, True],
+            format_func=lambda is_on: "False discoveries" if is_on else "False alarms",
+            horizontal=True,
+            help="False alarms: the share of ordinary rows that get flagged. False discoveries: "
+            "the share of flagged rows that are ordinary (Benjamini–Hochberg, split calibration).",
+        )
+        if current.new_rows:
+            with st.popover("Labels and reading of the new rows"):
+                new_rows_options()
+
+
+def rule_slider(settings: Settings) -> Slider:
+    """For the alarm level, or for the false-discovery rate if that is in force."""
+    if settings.question == "new_rows" and settings.fdr:
+        return slider_for("fdr", settings.fdr)
+    return slider_for("level", settings.level)
+
+
+def check_details(result: Result) -> None:
+    check = calibration_check(result)
+    verdict, evidence = wording.check_verdict(check)
+    st.markdown(f"**{verdict}** {evidence}")
+    if check:
+        headings, rows = wording.check_table(check)
+        st.table(pd.DataFrame(rows, columns=headings), hide_index=True, border="horizontal")
+        st.caption(wording.CHECK_METHOD)
+
+
+def label_details(result: Result) -> None:
+    if metrics := against_labels(result):
+        st.subheader("Against the known labels", anchor=False)
+        figures = wording.label_figures(metrics)
+        for column, (name, value, detail) in zip(st.columns(3), figures, strict=True):
+            with column, st.container(border=True, gap="xxsmall", height="stretch"):
+                st.metric(name, value)
+                st.caption(detail)
+
+
+def reading_details() -> None:
+    """Shown even when there is no result, since a misreading may be why."""
+    tables = {"How the table was read": current_table}
+    if session().settings.question == "new_rows":
+        tables = {
+            "How the new rows were read": new_table,
+            "How the reference was read": current_table,
+        }
+    for title, read in tables.items():
+        with suppress(CalibadError):
+            table = read()
+            with st.expander(f"{title}: {literal(table.name)}"):
+                reading_account(table)

@@ -1,0 +1,71 @@
+"""What a person takes away. Each file is made only when its button is pressed."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from calibad_core.analysis import Result
+from calibad_core.export import figure_html, python_script, report_html, scored_csv, settings_json
+from calibad_core.export.report import result_panels
+from pages.ui.live import board_state
+from pages.ui.session.pipeline import EXPLORE_BOARD
+from pages.ui.session.state import session
+
+
+def _button(label: str, make: Callable[[], bytes | str], name: str, **options: Any) -> None:
+    st.download_button(label, make, name, on_click="ignore", **options)
+
+
+def _stem(result: Result) -> str:
+    name = PurePath(result.judged.name).stem[:60]
+    return "-".join("".join(x if x.isalnum() else " " for x in name).split()) or "calibad"
+
+
+def report_button(result: Result) -> None:
+    _button(
+        "Download the report",
+        partial(report_html, result),
+        f"{_stem(result)}-report.html",
+        mime="text/html",
+        type="primary",
+        help="One page that opens offline and prints well.",
+    )
+
+
+def download_buttons(result: Result) -> None:
+    stem, current = _stem(result), session()
+    upload, new = ((x.name, x.content) if x else None for x in (current.upload, current.new_rows))
+    drawn = bool(board_state(EXPLORE_BOARD).strokes)
+    with st.container(horizontal=True, gap="xsmall"):
+        report_button(result)
+        _button(
+            "Scored table",
+            partial(scored_csv, result),
+            f"{stem}-scored.csv",
+            mime="text/csv",
+            help="Every row and column, with its p-value and flag.",
+        )
+        with st.popover("Figures"):
+            st.caption("Each opens offline, zooms, and saves as PNG.")
+            for name, panel in result_panels(result).items():
+                make = partial(figure_html, panel)
+                _button(panel.title, make, f"{stem}-{name}.html", mime="text/html", width="stretch")
+        _button(
+            "Settings",
+            partial(settings_json, result),
+            "calibad-settings.json",
+            mime="application/json",
+            help="Load it in the sidebar, or give it to calibad score with --settings.",
+        )
+        _button(
+            "Python script",
+            partial(python_script, result, upload, new, drawn=drawn),
+            "reproduce.py",
+            mime="text/x-python",
+            help="It leaves out the points you drew."
+            if drawn
+            else "It gives these p-values again.",
+        )
