@@ -1,4 +1,5 @@
 # `make run` and `make test` each set up .venv first. They need only Python 3.11 or later.
+# `make lint` also needs Node 18.18 or later, with npm.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -10,10 +11,11 @@ run: .venv/installed
 test: .venv/installed-test
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
-lint: .venv/installed-lint
+lint: .venv/installed-lint node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
 
 bench: .venv/installed-bench
 	for name in speed accuracy live experiments; do $(BIN)/python -m benchmarks.$$name || exit; done
@@ -28,4 +30,8 @@ $(BIN)/pip:
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@
+
+node_modules/installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@

@@ -2,6 +2,7 @@
 
 import { Channel } from "./channel.js";
 import { button, changed, element } from "./dom.js";
+import { SELECTORS } from "./internals.js";
 import { Panel } from "./panel.js";
 import { Slider } from "./slider.js";
 import { Toolbar } from "./toolbar.js";
@@ -10,8 +11,8 @@ import { isDark, unpack } from "./wire.js";
 const MOST_ABOVE = 180; // a board further down the page will be scrolled to
 
 export class Board {
-  panels = [];
-  zoom = {};
+  panels = /** @type {Panel[]} */ ([]);
+  zoom = /** @type {{ x?: any[], y?: any[] }} */ ({});
   painting = Promise.resolve();
 
   constructor(parent) {
@@ -74,8 +75,8 @@ export class Board {
     await Promise.all(this.panels.map((panel) => panel.draw(frame.large)));
 
     const { dataset } = this.views;
-    if (changed(this, "run", frame.run)) dataset.frame = Number(dataset.frame) + 1;
-    dataset.settled = settled;
+    if (changed(this, "run", frame.run)) dataset.frame = String(Number(dataset.frame) + 1);
+    dataset.settled = String(settled);
   }
 
   showHeadline(pieces) {
@@ -112,7 +113,7 @@ export class Board {
     }
     const { style } = this.views;
     style.setProperty("--columns", columns);
-    style.setProperty("--rows", Math.ceil(panels.length / columns));
+    style.setProperty("--rows", String(Math.ceil(panels.length / columns)));
     style.setProperty("--height", height ? `${height}px` : "");
     if (!this.channel.dragging) style.setProperty("--above", `${this.heightAbove()}px`);
     panels.forEach((spec, i) => this.panels[i].describe(spec));
@@ -121,7 +122,7 @@ export class Board {
   /** How much of the window the panels must leave for what comes before them. */
   heightAbove() {
     const top = this.node.getBoundingClientRect().top;
-    const scrolled = this.node.closest(".stMain")?.scrollTop ?? 0;
+    const scrolled = this.node.closest(SELECTORS.scroller)?.scrollTop ?? 0;
     return Math.round(Math.min(top + scrolled, MOST_ABOVE) + this.views.offsetTop);
   }
 

@@ -1,6 +1,8 @@
 // Carries events to Python. One message is in flight at a time, so there is no backlog,
 // and events are resent until Python echoes their number, so none is lost.
 
+import { SELECTORS } from "./internals.js";
+
 const SLOW_MS = 1000;
 const WATCHDOG_MS = 2000;
 
@@ -17,7 +19,7 @@ export class Channel {
   }
 
   /** Queues an event. One with a `slot` replaces any earlier one in that slot. */
-  post(event, { dragging = false, slot } = {}) {
+  post(event, { dragging = false, slot = undefined } = {}) {
     if (slot) this.events = this.events.filter((other) => other.slot !== slot);
     this.events.push({ ...event, slot, id: ++this.count });
     this.dragging = dragging;
@@ -51,7 +53,7 @@ export class Channel {
     this.slow = setTimeout(() => this.onSlow(true), SLOW_MS);
     this.watchdog = setInterval(() => {
       // Resending while Python is still working would only make it work twice.
-      if (!document.querySelector('[data-test-script-state="running"]')) transmit();
+      if (!document.querySelector(SELECTORS.running)) transmit();
     }, WATCHDOG_MS);
   }
 

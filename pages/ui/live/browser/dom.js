@@ -1,5 +1,6 @@
 // Small helpers for building the page. Text always goes in as text, never as markup.
 
+/** @template {keyof HTMLElementTagNameMap} Tag @param {Tag} tag */
 export function element(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {

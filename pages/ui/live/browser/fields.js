@@ -34,7 +34,7 @@ function cellsAlong(scale, coordinates, cells, count) {
   });
 }
 
-/** Interpolates values, then colours them, so that bands stay crisp at any zoom. */
+/** Interpolates values, then colours them, so that bands stay crisp at any zoom. @type {Painter} */
 export function paintField(context, { x, y, z, zmin, zmax, colorscale }, view) {
   const [width, height] = [Math.round(view.x.length), Math.round(view.y.length)];
   const columns = z[0].length;
@@ -66,7 +66,7 @@ export function paintField(context, { x, y, z, zmin, zmax, colorscale }, view) {
   context.drawImage(buffer, 0, 0, width, height, 0, 0, view.x.length, view.y.length);
 }
 
-/** Adds the boundary of {z ≤ level} to the current path, by marching squares. */
+/** Adds the boundary of {z ≤ level} to the current path, by marching squares. @type {Painter} */
 export function traceOutline(context, { x, y, z, contours: { start: level } }, view) {
   const [across, down] = [x.map(view.x.pixel), y.map(view.y.pixel)];
   const between = (from, to, a, b) => from + ((to - from) * (level - a)) / (b - a);

@@ -5,11 +5,11 @@ const CLICK_SLACK = 6;
 const SPRAY_MS = 60;
 const SPRAY_POINTS = 2;
 
-const scalesOf = (panel) => [panel.x, panel.y].slice(0, panel.spec.spatial || 2);
+const scalesOf = (/** @type {Panel} */ panel) => [panel.x, panel.y].slice(0, panel.spec.spatial || 2);
 const pointAt = (panel, at) => scalesOf(panel).map((scale, k) => scale.value(at[k]));
 const newStroke = ({ channel }) => `${channel.client}:${channel.count}`;
 
-/** A drag zooms to a box; a click pins the probe. */
+/** A drag zooms to a box; a click pins the probe. @type {Gesture} */
 function zoom(panel, board, start, ink) {
   const flat = panel.spec.spatial === 1;
   return {
@@ -29,12 +29,13 @@ function zoom(panel, board, start, ink) {
 }
 
 /** Sends part of a stroke, joining it to the previous part if that has not left yet. */
-function dab({ channel }, event) {
+function dab(/** @type {Board} */ { channel }, event) {
   const { unsent } = channel;
   if (unsent?.stroke === event.stroke) unsent.points.push(...event.points);
   else channel.post(event, { dragging: true });
 }
 
+/** @type {Gesture} */
 function spray(panel, board, start, ink) {
   const stroke = newStroke(board);
   let centre = start;
@@ -45,7 +46,7 @@ function spray(panel, board, start, ink) {
       // Reflect at the plot's edges, which may be the data's bounds.
       return [panel.x, panel.y].map(({ length }, k) => length - Math.abs(length - Math.abs(dot[k])));
     });
-    dots.forEach((dot) => ink.dot(...dot, 1.7));
+    dots.forEach(([x, y]) => ink.dot(x, y, 1.7));
     dab(board, { kind: "spray", stroke, points: dots.map((dot) => pointAt(panel, dot)) });
   };
   puff();
@@ -59,6 +60,7 @@ function spray(panel, board, start, ink) {
   };
 }
 
+/** @type {Gesture} */
 function erase(panel, board, start) {
   const stroke = newStroke(board);
   const radius = scalesOf(panel).map((scale) => BRUSH * scale.resolution);
@@ -77,7 +79,7 @@ function erase(panel, board, start) {
   return { move, end: () => board.channel.post({ kind: "release" }) };
 }
 
-/** A curve with one height per column of pixels; going back over a stretch redraws it. */
+/** A curve with one height per column of pixels; going back over a stretch redraws it. @type {Gesture} */
 function sketch(panel, board, start, ink) {
   const heights = new Map();
   let last = start;
@@ -89,7 +91,7 @@ function sketch(panel, board, start, ink) {
     last = at;
     const curve = [...heights].sort(([a], [b]) => a - b);
     ink.clear();
-    curve.forEach((dot) => ink.dot(...dot, 1.2));
+    curve.forEach(([x, y]) => ink.dot(x, y, 1.2));
     const points = curve.map((dot) => pointAt(panel, dot));
     if (points.length > 1) board.channel.post({ kind: "sketch", points }, { dragging, slot: "sketch" });
   };

@@ -7,18 +7,19 @@ export default async function ({ data }) {
   window.calibadLoading = true;
   const { plotly, css, modules } = JSON.parse(new TextDecoder().decode(data));
 
-  document.head.append(Object.assign(document.createElement("style"), { textContent: css }));
-  await new Promise((onload, onerror) => {
-    const script = { src: addressOf(plotly), onload, onerror };
-    document.head.append(Object.assign(document.createElement("script"), script));
-  });
-
   // Blobs have no folder, so each relative import is pointed at its module's own blob.
   const addresses = {};
   const link = (name) =>
     (addresses[name] ??= addressOf(
       modules[name].replace(/from "\.\/(\w+\.js)"/g, (_, other) => `from "${link(other)}"`),
     ));
+
+  const { STYLES } = await import(link("internals.js"));
+  document.head.append(Object.assign(document.createElement("style"), { textContent: STYLES + css }));
+  await new Promise((onload, onerror) => {
+    const script = { src: addressOf(plotly), onload, onerror };
+    document.head.append(Object.assign(document.createElement("script"), script));
+  });
   window.CalibadBoard = (await import(link("board.js"))).Board;
   window.dispatchEvent(new Event("calibad-loaded"));
 }

@@ -49,7 +49,7 @@ function layerOf({ width, height }, x, y, marker, scale) {
 }
 
 /** x and y are in CSS pixels. */
-export function paintMarkers(context, x, y, marker, view) {
+export function paintMarkers(/** @type {Pen} */ context, x, y, marker, /** @type {View} */ view) {
   const scale = view.zoom * devicePixelRatio;
   context.save();
   context.resetTransform();

@@ -8,14 +8,14 @@ const DASHES = { dash: [6, 4], dot: [1, 4] };
 const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
 
 /** `view` holds the scales x and y, the font, and `zoom`, by which marks are enlarged. */
-export function paint(context, { data, layout }, view) {
+export function paint(/** @type {Pen} */ context, { data, layout }, /** @type {View} */ view) {
   context.lineJoin = context.lineCap = "round";
   context.font = `${view.font.size}px ${view.font.family}`;
   for (const trace of data) painters[trace.type](context, trace, view);
   for (const shape of layout.shapes ?? []) paintReference(context, shape, view);
 }
 
-function stroke(context, { color, width, dash }, view) {
+function stroke(/** @type {Pen} */ context, { color, width, dash }, /** @type {View} */ view) {
   if (!width) return;
   context.strokeStyle = color;
   context.lineWidth = width * view.zoom;
@@ -29,7 +29,7 @@ function paintOutline(context, trace, view) {
   stroke(context, trace.line, view);
 }
 
-function paintScatter(context, trace, view) {
+function paintScatter(/** @type {Pen} */ context, trace, /** @type {View} */ view) {
   const [x, y] = [trace.x.map(view.x.pixel), trace.y.map(view.y.pixel)];
   if (trace.mode === "markers") return paintMarkers(context, x, y, trace.marker, view);
   if (trace.mode === "text") {
@@ -45,7 +45,7 @@ function paintScatter(context, trace, view) {
 }
 
 /** Joins the points, breaking at NaN; with a `floor`, each run is closed down to it. */
-function tracePath(context, x, y, floor) {
+function tracePath(/** @type {Pen} */ context, x, y, floor) {
   const present = (i) => Number.isFinite(x[i] + y[i]);
   context.beginPath();
   for (let i = 0; i < x.length; i++) {
@@ -56,6 +56,7 @@ function tracePath(context, x, y, floor) {
   }
 }
 
+/** @type {Painter} */
 function paintReference(context, { xref, x0, y0, line, label }, view) {
   const upright = xref === "x";
   const at = upright ? view.x.pixel(x0) : view.y.pixel(y0);
@@ -72,7 +73,7 @@ function paintReference(context, { xref, x0, y0, line, label }, view) {
   write(context, label.text, left, top, label.font.color, view);
 }
 
-function write(context, text, x, y, colour, view) {
+function write(/** @type {Pen} */ context, text, x, y, colour, /** @type {View} */ view) {
   Object.assign(context, { textAlign: "center", textBaseline: "middle", lineWidth: 3 });
   Object.assign(context, { fillStyle: colour, strokeStyle: view.page });
   context.setLineDash([]);

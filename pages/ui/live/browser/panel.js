@@ -13,7 +13,7 @@ function legendEntry({ name, fillcolor, marker, line }) {
 }
 
 export class Panel {
-  constructor(board) {
+  constructor(/** @type {Board} */ board) {
     this.board = board;
     this.title = element("strong");
     this.legend = element("span", { class: "live-legend" });
@@ -72,9 +72,8 @@ export class Panel {
 
   /** Lays the canvas and the pointer's layer exactly over Plotly's plotting area. */
   align() {
-    const { xaxis, yaxis } = this.axes._fullLayout;
-    const [x, y] = [scaleOf(xaxis), scaleOf(yaxis)];
-    Object.assign(this, { x, y });
+    const x = (this.x = scaleOf(this.axes, "x"));
+    const y = (this.y = scaleOf(this.axes, "y"));
     for (const { style } of [this.canvas, this.pointer.node]) {
       Object.assign(style, { left: `${x.offset}px`, width: `${x.length}px` });
       Object.assign(style, { top: `${y.offset}px`, height: `${y.length}px` });

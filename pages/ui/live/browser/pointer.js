@@ -12,14 +12,14 @@ function read({ label, values, x, y, percent }, point) {
   return element("div", {}, `${label} `, element("b", {}, formatNumber(value, percent)));
 }
 
-function coordinate(scale, value) {
+function coordinate(/** @type {Scale} */ scale, value) {
   if (scale.date) return isoDate(value).slice(0, scale.resolution < 0.2 ? 16 : 10).replace("T", " ");
   if (scale.log) return formatNumber(value);
   return value.toFixed(Math.min(20, Math.max(0, Math.ceil(-Math.log10(scale.resolution)))));
 }
 
-/** Immediate feedback during a gesture, before Python has answered. */
-function inkOn(canvas) {
+/** Immediate feedback during a gesture, before Python has answered. @returns {Ink} */
+function inkOn(/** @type {HTMLCanvasElement} */ canvas) {
   canvas.width = canvas.clientWidth;
   canvas.height = canvas.clientHeight;
   const pen = canvas.getContext("2d");
@@ -36,8 +36,9 @@ function inkOn(canvas) {
 }
 
 export class Pointer {
-  constructor(panel, board) {
-    Object.assign(this, { panel, board });
+  constructor(/** @type {Panel} */ panel, /** @type {Board} */ board) {
+    this.panel = panel;
+    this.board = board;
     this.canvas = element("canvas", { width: 1, height: 1 });
     this.tip = element("div", { class: "live-tip", hidden: "" });
     this.brush = element("div", { class: "live-brush", style: `--radius: ${BRUSH}px` });

@@ -1,23 +1,26 @@
 // Converts between the data's units and pixels inside the plotting area.
 
+import { laidOutAxis } from "./internals.js";
+
 const DAY_MS = 86400000;
 
 export const isoDate = (days) => new Date(days * DAY_MS).toISOString().slice(0, -1);
 
-/** Reads the mapping off an axis that Plotly has laid out. Dates are days since 1970. */
-export function scaleOf(axis) {
+/** Reads the mapping off an axis that Plotly has laid out. Dates are days since 1970. @returns {Scale} */
+export function scaleOf(plot, name) {
+  const axis = laidOutAxis(plot, name);
   const log = axis.type === "log";
   const date = axis.type === "date";
   const [low, high] = axis.range.map((end) => axis.r2l(end));
-  const upright = axis._id.startsWith("y");
-  const slope = ((upright ? -1 : 1) * axis._length) / (high - low);
-  const origin = upright ? axis._length : 0;
+  const upright = name === "y";
+  const slope = ((upright ? -1 : 1) * axis.length) / (high - low);
+  const origin = upright ? axis.length : 0;
   const linear = (pixel) => low + (pixel - origin) / slope;
   return {
     log,
     date,
-    offset: axis._offset,
-    length: axis._length,
+    offset: axis.offset,
+    length: axis.length,
     /** Units (or decades) per pixel. */
     resolution: Math.abs(1 / slope) / (date ? DAY_MS : 1),
     pixel(value) {

@@ -9,7 +9,7 @@ let made = 0;
 export class Slider {
   held = false;
 
-  constructor(spec, channel) {
+  constructor(spec, /** @type {Channel} */ channel) {
     this.channel = channel;
     this.slot = `value:${spec.name}`;
     const id = `live-slider-${++made}`;
@@ -45,7 +45,7 @@ export class Slider {
   follow(spec, value) {
     this.spec = spec;
     this.stops = spec.step && !spec.log ? Math.round((spec.high - spec.low) / spec.step) : STOPS;
-    this.range.max = this.stops;
+    this.range.max = String(this.stops);
     this.typed.setAttribute("aria-label", `${spec.label}, typed value`);
     setText(this.label, spec.label);
     setText(this.help, spec.help);
@@ -57,9 +57,9 @@ export class Slider {
     const scale = log ? Math.log : Number;
     const share = (scale(value) - scale(low)) / (scale(high) - scale(low));
     // Leave the thumb on its stop if that gave this value: rounding could trap the arrow keys.
-    if (value !== this.valueAtThumb()) this.range.value = Math.round(share * this.stops);
+    if (value !== this.valueAtThumb()) this.range.value = String(Math.round(share * this.stops));
     this.value = value;
-    this.range.style.setProperty("--filled", `${(100 * this.range.value) / this.stops}%`);
+    this.range.style.setProperty("--filled", `${(100 * this.range.valueAsNumber) / this.stops}%`);
     this.range.setAttribute("aria-valuetext", formatNumber(value, percent));
     if (!this.typing) this.typed.value = formatNumber(value, percent);
     this.typed.classList.toggle("long", this.typed.value.length > 6);
@@ -67,7 +67,7 @@ export class Slider {
 
   valueAtThumb() {
     const { low, high, log } = this.spec;
-    const share = this.range.value / this.stops;
+    const share = this.range.valueAsNumber / this.stops;
     if (log) return this.allowed(Number((low * (high / low) ** share).toPrecision(3)));
     const unit = 10 ** Math.floor(Math.log10((high - low) / this.stops));
     const value = low + share * (high - low);

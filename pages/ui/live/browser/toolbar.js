@@ -9,7 +9,7 @@ const TOOLS = {
 };
 
 export class Toolbar {
-  constructor(board) {
+  constructor(/** @type {Board} */ board) {
     const post = (event) => () => board.channel.post(event);
     this.board = board;
     this.note = element("span", { class: "live-note", role: "status" });
@@ -17,12 +17,12 @@ export class Toolbar {
     this.preview = element("span", { class: "live-preview" }, "Preview");
     this.reset = button("Reset zoom", "Show everything", () => board.setZoom({}));
     this.undo = button("Undo", "Take back the last stroke", post({ kind: "undo" }));
-    this.choices = Object.entries(TOOLS).map(([tool, words]) => [
+    this.choices = Object.entries(TOOLS).map(([tool, [label, help]]) => ({
       tool,
-      button(...words, () => this.choose(tool)),
-    ]);
+      node: button(label, help, () => this.choose(tool)),
+    }));
     this.tools = element("span", { class: "live-tools", role: "group", "aria-label": "Tool" });
-    this.tools.append(...this.choices.map(([, node]) => node));
+    this.tools.append(...this.choices.map(({ node }) => node));
     this.node = element("div", { class: "live-toolbar" });
     this.node.append(this.note, this.unpin, this.preview, this.reset, this.tools, this.undo);
     this.choose("zoom");
@@ -30,7 +30,7 @@ export class Toolbar {
 
   choose(tool) {
     this.tool = tool;
-    for (const [name, node] of this.choices) node.setAttribute("aria-pressed", name === tool);
+    for (const { tool: own, node } of this.choices) node.setAttribute("aria-pressed", `${own === tool}`);
     for (const panel of this.board.panels) panel.pointer.refresh();
   }
 

@@ -9,7 +9,7 @@ const parsed = new Map();
 export function channels(colour) {
   if (!parsed.has(colour)) {
     scratch.fillStyle = colour;
-    const text = scratch.fillStyle; // normalised to #rrggbb or rgba(r, g, b, a)
+    const text = String(scratch.fillStyle); // normalised to #rrggbb or rgba(r, g, b, a)
     const [red, green, blue, opacity = 1] = text.startsWith("#")
       ? text.match(/\w\w/g).map((pair) => parseInt(pair, 16))
       : text.match(/[\d.]+/g).map(Number);

@@ -1,0 +1,57 @@
+// What loader.js installs, and short names for the JSDoc annotations.
+
+declare const Plotly: {
+  react(node: HTMLElement, figure: object): Promise<unknown>;
+  purge(node: HTMLElement): void;
+  downloadImage(figure: object, options: object): Promise<string>;
+};
+
+interface Window {
+  calibadLoading?: boolean;
+  CalibadBoard?: typeof import("../pages/ui/live/browser/board.js").Board;
+}
+
+interface Uint8ArrayConstructor {
+  fromBase64?(text: string): Uint8Array<ArrayBuffer>;
+}
+
+type Board = import("../pages/ui/live/browser/board.js").Board;
+type Channel = import("../pages/ui/live/browser/channel.js").Channel;
+type Panel = import("../pages/ui/live/browser/panel.js").Panel;
+type Pen = CanvasRenderingContext2D;
+type Point = number[];
+type Painter = (context: Pen, trace: any, view: View) => void;
+
+/** What a painter needs to know of its panel. Marks are enlarged by `zoom`. */
+interface View {
+  x: Scale;
+  y: Scale;
+  font: { size: number; family: string };
+  page: string;
+  zoom: number;
+}
+
+interface Ink {
+  clear(): void;
+  box(x: number, y: number, width: number, height: number): void;
+  dot(x: number, y: number, radius: number): void;
+}
+
+type Gesture = (
+  panel: Panel,
+  board: Board,
+  start: Point,
+  ink: Ink,
+) => { move(at: Point): void; end(at: Point): void };
+
+// Spelt out because tsc lets any property be read from an object literal in a .js file.
+interface Scale {
+  log: boolean;
+  date: boolean;
+  offset: number;
+  length: number;
+  resolution: number;
+  pixel(value: number | string): number;
+  value(pixel: number): number;
+  range(from: number, to: number): (number | string)[];
+}

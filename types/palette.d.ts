@@ -1,0 +1,2 @@
+/** The dark twin of each light colour. */
+export const DARK: Record<string, string>;
