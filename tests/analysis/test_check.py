@@ -11,7 +11,7 @@ from tests.tables import pumps, result_of
 
 def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
     result, seen = result_of(pumps(), gamma=None, bandwidth=None), {}
-    for name in ("fit", "p_values"):
+    for name in ("fit_quietly", "p_values"):
 
         def spy(self, X, name=name, real=getattr(CalibratedAnomalyDetector, name)):  # noqa: B008
             seen[name] = set(map(tuple, X)), self.gamma, self.bandwidth
@@ -19,8 +19,12 @@ def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
 
         monkeypatch.setattr(CalibratedAnomalyDetector, name, spy)
     assert calibration_check(result).rates.rows == len(seen["p_values"][0]) == 100
-    assert len(seen["fit"][0] | seen["p_values"][0]) == len(seen["fit"][0]) + 100 == 300
-    assert seen["fit"][1:] == ("auto", "auto")
+    assert (
+        len(seen["fit_quietly"][0] | seen["p_values"][0])
+        == len(seen["fit_quietly"][0]) + 100
+        == 300
+    )
+    assert seen["fit_quietly"][1:] == ("auto", "auto")
 
     seen.clear()
     other = analyse(result.settings.but(level=0.07), result.rows, start=result)

@@ -71,7 +71,7 @@ def test_a_law_is_judged_on_fresh_rows(ring):
 def test_a_sample_that_was_drawn_on_no_longer_follows_its_law(ring):
     dataset = ring.contest.rows.reference
     kept = np.flatnonzero(dataset.X[:, 0] > 0)
-    contest = Contest.on(Rows(redrawn(dataset, dataset.X[kept], kept, None)), "ring")
+    contest = Contest.on(Rows(redrawn(dataset, dataset.X[kept], kept, None), is_drawn=True), "ring")
     assert contest.law is None
     assert len(contest.training) + len(contest.held_out) == len(kept)
 
