@@ -1,0 +1,305 @@
+"""Does anything stand apart? A test for a gap, too wide for the tail, under the farthest rows.
+
+A table's own p-values are ranks, so some rows always have small ones. This asks instead whether
+the farthest rows continue the tail of the others. See docs/verdict.md for method and limits.
+"""
+
+from bisect import bisect
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+from scipy.special import softmax
+
+from calibad_core.arrays import Array
+from calibad_core.errors import CalibadError
+from calibad_core.scaling import Scaling, subsample
+from calibad_core.validation import FEWEST_ROWS, check_finite, check_number
+
+Grade = Literal["clearly", "may", "nothing"]
+
+#: Rows "may" stand apart at up to this many times the level.
+DOUBT = 3
+#: More rows than this are a part of the table, not a group apart from it.
+LARGEST_GROUP = 0.15
+#: A point with more of the rows than this, as zero in rainfall, says nothing about the tail.
+PILE = 0.25
+BULK_SAMPLE = 1500
+NEIGHBOURS = 3
+TAIL_ROWS = 100
+#: A tail is called heavy when the estimate of its shape ξ is above this.
+HEAVY_SHAPE = 0.3
+#: A larger group counts as this many rows, so that a narrow gap is never enough.
+MOST_WITNESSES = 12
+_WEIGHTS = np.arange(1, MOST_WITNESSES + 1) ** -1.5
+_WEIGHTS /= _WEIGHTS.sum()
+_RATES = np.geomspace(1e-3, 1e3, 60)
+_RASTER = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Bulk:
+    """The densest rows, standardised. Whatever lies within ``reach`` of them is inside."""
+
+    scaling: Scaling
+    tree: KDTree
+    reach: float
+
+    @classmethod
+    def of(cls, sample: Array, scaling: Scaling, piles: Array) -> Self:
+        """The sample less its sparsest rows, which make the tail, and any small detached group."""
+        Z, n = scaling.transform(sample), len(sample)
+        core = Z[:0]
+        if n >= FEWEST_ROWS:
+            # On a line, chance leaves holes in the bulk unless many neighbours are averaged.
+            k = int(np.clip(n / 4, 5, 80 if Z.shape[1] == 1 else 30))
+            sparseness = KDTree(Z).query(Z, k + 1)[0].mean(axis=1)
+            # A small group is dense, but must look far afield for a larger share of the rows.
+            few = subsample(Z, 300)
+            afield = KDTree(few).query(Z, [int(1.25 * LARGEST_GROUP * len(few)) + 2])[0][:, 0]
+            sparseness[afield > (2 * np.quantile(afield, 0.8) or np.inf)] = np.inf
+            left_out = min(n // 2, TAIL_ROWS + int(np.isinf(sparseness).sum()))
+            core = Z[sparseness <= np.sort(sparseness)[-left_out - 1]]
+        tree = KDTree(np.vstack([core, scaling.transform(piles).repeat(NEIGHBOURS + 1, axis=0)]))
+        others = tree.query(tree.data, NEIGHBOURS + 1)[0][:, 1:]
+        return cls(scaling, tree, float(others.mean(axis=1).max()))
+
+    def remoteness(self, X: Array) -> Array:
+        """The mean distance to the nearest rows of the bulk; exact wherever it exceeds reach."""
+        Z = self.scaling.transform(X)
+        if len(Z) < 4 * _RASTER ** Z.shape[1] + BULK_SAMPLE:
+            return self._query(Z)
+        # Most rows of a large table lie in cells that are wholly inside, and need no query.
+        low, shape = self.tree.mins, (_RASTER,) * Z.shape[1]
+        width = (self.tree.maxes - low).clip(1e-9) / (_RASTER - 3)
+        centres = low + width * (np.indices(shape).reshape(len(shape), -1).T - 1)
+        bounds = self._query(centres).reshape(shape) + np.linalg.norm(width) / 2
+        bounds = np.pad(bounds[(slice(1, -1),) * len(shape)], 1, constant_values=np.inf)
+        found = bounds[tuple(((Z - low) / width + 1.5).clip(0, _RASTER - 1).astype(int).T)]
+        outside = np.flatnonzero(found > self.reach)
+        found[outside] = self._query(Z[outside])
+        return found
+
+    def _query(self, Z: Array) -> Array:
+        return self.tree.query(Z, NEIGHBOURS)[0].mean(axis=1)
+
+
+def _log_prior(shape: Array) -> Array:
+    """Three tails in four have a ξ of about 0.15, and the fourth of about 1."""
+    return np.logaddexp(-shape / 0.15, -3 - shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """A generalised Pareto tail S(y) = (1 + θy)^(−1/ξ) above ``start``, with its posterior.
+
+    Given θ, 1/ξ has a gamma likelihood and integrates out, which leaves one sum over θ.
+    ``foot`` is the farthest row fitted, and ``share`` the share of all rows above ``start``.
+    """
+
+    start: float
+    foot: float
+    share: float
+    count: int
+    rates: Array
+    totals: Array
+    posterior: Array
+
+    @classmethod
+    def under(cls, ordered: Array, above: int) -> Self:
+        """Of falling values, the first ``above`` censored at the next one."""
+        ordered, above = ordered[max(above - MOST_WITNESSES, 0) :], min(above, MOST_WITNESSES)
+        n = len(ordered)
+        end = min(n // 2, TAIL_ROWS)
+        # Tied values stand for an interval, so the tail starts half a step under the last.
+        rises = ordered[above:end] - ordered[end]
+        start = ordered[end] - rises[rises > 1e-9].min(initial=1) / 2
+        excess, count = ordered[above:end] - start, end - above
+        rates = _RATES / np.median(excess)
+        logs = np.log1p(rates[:, None] * excess)
+        totals = logs.sum(axis=1) + above * logs[:, 0]
+        prior = np.log(totals) + _log_prior(totals / count)
+        posterior = softmax(count * np.log(rates / totals) - logs.sum(axis=1) + prior)
+        return cls(start, ordered[above], end / n, count, rates, totals, posterior)
+
+    @property
+    def shape(self) -> float:
+        """The posterior mean of ξ."""
+        return float(self.posterior @ self.totals / self.count)
+
+    def chance(self, beyond: float, given: float, rows: int = 1) -> float:
+        """That this many rows all lie beyond one distance, given that they lie beyond another."""
+        leap = self.rates * max(beyond - given, 0) / (1 + self.rates * (given - self.start))
+        return float(self.posterior @ (1 + rows * np.log1p(leap) / self.totals) ** -self.count)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """What `stand_apart` found.
+
+    rows      Positions of the rows that stand apart at the level, the farthest first.
+    doubtful  Positions of further rows that may: they would at three times the level.
+    p_value   About how often a clean table of this size shows so wide a gap.
+    distance  For every row, how far outside the bulk it lies, in robust standard deviations.
+    """
+
+    rows: Array
+    doubtful: Array
+    p_value: float
+    distance: Array = field(repr=False)
+    level: float
+    _bulk: Bulk = field(repr=False)
+    #: None if nearly all rows are equal.
+    _tail: Tail | None = field(repr=False)
+    _fitted_rows: int = field(repr=False)
+    _step: float = field(repr=False)
+
+    @property
+    def grade(self) -> Grade:
+        return "clearly" if len(self.rows) else "may" if len(self.doubtful) else "nothing"
+
+    @property
+    def note(self) -> str:
+        """A caution if the tail looks heavy, or else nothing."""
+        if self._tail is None or self._tail.shape <= HEAVY_SHAPE:
+            return ""
+        return "The tail looks heavy: very far rows are usual here, so the verdict is less sure."
+
+    def distance_of(self, X: ArrayLike) -> Array:
+        """How far new rows lie outside this table's bulk; 0 inside."""
+        return (self._remoteness(X) - self._bulk.reach).clip(0)
+
+    def of_new_rows(self, X: ArrayLike) -> Self:
+        """The verdict on new rows: which lie farther out than this table's tail would reach.
+
+        Their number does not dilute it, so even a majority of them can stand apart.
+        """
+        remoteness = self._remoteness(X)
+        order, tail = np.argsort(-remoteness, kind="stable"), self._tail
+
+        def p_value(row: int) -> float:
+            """The number of rows expected so far out, in both tables together."""
+            if tail is None:
+                is_beyond = remoteness[row] > self._bulk.reach
+                return _so_few(len(order) / (len(order) + self._fitted_rows)) if is_beyond else 1.0
+            if remoteness[row] <= max(tail.foot, self._bulk.reach):
+                return 1.0
+            rows = tail.share * (self._fitted_rows + len(order))
+            return min(rows * tail.chance(remoteness[row] - self._step, tail.start), 1.0)
+
+        clear, possible = (bisect(order, level, key=p_value) for level in _levels(self.level))
+        return replace(
+            self,
+            rows=order[:clear],
+            doubtful=order[clear:possible],
+            p_value=p_value(order[0]) if len(order) else 1.0,
+            distance=(remoteness - self._bulk.reach).clip(0),
+        )
+
+    def _remoteness(self, X: ArrayLike) -> Array:
+        rows = _checked(X)
+        if rows.shape[1] != self._bulk.tree.m:
+            raise CalibadError(
+                f"The verdict is on {self._bulk.tree.m} column(s), but these rows have "
+                f"{rows.shape[1]}. Give the same columns."
+            )
+        return self._bulk.remoteness(rows)
+
+
+def _levels(level: float) -> tuple[float, float]:
+    """For "clearly" and for "may"."""
+    return level, min(DOUBT * level, (1 + level) / 2)
+
+
+def _so_few(share: float) -> float:
+    """The chance that at most this share of rows differ from the rest, under Jeffreys's prior."""
+    return float(2 / np.pi * np.arcsin(np.sqrt(share)))
+
+
+def _checked(X: ArrayLike) -> Array:
+    try:
+        rows = np.asarray(X, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise CalibadError(
+            f"The rows must be numbers ({error}). Leave out other columns."
+        ) from None
+    rows = rows[:, None] if rows.ndim == 1 else rows
+    if rows.ndim != 2 or rows.shape[1] not in (1, 2):
+        raise CalibadError(f"A verdict takes 1 or 2 columns, not shape {rows.shape}. Choose them.")
+    check_finite(rows)
+    return rows
+
+
+def _in_pile(X: Array) -> Array:
+    """Which rows are copies of the commonest one, if it is very common."""
+    points, counts = np.unique(subsample(X, 200), axis=0, return_counts=True)
+    if counts.max() <= max(PILE * counts.sum(), 3):
+        return np.zeros(len(X), dtype=bool)
+    return (points[counts.argmax()] == X).all(axis=1)
+
+
+def _rounding(sample: Array, scaling: Scaling) -> float:
+    """The widest gap that rounding alone explains, in standard units."""
+    widest = 0.0
+    for column, unit in zip(sample.T, scaling.matrix, strict=True):
+        distinct, counts = np.unique(column, return_counts=True)
+        if len(distinct) > 1 and counts.max() > 1:
+            gaps = np.diff(distinct)
+            # On a log scale the steps between counts widen downwards, by up to log 2 / log 1.5.
+            between = 1.71 * np.minimum(gaps[1:], gaps[:-1])[counts[1:-1] > 3]
+            widest = max(widest, between.max(initial=gaps.min()) * np.linalg.norm(unit))
+    return widest
+
+
+def _gap_p_value(ordered: Array, above: int, step: float) -> float:
+    """The chance of so wide a gap under the first ``above`` of these falling values."""
+    tail = Tail.under(ordered, above)
+    return tail.chance(ordered[above - 1] - step, tail.foot, min(above, MOST_WITNESSES))
+
+
+def _cuts(ordered: Array) -> Array:
+    """How many rows lie above each gap worth testing: the first few, then the widest."""
+    most = max(int(LARGEST_GROUP * len(ordered)), 2)
+    later = np.arange(MOST_WITNESSES + 1, most + 1)
+    widths = (ordered[later - 1] - ordered[later]) / (ordered[later] + 1)
+    return np.r_[1 : min(most, MOST_WITNESSES) + 1, np.sort(later[np.argsort(-widths)[:4]])]
+
+
+def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
+    """Which rows of one or two columns, if any, are cut off from the rest by a wide gap.
+
+    A clean table gets such rows in about ``level`` of cases or fewer. That is approximate: it
+    assumes independent rows, and a tail that goes on as it began.
+    """
+    level, X = check_number("level", level, 0, 1), _checked(X)
+    if len(X) < FEWEST_ROWS:
+        raise CalibadError(f"A verdict needs at least {FEWEST_ROWS} rows, not {len(X)}.")
+    in_pile = _in_pile(X)
+    rest = np.flatnonzero(~in_pile)
+    sample, scaling = X[subsample(rest, BULK_SAMPLE)], Scaling.fit(X)
+    bulk = Bulk.of(sample, scaling, X[in_pile][:1])
+    remoteness = bulk.remoteness(X)
+    order = rest[np.argsort(-remoteness[rest], kind="stable")]
+    ordered = remoteness[order]
+    has_tail, step = len(rest) >= FEWEST_ROWS, _rounding(sample, scaling)
+    if has_tail:
+        cuts = _cuts(ordered)
+        p_values = np.array([_gap_p_value(ordered, cut, step) for cut in cuts])
+        p_values *= _WEIGHTS[: len(cuts)].sum() / _WEIGHTS[cuts.clip(max=MOST_WITNESSES) - 1]
+    else:
+        cuts = np.array([len(rest)])
+        p_values = np.array([_so_few((len(rest) + 1) / (len(X) + 1)) if len(rest) else 1.0])
+    clear, possible = (cuts[p_values <= each].max(initial=0) for each in _levels(level))
+    return Verdict(
+        order[:clear],
+        order[clear:possible],
+        min(float(p_values.min()), 1.0),
+        (remoteness - bulk.reach).clip(0),
+        level,
+        bulk,
+        Tail.under(ordered, possible) if has_tail else None,
+        len(X),
+        step,
+    )
