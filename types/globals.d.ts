@@ -8,16 +8,23 @@ declare const Plotly: {
 
 interface Window {
   calibadLoading?: boolean;
-  CalibadBoard?: typeof import("../pages/ui/live/browser/board.js").Board;
+  calibad?: any;
 }
 
-interface Uint8ArrayConstructor {
-  fromBase64?(text: string): Uint8Array<ArrayBuffer>;
+/** See channel.js. */
+interface Transport {
+  send(message: { client: string; events: any[]; dragging: boolean }): void;
+  busy?: boolean;
 }
 
-type Board = import("../pages/ui/live/browser/board.js").Board;
-type Channel = import("../pages/ui/live/browser/channel.js").Channel;
-type Panel = import("../pages/ui/live/browser/panel.js").Panel;
+interface Packed {
+  tree: any;
+  arrays: Map<string, any>;
+}
+
+type Board = import("../calibad_core/board/browser/board.js").Board;
+type Channel = import("../calibad_core/board/browser/channel.js").Channel;
+type Panel = import("../calibad_core/board/browser/panel.js").Panel;
 type Pen = CanvasRenderingContext2D;
 type Point = number[];
 type Painter = (context: Pen, trace: any, view: View) => void;
@@ -53,5 +60,4 @@ interface Scale {
   resolution: number;
   pixel(value: number | string): number;
   value(pixel: number): number;
-  range(from: number, to: number): (number | string)[];
 }

@@ -3,12 +3,14 @@
 import json
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
+from calibad_core.board import Button, Frame, Slider
 from calibad_core.plots import Axis, Panel, figure, four_views, marks
-from pages.ui.live import Board, Button, Slider, load_runtime
+from pages.ui.live import ROUTES, load_runtime, show_board
 from tests.plots.scenes import normal_rows, normal_scene
 
 SLIDERS = [
@@ -17,46 +19,49 @@ SLIDERS = [
 ]
 
 
-@st.fragment
-def explore():
-    board = Board("explore", SLIDERS)
-    if board.pressed == "Auto":
-        board.values["cap"] = 0.25
-    if board.pressed == "Slow":
+def explore(dimension, state, done):
+    state.values = {slider.name: slider.default for slider in SLIDERS} | state.values
+    if done.pressed == "Auto":
+        state.values["cap"] = 0.25
+    if done.pressed == "Slow":
         time.sleep(2)
-    rows, origin = board.state.edited(normal_rows(int(st.query_params.get("dimension", 2))))
+    rows, origin = state.edited(normal_rows(dimension))
     report = {
-        **board.values,
+        **state.values,
         "kept": int((origin >= 0).sum()),
         "sprayed": rows[origin < 0, 0].round().tolist()[:3],
-        "settled": board.settled,
-        "probe": board.state.probe and np.round(board.state.probe, 2).tolist(),
+        "settled": done.settled,
+        "probe": state.probe and np.round(state.probe, 2).tolist(),
     }
-    board.show(
-        four_views(normal_scene(rows, **board.values, probe=board.state.probe)),
+    return Frame(
+        four_views(normal_scene(rows, **state.values, probe=state.probe)),
         headline=json.dumps(report),
         note="<i>as typed</i>",
+        sliders=SLIDERS,
         buttons=[Button("Auto"), Button("Slow")],
-        preview=board.dragging,
+        preview=done.dragging,
         probe=True,
         draw=True,
     )
 
 
-@st.fragment
-def lesson():
-    board = Board("lesson")
+def lesson(state, done):
     layers = [marks.line([0, 10], [0, 1]), marks.points([2, 4], [0.5, 0.2])]
     hover = Panel(figure(layers, Axis("x", (0, 10)), Axis("y")), "Curve", "", "", pointer="hover")
     pad = figure([], Axis("x", (0, 10)), Axis("y", (0, 1)))
-    sketch = board.state.sketch
-    report = {"hover": board.state.hover, "ends": sketch is not None and sketch[[0, -1]].tolist()}
+    sketch = state.sketch
+    report = {"hover": state.hover, "ends": sketch is not None and sketch[[0, -1]].tolist()}
     panels = [hover, replace(hover, figure=pad, title="Pad", pointer="sketch")]
-    board.show(panels, headline=json.dumps(report), height=200)
+    return Frame(panels, headline=json.dumps(report), height=200)
 
 
-st.set_page_config(layout="wide")
-load_runtime()
-if not st.sidebar.checkbox("Away"):
-    explore()
-    lesson()
+def main():
+    st.set_page_config(layout="wide")
+    load_runtime()
+    if not st.sidebar.checkbox("Away"):
+        dimension = int(st.query_params.get("dimension", 2))
+        st.fragment(show_board)("explore", partial(explore, dimension))
+        st.fragment(show_board)("lesson", lesson)
+
+
+app = st.App(main, routes=ROUTES)

@@ -13,12 +13,14 @@ from tests.browser.driver import ROOT, Tab, serve
 
 pytestmark = pytest.mark.browser
 
-INTERNALS = (ROOT / "pages/ui/live/browser/internals.js").read_text(encoding="utf-8")
-SELECTORS = re.findall(r"""^  \w+: ["'](.+)["'],$""", INTERNALS, re.MULTILINE)
+INTERNALS = (ROOT / "pages/ui/live/browser/streamlit.js").read_text(encoding="utf-8")
+SELECTORS = re.findall(r"""^const \w+ = '(\[.+)';$""", INTERNALS, re.MULTILINE)
 STYLE_HOOKS = {
     hook
     for sheet in (ROOT / "pages").rglob("*.css")
-    for hook in re.findall(r"\[data-test[^]]+]|\.katex\b", sheet.read_text(encoding="utf-8"))
+    for hook in re.findall(
+        r"\[data-(?:test|stale)[^]]+]|\.katex\b", sheet.read_text(encoding="utf-8")
+    )
 }
 
 # What each gives for the plot in the `plotly_page` fixture.
@@ -30,9 +32,7 @@ PLOTLY = {
     "_fullLayout.yaxis._offset": 10,
     "_fullLayout.yaxis._length": 250,
     "_fullLayout.xaxis.r2l.call(null, 2)": 2,
-    "_fullLayout.xaxis.l2r.call(null, 2)": 2,
     "_fullLayout.yaxis.r2l.call(null, '1970-01-02')": 86_400_000,
-    "_fullLayout.yaxis.l2r.call(null, 86400000)": "1970-01-02",
 }
 
 SCRIPT = """
@@ -42,7 +42,7 @@ import streamlit as st
 if st.button("Work"):
     time.sleep(600)
 st.markdown("$x$")
-st.caption("Caption")
+st.columns(1)[0].caption("Caption")
 st.info("Alert")
 st.page_link("http://localhost", label="Link")
 st.container(height=2000).text("End")
@@ -86,26 +86,13 @@ def test_plotly_still_has(plotly_page, path):
 
 @pytest.mark.parametrize("selector", [*SELECTORS, *sorted(STYLE_HOOKS)])
 def test_streamlit_still_has(busy_page, selector):
-    message = f"Streamlit no longer has {selector}, which internals.js or a style sheet uses."
+    message = f"Streamlit no longer has {selector}, which streamlit.js or a style sheet uses."
     expect(busy_page.locator(selector).first, message).to_be_attached(timeout=10_000)
-
-
-def test_streamlit_still_scrolls_the_same_element(busy_page):
-    scroller = re.search(r'scroller: "(.+)"', INTERNALS)[1]
-    scrolled = busy_page.evaluate(
-        """(selector) => {
-            const node = document.querySelector(selector);
-            node?.scrollTo(0, 100);
-            return node?.scrollTop;
-        }""",
-        scroller,
-    )
-    assert scrolled == 100, f"Streamlit's {scroller} no longer scrolls the page; see internals.js."
 
 
 def test_no_other_script_uses_a_private_interface():
     private = re.compile(r"[.{,] ?_[a-z]\w*|data-test|data-stale|\.st[A-Z]\w*")
-    for path in (ROOT / "pages").rglob("*.js"):
-        if path.name != "internals.js":
+    for path in [*(ROOT / "pages").rglob("*.js"), *(ROOT / "calibad_core").rglob("*.js")]:
+        if path.name not in ("internals.js", "streamlit.js"):
             found = private.findall(path.read_text(encoding="utf-8"))
-            assert not found, f"Move {found} from {path.name} to internals.js."
+            assert not found, f"Move {found} from {path.name} to internals.js or streamlit.js."

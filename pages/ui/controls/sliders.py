@@ -3,9 +3,9 @@
 from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.estimators import threshold_of
 from calibad_core.analysis.settings import CALIBAD
+from calibad_core.board import BoardState, Button, Input, Slider
 from calibad_core.kernels import kernel_type
 from calibad_core.solvers.base import background_volume
-from pages.ui.live import Board, Button, Slider
 from pages.ui.session.pipeline import last_result
 from pages.ui.session.state import session
 
@@ -47,18 +47,19 @@ def _range(name: str, result: Result | None) -> tuple[float, float]:
     return low, high
 
 
-def set_sliders(board: Board) -> None:
+def fit_sliders(state: BoardState, dragging: bool) -> list[Slider]:
     """Ranges are left alone during a drag, so that the thumb stays under the pointer."""
     result = last_result()
     values = _values(session().settings, result)
-    board.values.update(values)
+    state.values.update(values)
     memory = session().memory
-    if not board.dragging or "sliders" not in memory:
+    if not dragging or "sliders" not in memory:
         memory["sliders"] = (
             None,
             [slider_for(name, value, result) for name, value in values.items()],
         )
-    board.sliders = memory["sliders"][1]
+    sliders: list[Slider] = memory["sliders"][1]
+    return sliders
 
 
 def slider_for(name: str, value: float, result: Result | None = None) -> Slider:
@@ -78,13 +79,13 @@ def slider_for(name: str, value: float, result: Result | None = None) -> Slider:
     )
 
 
-def take_moves(board: Board) -> None:
+def take_moves(state: BoardState, done: Input) -> None:
     """Moving γ or the bandwidth ends automatic smoothing, and leaves the other where it stands."""
     current = session()
-    moved = set(board.moved)
+    moved = set(done.moved)
     if moved & {"gamma", "bandwidth"}:
-        moved |= {"gamma", "bandwidth"} & board.values.keys()
+        moved |= {"gamma", "bandwidth"} & state.values.keys()
     if moved:
-        current.change(**{name: board.values[name] for name in moved})
-    if board.pressed == AUTO.label:
+        current.change(**{name: state.values[name] for name in moved})
+    if done.pressed == AUTO.label:
         current.change(gamma=None, bandwidth=None)

@@ -1,8 +1,7 @@
-"""Sliders and figures that repaint during a drag. Start with `Board`."""
+"""The board in Streamlit. Start with `show_board`."""
 
-from calibad_core.plots import Slider
-from pages.ui.live.board import Board, Button
-from pages.ui.live.runtime import load_runtime
-from pages.ui.live.state import board_state
+from pages.ui.live.component import load_runtime, show_board
+from pages.ui.live.drag_socket import ROUTES
+from pages.ui.live.stores import board_state, store
 
-__all__ = ["Board", "Button", "Slider", "board_state", "load_runtime"]
+__all__ = ["ROUTES", "board_state", "load_runtime", "show_board", "store"]

@@ -8,6 +8,7 @@ import streamlit as st
 from calibad_core.analysis import Settings
 from calibad_core.analysis.settings import FILE, from_query, to_query
 from calibad_core.errors import CalibadError
+from pages.ui.live import store
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +58,7 @@ class Session:
 
 
 def session() -> Session:
-    if "calibad" not in st.session_state:
-        st.session_state["calibad"] = Session()
-    current: Session = st.session_state["calibad"]
-    return current
+    return store().item("calibad", Session)
 
 
 def read_link() -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import streamlit as st
 
+from calibad_core.board import Frame
 from calibad_core.comparison.summary import MEASURES, Comparison
 from calibad_core.plots import Panel, marks, palette
 from calibad_core.plots.comparison import charts, maps, smallest_shown
 from calibad_core.plots.figure import Mark
-from pages.ui.live import Board
+from pages.ui.live import show_board
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
@@ -42,13 +43,14 @@ def show_maps(comparison: Comparison) -> None:
     panels = maps(comparison, session().settings.show_truth)
     with st.container(key="compare-maps", gap=None):
         st.html(_STYLE)
-        Board("compare-maps").show(
+        frame = Frame(
             [_without_colour_bar(panel) for panel in panels],
             headline=comparison.headline,
             note=comparison.method,
             columns=3 if len(panels) in (5, 6, 9) else 4,
             height=240 if len(panels) > 2 else 330,
         )
+        show_board("compare-maps", frame)
         show_key(panels[0].figure["data"], smallest_shown(comparison))
 
 
@@ -76,7 +78,8 @@ def show_charts(comparison: Comparison) -> None:
     panels = charts(comparison)
     with st.container(key="compare-charts", gap="xxsmall"):
         show_key(reversed(panels[-1].figure["data"]))
-        Board("compare-charts").show(panels, height=max(250, 50 + 22 * len(comparison.trials)))
+        height = max(250, 50 + 22 * len(comparison.trials))
+        show_board("compare-charts", Frame(panels, height=height))
 
 
 _KEY_STYLE = """<style>

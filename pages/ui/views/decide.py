@@ -5,15 +5,19 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from calibad_core.analysis import Result, Settings, wording
+from calibad_core.analysis import Result, wording
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
+from calibad_core.board import BoardState, Frame, Input
 from calibad_core.errors import CalibadError
+from calibad_core.plots import p_value_view
+from calibad_core.plots.calibration_check import check_view
+from calibad_core.plots.scene import scene_of
 from pages.ui.controls.new_rows import new_rows_options, new_rows_picker
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sliders import slider_for
 from pages.ui.controls.widgets import bound, controlled
-from pages.ui.live import Slider
-from pages.ui.session.pipeline import current_table, new_table
+from pages.ui.live import show_board
+from pages.ui.session.pipeline import current_table, decided_result, new_table
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
@@ -62,11 +66,31 @@ def question_controls() -> None:
                 new_rows_options()
 
 
-def rule_slider(settings: Settings) -> Slider:
-    """For the alarm level, or for the false-discovery rate if that is in force."""
-    if settings.question == "new_rows" and settings.fdr:
-        return slider_for("fdr", settings.fdr)
-    return slider_for("level", settings.level)
+def _take_move(state: BoardState, done: Input) -> None:
+    if done.moved:
+        session().change(**{name: state.values[name] for name in done.moved})
+
+
+def _frame(state: BoardState, done: Input) -> Frame:
+    result = decided_result()
+    rule = "fdr" if result.settings.fdr else "level"
+    state.values[rule] = getattr(result.settings, rule)
+    panels = [p_value_view(scene_of(result))]
+    if check := calibration_check(result):
+        panels.append(check_view(check))
+    return Frame(
+        panels,
+        headline=wording.headline(result),
+        note=f"{wording.smallest_p_value(result)} {wording.note(result, None)}",
+        sliders=[slider_for(rule, state.values[rule])],
+        height=320,
+    )
+
+
+@st.fragment
+def show_views() -> None:
+    """The map and the check, under the alarm level or whichever rule is in force."""
+    show_board("decide", _frame, _take_move)
 
 
 def check_details(result: Result) -> None:

@@ -7,10 +7,11 @@ import streamlit as st
 from calibad_core.analysis import Result
 from calibad_core.analysis.result import flagged_rows
 from calibad_core.analysis.wording import one_in
+from calibad_core.board import Frame
 from calibad_core.export import flagged_csv
 from calibad_core.plots.tuning import tuning_view
 from calibad_core.text import counted, percent
-from pages.ui.live import Board
+from pages.ui.live import show_board
 
 SHOWN_ROWS = 1000
 
@@ -41,7 +42,7 @@ def fit_details(result: Result) -> None:
     detector, tuning = result.detector, result.tuning
     if detector and tuning:
         panel = tuning_view(tuning, detector.bandwidth_, detector.gamma_)
-        Board("tuning").show([panel], height=190)
+        show_board("tuning", Frame([panel], height=190))
     facts = [f"The smallest possible p-value is {one_in(result.smallest_p)}."]
     if detector and math.isfinite(detector.alpha_):
         facts.append(

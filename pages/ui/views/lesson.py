@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.lessons import TITLES, load_lesson
 from calibad_core.lessons.parts import Exhibit, Formula, Quiz
-from pages.ui.live import Board, Button
+from pages.ui.live import board_state, show_board
 from pages.ui.session.navigation import link
 
 _STYLE = Path(__file__).with_suffix(".css")
@@ -41,40 +42,45 @@ def _prose(key: str, text: str) -> None:
 
 @st.fragment
 def _exhibit(key: str, exhibit: Exhibit) -> None:
-    board = Board(key, exhibit.sliders)
-    values = _controls(board, exhibit)
-    view = exhibit.view(**values)
-    buttons = [Button(choice, active=choice == values["choice"]) for choice in exhibit.choices]
-    if exhibit.redraw:
-        buttons.append(Button(exhibit.redraw))
-    picture, aside = st.columns([2.7, 1], gap="small")
-    with picture:
-        board.show(
+    settings = None
+
+    def draw(state: BoardState, done: Input) -> Frame:
+        nonlocal settings
+        values = _controls(state, done, exhibit)
+        view = exhibit.view(**values)
+        settings = view.settings
+        buttons = [Button(choice, active=choice == values["choice"]) for choice in exhibit.choices]
+        return Frame(
             view.panels,
             headline=view.headline,
             note=view.note,
-            buttons=buttons,
+            sliders=exhibit.sliders,
+            buttons=[*buttons, Button(exhibit.redraw)] if exhibit.redraw else buttons,
             columns=exhibit.columns,
             height=exhibit.height,
         )
+
+    picture, aside = st.columns([2.7, 1], gap="small")
+    with picture:
+        show_board(key, draw)
+    values = board_state(key).values
     with aside, st.container(key=f"aside-{key}", gap="xsmall"):
         _experiments(key, exhibit, values)
         formula = exhibit.formula
         _formula(formula if isinstance(formula, Formula) else formula[values["choice"]])
-        if view.settings:
-            link("explore", "Open this in Explore →", view.settings)
+        if settings:
+            link("explore", "Open this in Explore →", settings)
 
 
-def _controls(board: Board, exhibit: Exhibit) -> dict[str, Any]:
+def _controls(state: BoardState, done: Input, exhibit: Exhibit) -> dict[str, Any]:
     """Every control's value after this run's events. They all live with the board's sliders."""
-    values: dict[str, Any] = board.values
+    values = state.values
     values.update(exhibit.defaults | values)
-    state = board.state
-    if board.pressed == exhibit.redraw:
+    if done.pressed == exhibit.redraw:
         values["seed"] += 1
-    elif board.pressed:
-        values["choice"] = board.pressed
-    if exhibit.sketch and (board.moved or state.sketch is not None):
+    elif done.pressed:
+        values["choice"] = done.pressed
+    if exhibit.sketch and (done.moved or state.sketch is not None):
         values["sketch"], state.sketch = state.sketch, None
     if exhibit.hover and state.hover is not None:
         values.update(exhibit.hover(state.hovered_panel, state.hover, values))

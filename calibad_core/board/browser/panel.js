@@ -30,9 +30,10 @@ export class Panel {
     this.node = element("figure", { class: "live-panel" }, header, this.plot, this.caption);
   }
 
+  /** The ranges in view along x and y, where they are not the figure's own. */
   get zoom() {
-    const { x, y } = this.board.zoom;
-    return [{}, { x }, { x, y }][this.spec.spatial];
+    const ends = this.board.view.zoom?.slice(0, 2 * this.spec.spatial) ?? [];
+    return { x: ends.length ? ends.slice(0, 2) : undefined, y: ends.length > 2 ? ends.slice(2) : undefined };
   }
 
   describe(spec) {

@@ -1,4 +1,4 @@
-// Installs plotly.js, the style sheet and the board's modules, all from the bytes Python sent.
+// Installs plotly.js, the style sheets and the modules, all from the bytes of bundle.py.
 
 const addressOf = (code) => URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
 
@@ -14,12 +14,11 @@ export default async function ({ data }) {
       modules[name].replace(/from "\.\/(\w+\.js)"/g, (_, other) => `from "${link(other)}"`),
     ));
 
-  const { STYLES } = await import(link("internals.js"));
-  document.head.append(Object.assign(document.createElement("style"), { textContent: STYLES + css }));
+  document.head.append(Object.assign(document.createElement("style"), { textContent: css }));
   await new Promise((onload, onerror) => {
     const script = { src: addressOf(plotly), onload, onerror };
     document.head.append(Object.assign(document.createElement("script"), script));
   });
-  window.CalibadBoard = (await import(link("board.js"))).Board;
+  window.calibad = await import(link("host.js"));
   window.dispatchEvent(new Event("calibad-loaded"));
 }

@@ -15,7 +15,7 @@ export class Toolbar {
     this.note = element("span", { class: "live-note", role: "status" });
     this.unpin = button("Unpin", "Remove the probe", post({ kind: "probe", at: null }));
     this.preview = element("span", { class: "live-preview" }, "Preview");
-    this.reset = button("Reset zoom", "Show everything", () => board.setZoom({}));
+    this.reset = button("Reset zoom", "Show everything", () => board.look("zoom", null));
     this.undo = button("Undo", "Take back the last stroke", post({ kind: "undo" }));
     this.choices = Object.entries(TOOLS).map(([tool, [label, help]]) => ({
       tool,
@@ -41,7 +41,7 @@ export class Toolbar {
     this.note.classList.toggle("hint", !note);
     this.unpin.hidden = !pinned;
     this.preview.hidden = !preview;
-    this.reset.hidden = !(this.board.zoom.x || this.board.zoom.y);
+    this.reset.hidden = !this.board.view.zoom;
     this.tools.hidden = this.undo.hidden = !draw;
     this.undo.disabled = !undoable;
     // With nothing to show, the line takes no room and the preview mark floats.

@@ -1,24 +1,24 @@
-// Puts the parts together, and paints the newest answer from Python once per screen frame.
+// Puts the parts together, and paints the newest frame once per screen frame.
 
 import { Channel } from "./channel.js";
 import { button, changed, element } from "./dom.js";
-import { SELECTORS } from "./internals.js";
 import { Panel } from "./panel.js";
 import { Slider } from "./slider.js";
 import { Toolbar } from "./toolbar.js";
-import { isDark, unpack } from "./wire.js";
+import { filled, isDark } from "./wire.js";
 
 const MOST_ABOVE = 180; // a board further down the page will be scrolled to
 
 export class Board {
   panels = /** @type {Panel[]} */ ([]);
-  zoom = /** @type {{ x?: any[], y?: any[] }} */ ({});
+  /** How the figures are looked at. It changes here first, and a frame echoes it. */
+  view = /** @type {Record<string, number[]>} */ ({});
   painting = Promise.resolve();
 
-  constructor(parent) {
+  constructor(parent, /** @type {Transport} */ transport) {
     const progress = { class: "live-progress", role: "progressbar", "aria-label": "Working" };
     this.progress = element("div", { ...progress, hidden: "" });
-    this.channel = new Channel((slow) => (this.progress.hidden = !slow));
+    this.channel = new Channel(transport, (slow) => this.progress.toggleAttribute("hidden", !slow));
     this.headline = element("p", { class: "live-headline" });
     this.controls = element("div", { class: "live-controls" });
     this.toolbar = new Toolbar(this);
@@ -30,23 +30,27 @@ export class Board {
     this.resizes.observe(this.views);
   }
 
-  receive(packed, send) {
-    const repeat = packed.tree.run === this.packed?.tree.run;
+  receive(/** @type {Packed} */ packed) {
     this.packed = packed;
-    // Ask for the next answer before painting this one, so that Python and the browser overlap.
-    this.channel.answered(packed.tree.answered, send);
-    // Streamlit calls every board on the page whenever any of them is answered.
-    if (repeat && isDark(this.node) === (this.node.dataset.theme === "dark")) return;
-    setTimeout(() => this.schedule()); // Streamlit sends from a timer, which must fire first
+    // Ask for the next frame before painting this one, so that Python and the browser overlap.
+    this.channel.answered(packed.tree.answered);
+    setTimeout(() => this.schedule()); // a transport may send from a timer, which must fire first
+  }
+
+  /** Call when the page's colours may have changed. */
+  followTheme() {
+    if (isDark(this.node) !== (this.node.dataset.theme === "dark")) this.schedule();
   }
 
   /** A panel's description in the light colours, whatever the theme. */
   printable(panel) {
-    return unpack(this.packed, false).panels[this.panels.indexOf(panel)];
+    return filled(this.frame.panels[this.panels.indexOf(panel)], this.arrays, false);
   }
 
-  setZoom(zoom) {
-    this.zoom = zoom;
+  /** Sets the zoom, the cut or the turn; see `BoardState`. */
+  look(kind, at, dragging = false) {
+    this.view[kind] = at;
+    this.channel.post({ kind, at }, { dragging, slot: kind });
     this.schedule();
   }
 
@@ -58,16 +62,18 @@ export class Board {
   }
 
   async render() {
-    if (!this.node.isConnected) return;
-    const dark = isDark(this.node);
-    const frame = (this.frame = unpack(this.packed, dark));
-    const settled = !this.channel.events.length && !this.channel.dragging;
-    const spaces = frame.panels.find(({ spatial }) => spatial)?.figure.layout;
-    const space = [frame.resets, spaces?.xaxis.title, spaces?.xaxis.type, spaces?.yaxis.type];
-    if (changed(this, "space", space)) this.zoom = {};
+    if (!this.node.isConnected || !this.packed) return;
+    const { channel, node } = this;
+    const frame = (this.frame = this.packed.tree);
+    this.arrays = this.packed.arrays;
+    const settled = !channel.events.length && !channel.dragging;
+    for (const [kind, at] of Object.entries(frame.view)) {
+      if (!channel.waitingOn(kind) && changed(this, kind, at)) this.view[kind] = at;
+    }
 
-    this.node.dataset.theme = dark ? "dark" : "light";
-    this.node.classList.toggle("large", frame.large);
+    if (!channel.dragging) node.dataset.theme = isDark(node) ? "dark" : "light";
+    node.classList.toggle("large", frame.large);
+    node.classList.toggle("dragging", channel.dragging);
     this.showHeadline(frame.headline);
     this.showControls(frame);
     this.toolbar.update(frame);
@@ -116,14 +122,18 @@ export class Board {
     style.setProperty("--rows", String(Math.ceil(panels.length / columns)));
     style.setProperty("--height", height ? `${height}px` : "");
     if (!this.channel.dragging) style.setProperty("--above", `${this.heightAbove()}px`);
-    panels.forEach((spec, i) => this.panels[i].describe(spec));
+    const dark = this.node.dataset.theme === "dark";
+    panels.forEach((tree, i) => {
+      const panel = this.panels[i];
+      if (changed(panel, "tree", [tree, dark])) panel.describe(filled(tree, this.arrays, dark));
+    });
   }
 
   /** How much of the window the panels must leave for what comes before them. */
   heightAbove() {
-    const top = this.node.getBoundingClientRect().top;
-    const scrolled = this.node.closest(SELECTORS.scroller)?.scrollTop ?? 0;
-    return Math.round(Math.min(top + scrolled, MOST_ABOVE) + this.views.offsetTop);
+    let { top } = this.node.getBoundingClientRect();
+    for (let node = this.node.parentElement; node; node = node.parentElement) top += node.scrollTop;
+    return Math.round(Math.min(top, MOST_ABOVE) + this.views.offsetTop);
   }
 
   destroy() {

@@ -4,10 +4,12 @@ import { isoDate } from "./scale.js";
 
 const CLEAR = "rgba(0,0,0,0)";
 
+const rangeOf = (ends, { type }) => ends.map({ log: Math.log10, date: isoDate }[type] ?? Number);
+
 function zoomed(layout, zoom, fontSize) {
   const axis = (name) => ({
     ...layout[`${name}axis`],
-    ...(zoom[name] && { range: zoom[name] }),
+    ...(zoom[name] && { range: rangeOf(zoom[name], layout[`${name}axis`]) }),
     title: { ...layout[`${name}axis`].title, font: { size: fontSize + 1 } },
   });
   return { ...layout, font: { ...layout.font, size: fontSize }, xaxis: axis("x"), yaxis: axis("y") };

@@ -1,7 +1,9 @@
-// Carries events to Python. One message is in flight at a time, so there is no backlog,
-// and events are resent until Python echoes their number, so none is lost.
-
-import { SELECTORS } from "./internals.js";
+// Carries events to whatever makes the frames. One message is in flight at a time, so there is no
+// backlog, and events are resent until a frame echoes their number, so none is lost.
+//
+// A transport has `send({ client, events, dragging })`. It answers, then or later, by calling
+// `board.receive({ tree, arrays })` with a tree whose `run` is new and whose `answered[client]` is
+// the last event's `id`. While its `busy` is true, nothing is resent.
 
 const SLOW_MS = 1000;
 const WATCHDOG_MS = 2000;
@@ -10,11 +12,11 @@ export class Channel {
   client = Math.random().toString(36).slice(2);
   events = [];
   count = 0;
-  messages = 0;
   awaited = 0;
   dragging = false;
 
-  constructor(onSlow) {
+  constructor(/** @type {Transport} */ transport, onSlow) {
+    this.transport = transport;
     this.onSlow = onSlow;
   }
 
@@ -35,9 +37,9 @@ export class Channel {
     return this.count > this.awaited ? this.events.at(-1) : undefined;
   }
 
-  answered({ client, event }, send) {
-    this.send = send;
-    if (client !== this.client || event < this.awaited) return;
+  answered(numbers) {
+    const event = numbers[this.client] ?? 0;
+    if (event < this.awaited) return;
     this.events = this.events.filter(({ id }) => id > event);
     this.stop();
     if (this.events.length) this.flush();
@@ -47,14 +49,11 @@ export class Channel {
     const transmit = () => {
       this.awaited = this.count;
       const { client, events, dragging } = this;
-      this.send({ client, events, dragging, number: ++this.messages });
+      this.transport.send({ client, events, dragging });
     };
-    transmit();
     this.slow = setTimeout(() => this.onSlow(true), SLOW_MS);
-    this.watchdog = setInterval(() => {
-      // Resending while Python is still working would only make it work twice.
-      if (!document.querySelector(SELECTORS.running)) transmit();
-    }, WATCHDOG_MS);
+    this.watchdog = setInterval(() => this.transport.busy || transmit(), WATCHDOG_MS);
+    transmit();
   }
 
   stop() {

@@ -21,8 +21,11 @@ function zoom(panel, board, start, ink) {
     end(at) {
       const wide = scalesOf(panel).map((_, k) => Math.abs(at[k] - start[k]) > CLICK_SLACK);
       if (wide.some(Boolean)) {
-        const x = wide[0] ? panel.x.range(start[0], at[0]) : board.zoom.x;
-        board.setZoom({ x, y: wide[1] ? panel.y.range(start[1], at[1]) : board.zoom.y });
+        const ends = scalesOf(panel).flatMap((scale, k) => {
+          const pixels = wide[k] ? [start[k], at[k]] : [0, scale.length];
+          return pixels.map(scale.value).sort((a, b) => a - b);
+        });
+        board.look("zoom", ends);
       } else if (board.frame.probe) board.channel.post({ kind: "probe", at: pointAt(panel, at) });
     },
   };

@@ -30,8 +30,6 @@ export function scaleOf(plot, name) {
       return Math.max(-1e6, Math.min(1e6, origin + (position - low) * slope));
     },
     value: (pixel) => (log ? 10 ** linear(pixel) : linear(pixel) / (date ? DAY_MS : 1)),
-    /** The Plotly range between two pixels. */
-    range: (a, b) => [linear(a), linear(b)].sort((p, q) => p - q).map((end) => axis.l2r(end)),
   };
 }
 

@@ -48,7 +48,7 @@ export class Pointer {
       onpointerup: () => this.release(),
       onpointercancel: () => this.release(true),
       onpointerleave: () => this.leave(),
-      ondblclick: () => this.mode === "zoom" && board.setZoom({}),
+      ondblclick: () => this.mode === "zoom" && board.look("zoom", null),
     };
     this.node = element("div", { class: "live-pointer", ...listeners });
     this.node.append(this.canvas, this.brush, this.tip);

@@ -4,54 +4,92 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import streamlit as st
 from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
 
 Event = dict[str, Any]
+Numbers = tuple[float, ...]
+#: A board that is mounted anew is a new client, and the last one's message may still come again.
+_CLIENTS_REMEMBERED = 4
+
+
+@dataclass(frozen=True)
+class Input:
+    """What the person has just done.
+
+    dragging  A slider or brush is still held. An input that is `settled` always follows.
+    settled   A gesture has finished: a release, a click, a typed value.
+    moved     The names of the sliders that were moved.
+    pressed   The label of the button that was pressed.
+    """
+
+    dragging: bool = False
+    settled: bool = False
+    moved: frozenset[str] = frozenset()
+    pressed: str | None = None
 
 
 @dataclass
 class BoardState:
-    """Lives in plain session state, so it survives a page switch.
+    """Places are in the data's units.
 
     values   Each slider's value. Write to it to move a slider.
-    probe    The last clicked point, in the data's units: (x,) or (x, y).
+    looks    The chosen way of looking at each panel that offers several; see `Looks`.
+    probe    The last clicked point: (x,) or (x, y).
+    zoom     The part of the spatial panels in view: (left, right) or (left, right, bottom, top).
+    cut      The ends of the line that was last drawn across the maps: (x, y, x, y).
+    turn     From where a relief is seen: its bearing and elevation, in degrees.
     hover    The last x hovered on a panel with `pointer="hover"`, which is `hovered_panel`.
     sketch   The last curve drawn on a panel with `pointer="sketch"`: (n, 2), sorted by x.
     strokes  Those of the spray and the eraser, oldest first; see `edited`.
     edits    Rises whenever `strokes` changes, so it can key a cache.
     """
 
-    values: dict[str, float] = field(default_factory=dict)
-    probe: tuple[float, ...] | None = None
+    values: dict[str, Any] = field(default_factory=dict)
+    looks: dict[str, str] = field(default_factory=dict)
+    probe: Numbers | None = None
+    zoom: Numbers | None = None
+    cut: Numbers | None = None
+    turn: Numbers | None = None
     hover: float | None = None
     hovered_panel: int = 0
     sketch: Array | None = None
     strokes: list[Event] = field(default_factory=list)
     edits: int = 0
-    client: str = ""
-    last_event: int = 0
+    #: The number of the last event taken from each client.
+    answered: dict[str, int] = field(default_factory=dict)
     runs: int = 0
-    resets: int = 0
+    axes: object = None
 
-    def receive(self, client: str, events: list[Event]) -> list[Event]:
-        """Apply and return the events not yet seen. The browser resends until it is answered."""
-        if client != self.client:
-            self.client, self.last_event = client, 0
-        fresh = [event for event in events if event["id"] > self.last_event]
-        for event in fresh:
+    def receive(self, message: dict[str, Any] | None) -> Input:
+        """Apply the events not yet seen. The browser resends them until it is answered."""
+        if not message:
+            return Input()
+        client = message["client"]
+        events = [
+            event for event in message["events"] if event["id"] > self.answered.get(client, 0)
+        ]
+        for event in events:
             self._apply(event)
-            self.last_event = event["id"]
-        return fresh
+            self.answered[client] = event["id"]
+        self.answered = dict([*self.answered.items()][-_CLIENTS_REMEMBERED:])
+        dragging = bool(events and message["dragging"])
+        return Input(
+            dragging,
+            not dragging and any(event["kind"] != "hover" for event in events),
+            frozenset(event["name"] for event in events if event["kind"] == "value"),
+            next((event["label"] for event in events if event["kind"] == "button"), None),
+        )
 
     def _apply(self, event: Event) -> None:
         match event["kind"]:
             case "value":
                 self.values[event["name"]] = float(event["value"])
-            case "probe":
-                self.probe = tuple(event["at"]) if event["at"] else None
+            case "look":
+                self.looks[event["name"]] = event["look"]
+            case "probe" | "zoom" | "cut" | "turn":
+                setattr(self, event["kind"], tuple(map(float, event["at"] or ())) or None)
             case "hover":
                 self.hover, self.hovered_panel = event["x"], event["panel"]
             case "sketch":
@@ -67,9 +105,15 @@ class BoardState:
 
     def reset(self) -> None:
         """Forget the drawing, the probe and the zoom, as when other data is loaded."""
-        self.probe, self.hover, self.sketch, self.strokes = None, None, None, []
+        self.probe = self.zoom = self.cut = self.hover = self.sketch = self.axes = None
+        self.strokes = []
         self.edits += 1
-        self.resets += 1
+
+    def enter(self, axes: object) -> None:
+        """A zoom means nothing on other axes."""
+        if self.axes not in (None, axes):
+            self.zoom = None
+        self.axes = axes
 
     def edited(self, rows: Array) -> tuple[Array, Array]:
         """The rows after all strokes, and each one's position in `rows` (−1 if sprayed)."""
@@ -93,9 +137,3 @@ def _under_eraser(rows: Array, centres: Array, radius: Array, log: list[bool]) -
 
     distance, _ = KDTree(on_screen(centres)).query(on_screen(rows), distance_upper_bound=1)
     return np.isfinite(distance)
-
-
-def board_state(key: str) -> BoardState:
-    """The state of the board with this key, from any page or callback, drawn yet or not."""
-    state: BoardState = st.session_state.setdefault(f"live-state-{key}", BoardState())
-    return state

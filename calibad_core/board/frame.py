@@ -1,0 +1,71 @@
+"""What a board shows at one moment."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from calibad_core.board.state import BoardState
+from calibad_core.plots import Panel, Slider
+
+
+@dataclass(frozen=True)
+class Button:
+    """A button beside the sliders. An `active` one is drawn as switched on."""
+
+    label: str
+    help: str = ""
+    active: bool = False
+
+
+@dataclass(frozen=True)
+class Frame:
+    """All text is shown as typed.
+
+    headline  The result in words. Of several pieces, every second one is emphasised:
+              ("Flagged ", "52 rows", " of 1,000.").
+    note      One line above the figures, such as the probe's verdict.
+    sliders   Each stands at its entry in `BoardState.values`, or else at its default.
+    height    Of each figure, in pixels; by default the board fills the window.
+    preview   Mark the figures as provisional.
+    probe     Let a click on a spatial panel set `BoardState.probe`.
+    draw      Offer the spray, the eraser and undo; see `BoardState.edited`.
+    cut       The ends of a line across the maps, (x, y, x, y), which the person may move.
+    large     Type and marks for a projector.
+    """
+
+    panels: Sequence[Panel]
+    _: KW_ONLY
+    headline: str | Sequence[str] = ""
+    note: str = ""
+    sliders: Sequence[Slider] = ()
+    buttons: Sequence[Button] = ()
+    columns: int = 2
+    height: int | None = None
+    preview: bool = False
+    probe: bool = False
+    draw: bool = False
+    cut: Sequence[float] | None = None
+    large: bool = False
+
+    def describe(self, state: BoardState, dragging: bool = False) -> dict[str, Any]:
+        """The tree that the browser paints, ready for `pack`. It answers every event so far."""
+        panels = list(self.panels)
+        if dragging:  # Nobody hovers while dragging, and readouts are half of the bytes.
+            panels = [replace(panel, readouts=()) for panel in panels]
+        state.runs += 1
+        for panel in panels:
+            if panel.spatial:
+                axes = (panel.figure["layout"][name] for name in ("xaxis", "yaxis"))
+                state.enter([(axis["title"], axis["type"]) for axis in axes][: panel.spatial])
+                break
+        return vars(self) | {
+            "run": state.runs,
+            "answered": dict(state.answered),
+            "headline": [self.headline] if isinstance(self.headline, str) else self.headline,
+            "values": {x.name: state.values.get(x.name, x.default) for x in self.sliders},
+            "panels": panels,
+            "columns": min(self.columns, max(len(panels), 1)),
+            "view": {"zoom": state.zoom, "turn": state.turn, "cut": self.cut},
+            "pinned": state.probe if self.probe else None,
+            "undoable": bool(state.strokes),
+        }
