@@ -61,6 +61,36 @@ class FullyCapped(PartiallyCapped):
         return truncated_weight(self.base, self.alpha, probability)
 
 
+@dataclass(frozen=True)
+class SoftCapped(BinaryLoss):
+    """The weight beyond the cap is multiplied by ``kept``, from 0 to 1 (Lemma 14).
+
+    The loss is kept·ℓ + (1 − kept)·(the fully capped ℓ). It is strictly proper if any is kept.
+    """
+
+    full: FullyCapped
+    kept: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.kept <= 1:
+            raise CalibadError(f"The share of weight kept must be from 0 to 1, not {self.kept}.")
+
+    def _blend(self, whole: Array, capped: Array) -> Array:
+        return self.kept * whole + (1 - self.kept) * capped if self.kept else capped
+
+    def positive(self, score: ArrayLike) -> Array:
+        return self._blend(self.full.base.positive(score), self.full.positive(score))
+
+    def negative(self, score: ArrayLike) -> Array:
+        return self._blend(self.full.base.negative(score), self.full.negative(score))
+
+    def weight(self, probability: ArrayLike) -> Array:
+        return self._blend(self.full.base.weight(probability), self.full.weight(probability))
+
+    def best_score(self, density: ArrayLike) -> Array:
+        return self.full.base.ratio_link(density) if self.kept else self.full.best_score(density)
+
+
 def cap_loss(loss: str | ProperLoss, alpha: float, capping: str = "partial") -> Loss:
     """The loss under a "partial" or "full" cap at α, or under "none"."""
     if capping not in ("partial", "full", "none"):

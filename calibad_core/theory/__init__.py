@@ -1,9 +1,12 @@
 """What can be computed exactly when the law is known: risks, best scorers and thresholds."""
 
+from calibad_core.theory.divergence import divergence_generator, f_divergence
 from calibad_core.theory.risks import (
     Scorer,
+    bayes_risk,
     bayes_scorer,
     best_score,
+    cost_regrets,
     entropy,
     entropy_generator,
     pointwise_risk,
@@ -26,11 +29,15 @@ __all__ = [
     "Threshold",
     "alpha_for_q",
     "alpha_for_tail_mass",
+    "bayes_risk",
     "bayes_scorer",
     "best_score",
     "convert_threshold",
+    "cost_regrets",
+    "divergence_generator",
     "entropy",
     "entropy_generator",
+    "f_divergence",
     "pointwise_risk",
     "q_at",
     "quantile_risk",

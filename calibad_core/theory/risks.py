@@ -72,6 +72,12 @@ def entropy_generator(loss: Loss, density: ArrayLike) -> Array:
     return pointwise_risk(loss, density, best_score(loss, density))
 
 
+def bayes_risk(loss: Loss, probability: ArrayLike) -> Array:
+    """The least mean loss when the label is +1 with this probability, under 1. Its bend is −w."""
+    c = np.asarray(probability, dtype=float)
+    return (1 - c) * entropy_generator(loss, c / (1 - c))
+
+
 def entropy(law: Law, loss: Loss, volume: float = 1.0) -> float:
     """∫ H(p) dμ, the least risk of any scorer. The Poisson loss gives Shannon's entropy plus 1."""
     volumes = law.quadrature()[1]
@@ -81,3 +87,21 @@ def entropy(law: Law, loss: Loss, volume: float = 1.0) -> float:
 def regret(law: Law, loss: Loss, scorer: Scorer, volume: float = 1.0) -> float:
     """The risk less the least risk. For LSIF it is ½∫(f − p)² dμ (Eq. 9)."""
     return risk(law, loss, scorer, volume) - entropy(law, loss, volume)
+
+
+def cost_regrets(law: Law, density: Scorer, costs: ArrayLike, volume: float = 1.0) -> Array:
+    """The Murphy diagram of an estimate of p·volume: its regret under Eq. 12 at each cost c.
+
+    That is (1 − c) times the excess mass that its level set loses at t = c/(1 − c). The regret
+    under any proper loss is the area under this curve, weighted by w.
+    """
+    points, volumes = law.quadrature()
+    c, truth = np.asarray(costs, dtype=float), _cell_densities(law)
+
+    def gain(estimate: Array) -> Array:
+        order = np.argsort(-estimate)
+        inside = np.searchsorted(-estimate[order], -c / (1 - c))
+        mass, size = (np.r_[0, np.cumsum(x[order])][inside] for x in (truth * volumes, volumes))
+        return (1 - c) * mass - c * size / volume
+
+    return gain(truth * volume) - gain(density(points))
