@@ -14,6 +14,9 @@ from calibad_core.lessons.parts import Lesson
 _COURSE = {
     "classification": "Anomaly detection is classification",
     "proper_losses": "Proper losses and their weights",
+    "regret": "The price of a wrong prediction",
+    "links": "Links and convexity",
+    "choosing_a_loss": "Choosing a loss",
     "capping": "Capping",
     "quantile_control": "Quantile control",
     "kernel_absorption": "Kernel absorption",
@@ -21,6 +24,11 @@ _COURSE = {
     "excess_mass": "Judging without labels",
 }
 TITLES = {name: f"{number}. {title}" for number, (name, title) in enumerate(_COURSE.items(), 1)}
+
+
+def figure_number(name: str, exhibit: int) -> str:
+    """As the pages and the guide cite it: "2.1" for the second lesson's exhibit 0."""
+    return f"{list(_COURSE).index(name) + 1}.{exhibit + 1}"
 
 
 def load_lesson(name: str) -> Lesson:

@@ -7,27 +7,28 @@ from calibad_core.calibration import empirical_p_values
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import reliability
 from calibad_core.kernels import Gaussian
-from calibad_core.lessons.fitting import axis_of, fitted, rows_of, shortfall, simulated
-from calibad_core.lessons.marks import dot, log_axis, rough_percent, truth_line
+from calibad_core.lessons.fitting import axis_of, fitted, fresh_rows, rows_of, shortfall, simulated
+from calibad_core.lessons.marks import OTHERS, dot, log_axis, rough_percent, truth_line
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
+from calibad_core.lessons.samples import sampled
 from calibad_core.plots import Axis, Figure, Panel, Slider, figure, marks, palette
 
-LAW = LAWS["spike_1d"]
-ROWS, FRESH = 800, 2000
+LAW = LAWS["truncated_normal"]
+ROWS, FRESH = 300, 2000
 LOWEST, HIGHEST = 0.01, 0.3
 _SAMPLE = simulated(LAW, ROWS, capping="none", gamma=0.3)
 _METHODS = {
-    "raw": ("Raw", palette.SERIES[4]),
-    "min_max": ("Min-max", palette.SERIES[2]),
-    "in_sample": ("Eq. 3", palette.SERIES[1]),
+    "raw": ("Raw", OTHERS[2]),
+    "min_max": ("Min-max", OTHERS[1]),
+    "in_sample": ("Eq. 3", OTHERS[0]),
     "held_out": ("Held out", palette.FIT),
 }
 
 
 def false_alarms(level: float, bandwidth: float, unit: float, seed: int) -> View:
     """Promised against observed false alarms, when every x is multiplied by ``unit``."""
-    settings = _SAMPLE.but(bandwidth=bandwidth)
-    detector, fresh = fitted(settings, calibrated=True), LAW.sample(FRESH, seed)
+    settings = _SAMPLE.but(bandwidth=bandwidth, seed=seed)
+    detector, fresh = fitted(settings, calibrated=True), fresh_rows(LAW, FRESH, seed)
     # The fit is made in standardised units, so a change of unit only divides its density.
     own, scores = (detector.density(X) / unit for X in (rows_of(settings), fresh))
     values = {
@@ -41,7 +42,7 @@ def false_alarms(level: float, bandwidth: float, unit: float, seed: int) -> View
     for name, (label, colour) in _METHODS.items():
         check = reliability(values[name].clip(0, 1), levels)
         counts[name] = int(check.flagged[levels == level][0])
-        curves.append(marks.line(levels, check.observed.clip(1e-4), colour, label))
+        curves.append(sampled(marks.line(levels, check.observed.clip(1e-4), colour, label)))
         curves.append(dot(level, max(counts[name] / FRESH, 1e-4), colour))
     expected = level * FRESH
     ticks = {share: rough_percent(share) for share in (0.01, 0.03, 0.1, 0.3)}
@@ -56,7 +57,7 @@ def false_alarms(level: float, bandwidth: float, unit: float, seed: int) -> View
         ),
         Panel(
             _tally(counts, expected),
-            f"Draw number {seed}",
+            "At this level",
             f"{FRESH:,} fresh points, all ordinary. So every alarm is a false one.",
             f"False alarms: {tally}; {expected:.0f} were promised.",
         ),
@@ -74,31 +75,35 @@ def false_alarms(level: float, bandwidth: float, unit: float, seed: int) -> View
 
 
 def _tally(counts: dict[str, int], expected: float) -> Figure:
-    top = 2 ** np.ceil(np.log2(1.15 * max(*counts.values(), expected)))
-    layers = []
+    # The axis ignores the counts, so that a bar moves only when its own count does.
+    top, layers = 4 * expected, []
     for at, (name, (_, colour)) in enumerate(_METHODS.items()):
+        height = min(counts[name], 0.88 * top)
         layers += [
-            marks.area([at - 0.32, at + 0.32], [counts[name]] * 2, colour, opacity=0.85),
-            marks.label(at, counts[name] + 0.05 * top, f"{counts[name]:,}"),
+            marks.area([at - 0.3, at + 0.3], [height] * 2, colour, opacity=0.55),
+            sampled(marks.points(at, height, colour, size=6)),
+            marks.label(
+                at, height + 0.06 * top, f"{counts[name]:,}" + " ↑" * (height < counts[name])
+            ),
         ]
     layers.append(marks.horizontal_line(expected, "promised", palette.TRUTH))
     names = {float(at): label for at, (label, _) in enumerate(_METHODS.values())}
-    across = Axis("Method", (-0.5, 4.3), ticks=names, grid=False)
+    across = Axis("Method", (-0.5, 4.4), ticks=names, grid=False)
     return figure(layers, across, Axis("False alarms", (0, top)))
 
 
-BUMP_LAW, LEVEL = LAWS["truncated_normal"], 0.1
-TRAINING, UNSEEN = BUMP_LAW.sample(100, 0), BUMP_LAW.sample(100, 1)
+BUMP_ROWS, LEVEL = 100, 0.1
 
 
-def own_bumps(bandwidth: float) -> View:
+def own_bumps(bandwidth: float, seed: int) -> View:
     """Eq. 3 on a plain kernel estimate, for the rows that built it and for as many fresh ones."""
+    training = LAW.sample(BUMP_ROWS, seed)
 
     def score(X: Array) -> Array:
-        return Gaussian(bandwidth)(X, TRAINING).mean(axis=1)
+        return Gaussian(bandwidth)(X, training).mean(axis=1)
 
-    x, own = axis_of(BUMP_LAW, points=1200), score(TRAINING)
-    curve = marks.line(x, score(x[:, None]), name="Fit", width=1.2)
+    x, own = axis_of(LAW, points=1200), score(training)
+    curve = sampled(marks.line(x, score(x[:, None]), name="Fit", width=1.2))
     threshold = np.sort(own)[round(LEVEL * len(own)) - 1]
 
     def scored(title: str, X: Array, caption: str) -> tuple[Panel, int]:
@@ -116,18 +121,22 @@ def own_bumps(bandwidth: float) -> View:
 
     seen, trained = scored(
         "Training rows",
-        TRAINING,
+        training,
         f"Each row stands on a bump of its own making. The line cuts off the lowest {LEVEL:.0%}.",
     )
-    unseen, new = scored("Fresh rows", UNSEEN, "Newcomers fall between the bumps, under that line.")
+    unseen, new = scored(
+        "Fresh rows",
+        fresh_rows(LAW, BUMP_ROWS, seed),
+        "Newcomers fall between the bumps, under that line.",
+    )
     headline = (
         "One threshold flags ",
-        f"{trained} of {len(TRAINING)} training rows",
+        f"{trained} of {BUMP_ROWS} training rows",
         " and ",
-        f"{new} of {len(UNSEEN)} fresh ones",
+        f"{new} of {BUMP_ROWS} fresh ones",
         ".",
     )
-    return View([seen, unseen], headline, {"trained": trained, "new": new, "rows": len(UNSEEN)})
+    return View([seen, unseen], headline, {"trained": trained, "new": new, "rows": BUMP_ROWS})
 
 
 RELIABILITY = Exhibit(
@@ -135,7 +144,7 @@ RELIABILITY = Exhibit(
     """A **p-value** makes a promise: flag everything at or under some level, and on average at
     most that share of ordinary points is flagged by mistake.
     Many numbers between 0 and 1 make no such promise.
-    Here are four, all from one model. Draw fresh points, and count the false alarms yourself.""",
+    Here are four, all from one model. Draw a new sample, and count the false alarms yourself.""",
     false_alarms,
     [
         Slider(
@@ -148,7 +157,7 @@ RELIABILITY = Exhibit(
             percent=True,
             help="The promise",
         ),
-        Slider("bandwidth", "Bandwidth", 0.03, 1, 0.08, log=True, help="Narrow overfits"),
+        Slider("bandwidth", "Bandwidth", 0.04, 1, 0.06, log=True, help="Narrow overfits"),
         Slider("unit", "Scale of x", 0.1, 10, 1, log=True, help="As from cm to mm"),
     ],
     Formula(
@@ -174,15 +183,17 @@ RELIABILITY = Exhibit(
         Experiment(
             "Change the units",
             {"unit": 10},
-            "The same data, {unit} times larger. Raw scores now raise {raw:,} alarms instead of "
+            "The same data, {unit:g} times larger. Raw scores now raise {raw:,} alarms instead of "
             "{raw_before}. The other three do not move: a density has units, a p-value has none.",
+            keeps=("level", "bandwidth"),
         ),
     ],
-    redraw="Draw fresh points",
+    spread="Promised {expected:.0f}. Over {samples} samples, Eq. 3 averages "
+    "**{mean_in_sample:.0f}**, held-out scores **{mean_held_out:.0f}**.",
     after="""Raw and min-max scores land near the line only by luck. The paper’s Eq. 3 ranks a
     point among the training rows, and drifts above it as the fit narrows. The held-out curve
-    has no such drift. It does sit a little off the line, and fresh points will not cure that: it
-    rests on this one training sample, and the promise is an average over all such samples.""",
+    has no such drift. Any one sample puts it a little off the line, on either side: the promise is
+    an average over training samples. Show many samples to see it kept.""",
 )
 
 BUMPS = Exhibit(
@@ -208,6 +219,8 @@ BUMPS = Exhibit(
             "fresh rows, just as ordinary, {new} are.",
         )
     ],
+    spread="Over {samples} samples, it flags {trained} training rows and **{low_new} to "
+    "{high_new} fresh ones**.",
     after="""If a new point and the held-out rows come from one law, the newcomer is equally
     likely to take any rank among them, however bad the model. That proves the bound for a single
     split. calibad pools several folds to use every row; the worst-case bound is then about twice

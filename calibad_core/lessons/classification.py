@@ -10,15 +10,16 @@ from calibad_core.evaluation.baselines import CostSensitiveHinge
 from calibad_core.lessons.fitting import fitted, plane_of, rows_of, simulated
 from calibad_core.lessons.marks import cloud, log_axis, map_of, rough_percent, truth_line
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
+from calibad_core.lessons.samples import SAMPLES, sampled
 from calibad_core.losses import Hinge, Logistic, cost_of
 from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
 from calibad_core.theory import tail_mass_at
 
 LAW = LAWS["moons"]
-LOSSES = ONE_SET, ALL_SETS = "Hinge loss", "Proper loss"
+LOSSES = ONE_SET, ALL_SETS = "Hinge loss", "Logistic loss"
 #: The background has mass 1 on the window, so a loss sees densities multiplied by its area.
 AREA = float(np.ptp(LAW.box, axis=1).prod())
-#: The costs whose sets are shaded together under the proper loss.
+#: The costs whose sets are shaded together under the logistic loss.
 COSTS = np.array([0.1, 0.3, 0.5, 0.7, 0.85])
 
 _PROPER = simulated(LAW, 400, loss="logistic", capping="none", bandwidth=0.35, gamma=0.02)
@@ -28,22 +29,24 @@ _BACKGROUND = np.random.default_rng(0).uniform(_GRID[0], _GRID[-1], (_PROPER.siz
 _DENSITY = log_axis("True density (p), against the background", 0.05, 25)
 
 
-@lru_cache(maxsize=48)
-def _scores(alpha: float | None) -> tuple[Array, Array]:
-    """Over the grid, and at the rows then the background points. No α means the proper loss."""
-    rows = rows_of(_PROPER)
+@lru_cache(maxsize=8 * SAMPLES)
+def _scores(alpha: float | None, seed: int) -> tuple[Array, Array]:
+    """Over the grid, and at the rows then the background points. No α means the logistic loss."""
+    sample = _PROPER.but(seed=seed)
+    rows = rows_of(sample)
     points = np.vstack([_GRID, rows, _BACKGROUND])
     if alpha is None:
-        scores = np.log(np.maximum(AREA * fitted(_PROPER).density(points), 1e-6))
+        scores = np.log(np.maximum(AREA * fitted(sample).density(points), 1e-6))
     else:
         scores = CostSensitiveHinge(alpha / AREA).fit(rows).score_samples(points)
     return scores[: len(_GRID)].reshape(len(_Y), len(_X)), scores[len(_GRID) :]
 
 
-def sublevel_sets(cost: float, choice: str) -> View:
+def sublevel_sets(cost: float, choice: str, seed: int) -> View:
     """Classify rows against background at this cost, with the hinge or the logistic loss."""
-    alpha, proper, rows = cost / (1 - cost), choice == ALL_SETS, rows_of(_PROPER)
-    field, scores = _scores(None if proper else alpha)
+    sample = _PROPER.but(seed=seed)
+    alpha, proper, rows = cost / (1 - cost), choice == ALL_SETS, rows_of(sample)
+    field, scores = _scores(None if proper else alpha, seed)
     boundary = float(np.log(alpha)) if proper else 0.0
     flagged = scores[: len(rows)] < boundary
     tail_mass = float(tail_mass_at(LAW, alpha / AREA))
@@ -63,9 +66,9 @@ def sublevel_sets(cost: float, choice: str) -> View:
     if proper:
         numbers["sets"] = len(COSTS)
         numbers["worst"] = min(agreement(np.log(odds), odds) for odds in COSTS / (1 - COSTS))
-        settings = _PROPER.but(level=round(tail_mass, 4))
+        settings = sample.but(level=round(tail_mass, 4))
     else:
-        settings = simulated(LAW, _PROPER.size, method="cost_sensitive", alpha=alpha / AREA)
+        settings = simulated(LAW, len(rows), seed=seed, method="cost_sensitive", alpha=alpha / AREA)
     headline = (
         "The same fit, cut at " if proper else "A new fit, aimed at ",
         f"density {alpha:.2g}",
@@ -73,12 +76,14 @@ def sublevel_sets(cost: float, choice: str) -> View:
         f"{rough_percent(flagged.mean())} of the rows",
         " anomalous.",
     )
-    panels = _map(field, boundary, alpha, flagged, proper), _link(scores, cost, proper)
+    panels = _map(rows, field, boundary, alpha, flagged, proper), _link(rows, scores, cost, proper)
     return View(panels, headline, numbers, settings)
 
 
-def _map(field: Array, boundary: float, alpha: float, flagged: Array, proper: bool) -> Panel:
-    rows, clear = rows_of(_PROPER), palette.PAGE
+def _map(
+    rows: Array, field: Array, boundary: float, alpha: float, flagged: Array, proper: bool
+) -> Panel:
+    clear = palette.PAGE
     if proper:
         bands = marks.steps([*palette.SUBLEVEL_BANDS, clear], [0, *COSTS, 1])
     else:
@@ -89,7 +94,7 @@ def _map(field: Array, boundary: float, alpha: float, flagged: Array, proper: bo
         cloud(_BACKGROUND, palette.BACKGROUND, "Background"),
         cloud(rows[~flagged], name="Data"),
         marks.outline(_X, _Y, truth, np.log(alpha), palette.TRUTH, "Truth", width=1.3),
-        marks.outline(_X, _Y, field, boundary, palette.FIT, "Fit", width=2),
+        sampled(marks.outline(_X, _Y, field, boundary, palette.FIT, "Fit", width=2)),
         cloud(rows[flagged], palette.FLAGGED, size=5.5),
     ]
     caption = (
@@ -101,8 +106,8 @@ def _map(field: Array, boundary: float, alpha: float, flagged: Array, proper: bo
     return Panel(map_of(LAW.box, layers), "The map", caption, alt)
 
 
-def _link(scores: Array, cost: float, proper: bool) -> Panel:
-    truth = AREA * LAW.pdf(np.vstack([rows_of(_PROPER), _BACKGROUND]))
+def _link(rows: Array, scores: Array, cost: float, proper: bool) -> Panel:
+    truth = AREA * LAW.pdf(np.vstack([rows, _BACKGROUND]))
     densities, count = np.geomspace(0.05, 25, 600), _PROPER.size
     best = Logistic().ratio_link(densities) if proper else Hinge(cost).best_score(densities)
     layers = [
@@ -166,18 +171,21 @@ SETS = Exhibit(
             "rows are flagged. The fitted and true ordinary regions overlap by {agreement:.0%}.",
         ),
         Experiment(
-            "Switch to a proper loss",
+            "Switch to the logistic loss",
             {"choice": ALL_SETS},
             "One fit now gives all {sets} shaded sets, each overlapping the truth by {worst:.0%} "
             "or more. Drag the cost: the line moves, but the scores stay put.",
         ),
     ],
     choices=LOSSES,
+    spread="Over {samples} samples, the fit calls **{low_flagged} to {high_flagged}** of the "
+    "{rows} rows anomalous.",
     height=340,
     after="""The violet region, where the density is under some level α, is a **sublevel set**.
-    The hinge loss finds one, and another cost means training again. A **proper loss** makes the
-    score reveal the density itself, so one fit holds every sublevel set. That is more useful, and
-    harder to learn. The next two lessons look for something in between.""",
+    The hinge loss finds one, and another cost means training again. The logistic loss is **strictly
+    proper**: its best score reveals the density itself, so one fit holds every sublevel set. That
+    is more useful, and harder to learn. Lessons 2 to 5 study such losses, and lesson 6 finds
+    something in between.""",
 )
 
 _ALPHA = 3
@@ -191,7 +199,7 @@ LESSON = Lesson(
             f"density {_ALPHA}, so there is nothing lower to cut. A smooth fit may leak some "
             "order, but the loss never asked for it.",
             f"Train again at c = {cost_of(1)}": "Each cost gives one set, at α = c/(1 − c), and "
-            f"c = {cost_of(1)} gives α = 1. A proper loss would have spared you the second fit.",
+            f"c = {cost_of(1)} gives α = 1. The logistic loss would have spared you a second fit.",
             "Add more background points": "More points estimate the same background better. "
             f"Their total weight is fixed, so the boundary stays at density {_ALPHA}.",
         },

@@ -7,8 +7,9 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import LevelSets, cell_bias
-from calibad_core.lessons.fitting import fitted, plane_of, rows_of, simulated
+from calibad_core.lessons.fitting import fitted, fresh_rows, plane_of, rows_of, simulated
 from calibad_core.lessons.marks import (
+    OTHERS,
     between,
     cloud,
     dot,
@@ -17,8 +18,9 @@ from calibad_core.lessons.marks import (
     rough_percent,
     truth_line,
 )
-from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, Values, View
+from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
 from calibad_core.lessons.quantile_control import density_axes, window
+from calibad_core.lessons.samples import SAMPLES, sampled
 from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
 from calibad_core.plots.figure import Mark
 from calibad_core.ranker import ExcessMassRanker
@@ -27,9 +29,9 @@ from calibad_core.theory import alpha_for_q
 LAW, LINE = LAWS["moons"], LAWS["skewed"]
 SCORES = DENSITY, DISTANCE = "Fitted density", "Distance to centre"
 MASSES, PRICES = (0.05, 0.99), (0.01, 0.9)
-HELD_OUT = LAW.sample(2000, 1)
+HELD_OUT = 2000
 _SETTINGS = simulated(LAW, 1000, capping="none", bandwidth=0.25, gamma=0.3)
-_COLOURS = {DENSITY: palette.FIT, DISTANCE: palette.SERIES[1]}
+_COLOURS = {DENSITY: palette.FIT, DISTANCE: OTHERS[0]}
 _SHORT = {DENSITY: "Density", DISTANCE: "Distance"}
 _X, _Y, _GRID = plane_of(LAW, 100)
 _T, _A = np.linspace(0, 1, 101), np.linspace(0, MASSES[1], 100)
@@ -40,91 +42,90 @@ def best_sets(law: Law) -> LevelSets:
     return LevelSets.of_law(law)
 
 
-@cache
-def _judged(choice: str) -> tuple[LevelSets, Array]:
+@lru_cache(maxsize=4 * SAMPLES)
+def _judged(choice: str, seed: int) -> tuple[LevelSets, Array]:
     """A score's level sets, measured on held-out rows, and its values over the map."""
+    settings = _SETTINGS.but(seed=seed)
 
     def score(X: Array) -> Array:
         if choice == DENSITY:
-            return fitted(_SETTINGS).density(X)
-        return -np.linalg.norm(X - rows_of(_SETTINGS).mean(axis=0), axis=1)
+            return fitted(settings).density(X)
+        return -np.linalg.norm(X - rows_of(settings).mean(axis=0), axis=1)
 
-    return LevelSets.measure(score, HELD_OUT, LAW.box), score(_GRID).reshape(len(_Y), len(_X))
+    sets = LevelSets.measure(score, fresh_rows(LAW, HELD_OUT, seed), LAW.box)
+    return sets, score(_GRID).reshape(len(_Y), len(_X))
 
 
-@cache
-def _curves(choice: str | None) -> tuple[Array, Array]:
-    sets = _judged(choice)[0] if choice else best_sets(LAW)
+@lru_cache(maxsize=8 * SAMPLES)
+def _curves(choice: str | None, seed: int = 0) -> tuple[Array, Array]:
+    sets = _judged(choice, seed)[0] if choice else best_sets(LAW)
     return sets.excess_mass(_T), sets.mass_volume(_A)
 
 
-def hovered_set(panel: int, x: float, values: Values) -> Values:
-    """On the mass-volume curve x is a mass; on the excess-mass curve, a price and its best set."""
-    if panel == 1:
-        return {"mass": float(np.clip(x, *MASSES))}
-    sets, price = _judged(values["choice"])[0], float(np.clip(x, *PRICES))
-    return {"price": price, "mass": float(sets.masses[sets.index_at_price(price)].clip(*MASSES))}
-
-
-def two_curves(mass: float, price: float, choice: str) -> View:
-    """One level set of a score, and its place on both curves."""
-    sets, field = _judged(choice)
-    index, colour = int(sets.index_at_mass(mass)), _COLOURS[choice]
-    held, area, level = sets.masses[index], sets.volumes[index], sets.levels[index]
-    excess = held - price * area
+def two_curves(mass: float, price: float, choice: str, seed: int) -> View:
+    """A score's set of this mass, its best set at this price, and their places on the curves."""
+    (sets, field), colour = _judged(choice, seed), _COLOURS[choice]
+    by_mass, by_price = int(sets.index_at_mass(mass)), int(sets.index_at_price(price))
+    held, area, level = sets.masses[by_mass], sets.volumes[by_mass], sets.levels[by_mass]
+    bought, paid_for = sets.masses[by_price], sets.volumes[by_price]
+    excess = bought - price * paid_for
     inside = marks.steps([palette.PAGE, palette.translucent(colour, 0.25)], [0, 0.5, 1])
+    # The empty set's level is infinite, and nothing is outlined.
+    dearest = min(sets.levels[by_price], field.max() + 1)
     layers = [
         marks.field(_X, _Y, field, inside, (level - 1e-3, level + 1e-3)),
-        cloud(HELD_OUT[:400], size=2),
-        marks.outline(_X, _Y, field, level, colour),
+        cloud(fresh_rows(LAW, HELD_OUT, seed)[:400], size=2),
+        sampled(marks.outline(_X, _Y, field, level, colour, "Mass")),
+        marks.outline(_X, _Y, field, dearest, palette.CAP, "Price"),
     ]
     em, mv = (
-        [truth_line(x, _curves(None)[which], "Best" if which == 0 else "")]
+        [truth_line(x, _curves(None)[which], "" if which else "Best")]
         + [
-            marks.line(x, _curves(name)[which], _COLOURS[name], _SHORT[name] if which else "")
-            for name in SCORES
+            sampled(marks.line(x, _curves(name, seed)[which], own, _SHORT[name] * which))
+            for name, own in _COLOURS.items()
         ]
         for which, x in enumerate((_T, _A))
     )
-    em += [marks.line(_T, held - _T * area, palette.MUTED, width=1), dot(price, excess, colour)]
+    em += [
+        marks.line(_T, bought - _T * paid_for, palette.CAP, width=1),
+        dot(price, excess, palette.CAP),
+    ]
     mv.append(dot(held, area, colour))
     this = f"holds {held:.0%} of the held-out rows in an area of {area:.2f}"
     panels = [
         Panel(
             map_of(LAW.box, layers),
-            "The set",
-            "Where the score passes a level, with some of the held-out rows.",
-            f"The level set {this}.",
+            "Two sets",
+            "One holds the mass asked for. The other does best at the price.",
+            f"The shaded level set {this}.",
         ),
         Panel(
             figure(mv, Axis("Mass", (0, 1)), Axis("Area", (0, 9))),
             "Mass-volume",
             "Lower is better: the same mass in less space.",
             f"Area against mass for both scores and the truth. This set {this}.",
-            pointer="hover",
         ),
         Panel(
             figure(em, Axis("Price of area (t)", (0, 1)), Axis("Excess mass", (-0.03, 1.05))),
             "Excess mass",
-            "Higher is better. The thin line is this set at every price.",
-            f"Excess mass against price. This set has {excess:.2f} at a price of {price:.2f}.",
-            pointer="hover",
+            "Higher is better. The thin line is one set at every price.",
+            f"Excess mass against price. The best set has {excess:.2f} at a price of {price:.2f}.",
         ),
     ]
     headline = (
-        "Mass ",
-        f"{held:.2f}",
-        f" − price {price:.2f} × area ",
-        f"{area:.2f}",
-        " = excess mass ",
-        f"{excess:.2f}".replace("-", "−"),
+        f"A mass of {held:.0%} takes ",
+        f"area {area:.2f}",
+        f". At price {price:.2f}, the best set has ",
+        f"excess mass {excess:.2f}",
+        ".",
     )
     numbers = {
         "area": area,
-        "fitted_area": float(_judged(DENSITY)[0].mass_volume(mass)),
+        "excess": excess,
+        "fitted_area": float(_judged(DENSITY, seed)[0].mass_volume(mass)),
         "best_area": float(best_sets(LAW).mass_volume(mass)),
     }
-    settings = _SETTINGS.but(level=round(1 - mass, 3)) if choice == DENSITY else None
+    settings = _SETTINGS.but(seed=seed, level=round(1 - mass, 3)) if choice == DENSITY else None
     return View(panels, headline, numbers, settings)
 
 
@@ -172,14 +173,21 @@ def two_papers(q: float) -> View:
 
 
 HEAVY = LAWS["heavy_tail"]
-ROWS, FRESH = HEAVY.sample(1000, 0), HEAVY.sample(10_000, 1)
+ROWS, FRESH = 1000, 10_000
+#: Enough for the price to fall from a fullest cell of 150 rows to a single row.
+STEPS = 162
 SIDES = 2.0 ** np.arange(-3, 3)
 TAIL_PRICES = np.geomspace(1e-4, 0.3, 60)
 
 
-@lru_cache(maxsize=64)
-def ranker_with(side: float) -> ExcessMassRanker:
-    return ExcessMassRanker(side).fit(ROWS)
+@lru_cache(maxsize=4 * SAMPLES)
+def _heavy_rows(seed: int) -> tuple[Array, Array]:
+    return HEAVY.sample(ROWS, seed), fresh_rows(HEAVY, FRESH, seed)
+
+
+@lru_cache(maxsize=4 * SAMPLES)
+def _ranker(side: float, seed: int) -> ExcessMassRanker:
+    return ExcessMassRanker(side).fit(_heavy_rows(seed)[0])
 
 
 def _squares(corners: Array, side: float) -> tuple[Array, Array]:
@@ -195,19 +203,21 @@ def _cells(corners: Array, side: float, colour: str, name: str) -> list[Mark]:
     ]
 
 
-def growing_sets(step: float) -> View:
+def growing_sets(step: float, seed: int) -> View:
     """The set Ω_k on unit cells, and the falling level that admits them."""
-    ranker, k = ranker_with(1.0), round(step) - 1
+    ranker = _ranker(1.0, seed)
+    k = min(round(step), len(ranker.levels_)) - 1
     histogram, level = ranker.histogram_, ranker.levels_[k]
     kept = ranker.entry_steps_ <= k
     newest = ranker.entry_steps_ == ranker.entry_steps_[kept].max()
-    densities, ranks = histogram.counts / len(ROWS), np.arange(1, len(kept) + 1)
+    densities, ranks = histogram.counts / ROWS, np.arange(1, len(kept) + 1)
     layers = [
         *_cells(histogram.cells[kept & ~newest], 1, palette.NORMAL, "Kept"),
         *_cells(histogram.cells[newest], 1, palette.FIT, "Latest"),
-        cloud(ROWS, size=1.8),
+        cloud(_heavy_rows(seed)[0], size=1.8),
     ]
     queue = [
+        sampled(marks.line(ranks, densities, palette.MUTED, width=0)),
         marks.points(ranks[~kept], densities[~kept], palette.BACKGROUND, "Waiting", size=5),
         marks.points(ranks[kept], densities[kept], palette.FIT, "Kept", size=6),
         marks.horizontal_line(level, f"t = {level:.2g}", palette.CAP),
@@ -237,14 +247,14 @@ def growing_sets(step: float) -> View:
         f"{share:.0%} of the rows",
         ".",
     )
-    return View(panels, headline, {"cells": count})
+    return View(panels, headline, {"cells": count, "share": share})
 
 
-@lru_cache(maxsize=256)
-def _held_out_curve(side: float) -> Array:
+@lru_cache(maxsize=32 * SAMPLES)
+def _held_out_curve(side: float, seed: int) -> Array:
     """A set is whole cells, so its volume needs no estimate."""
-    ranker = ranker_with(side)
-    scores = np.sort(ranker.score_samples(FRESH))
+    ranker = _ranker(side, seed)
+    scores = np.sort(ranker.score_samples(_heavy_rows(seed)[1]))
     masses = 1 - np.searchsorted(scores, ranker.levels_) / len(scores)
     volumes = np.cumsum(np.bincount(ranker.entry_steps_)) * side**2
     sets = LevelSets(np.r_[np.inf, ranker.levels_], np.r_[0, masses], np.r_[0, volumes])
@@ -261,20 +271,20 @@ def _biases() -> Array:
     return np.array([cell_bias(HEAVY, side) for side in SIDES])
 
 
-def _worst_gap(side: float) -> float:
-    return float((_best_curve() - _held_out_curve(side)).max())
+def _worst_gap(side: float, seed: int) -> float:
+    return float((_best_curve() - _held_out_curve(side, seed)).max())
 
 
-def cell_sizes(side: float) -> View:
+def cell_sizes(side: float, seed: int) -> View:
     """The ranker's held-out excess mass at this cell size, and bias and loss at every size."""
-    gap, sides = _worst_gap(side), np.union1d(np.geomspace(SIDES[0], SIDES[-1], 16), side)
+    gap, sides = _worst_gap(side, seed), np.union1d(np.geomspace(SIDES[0], SIDES[-1], 16), side)
     curves = [
         truth_line(TAIL_PRICES, _best_curve(), "Best"),
-        marks.line(TAIL_PRICES, _held_out_curve(side), name="Nested sets"),
+        sampled(marks.line(TAIL_PRICES, _held_out_curve(side, seed), name="Nested sets")),
     ]
     trade = [
         marks.line(SIDES, _biases(), palette.INK, "Bias"),
-        marks.line(sides, [_worst_gap(each) for each in sides.tolist()], name="Worst gap"),
+        sampled(marks.line(sides, [_worst_gap(x, seed) for x in sides.tolist()], name="Worst gap")),
         dot(side, gap, palette.FIT),
     ]
     ticks = {float(each): f"{each:g}" for each in SIDES}
@@ -297,14 +307,14 @@ def cell_sizes(side: float) -> View:
     ]
     bias = float(np.interp(np.log(side), np.log(SIDES), _biases()))
     headline = ("At its worst, the curve is ", f"{gap:.2f} under the best", " possible.")
-    return View(panels, headline, {"gap": gap, "bias": bias, "unit_gap": _worst_gap(1.0)})
+    return View(panels, headline, {"gap": gap, "bias": bias, "unit_gap": _worst_gap(1.0, seed)})
 
 
 CURVES = Exhibit(
     "With no labels, how can one detector be better than another?",
     """Cut a score at any level, and it draws a region that it calls ordinary. A good region holds
     **much of the data in little space**, and you can measure both without a single label. There
-    are two ways to keep the accounts. Hover over either curve to see the region behind it.""",
+    are two ways to keep the accounts. Each has its own slider, and its own region on the map.""",
     two_curves,
     [
         Slider("mass", "Mass (a)", *MASSES, 0.8, percent=True, help="Rows inside"),
@@ -331,12 +341,14 @@ CURVES = Exhibit(
         )
     ],
     choices=SCORES,
-    hover=hovered_set,
+    spread="Over {samples} samples: **area {low_area:.2f} to {high_area:.2f}**, and **excess mass "
+    "{low_excess:.2f} to {high_excess:.2f}**.",
     columns=3,
     height=260,
     after="""**Mass-volume** fixes the mass and asks for the least area. **Excess mass** charges a
     price for area, and asks for the most profit; each region is a straight line, and the curve is
-    their upper edge. On both, nothing beats the true density. Always measure on held-out rows, or
+    their upper edge. On both, only the luck of the held-out rows can beat the true density.
+    Always measure on held-out rows, or
     a score can win by memorising.""",
 )
 
@@ -346,17 +358,7 @@ GROWTH = Exhibit(
     area. Start with a price that only the fullest cell can meet, and lower it step by step. The
     sets are **nested**, so the step at which a point is let in ranks it: the later, the odder.""",
     growing_sets,
-    [
-        Slider(
-            "step",
-            "Step (k)",
-            1,
-            len(ranker_with(1.0).levels_),
-            60,
-            step=1,
-            help="Each step lowers the price",
-        )
-    ],
+    [Slider("step", "Step (k)", 1, STEPS, 60, step=1, help="Each step lowers the price")],
     Formula(
         "Nested sets (Goix et al.)",
         [
@@ -369,6 +371,8 @@ GROWTH = Exhibit(
             "t_k": "the price at step k",
         },
     ),
+    spread="Over {samples} samples, step {step:.0f} keeps **{low_cells} to {high_cells} cells**, "
+    "with {low_share:.0%} to {high_share:.0%} of the rows.",
     after="""The first sets need few cells for much of the data. The last ones add a cell for
     every stray row, which is why the tail is the hard part.""",
 )
@@ -400,6 +404,7 @@ CELLS = Exhibit(
             "to {gap:.2f}. The sets have memorised the rows.",
         )
     ],
+    spread="Over {samples} samples, the worst gap runs from **{low_gap:.2f} to {high_gap:.2f}**.",
     after="""The best size sits in the dip, and moves left as rows are added. Finding it needs no
     truth: just pick the size whose held-out curve is highest over the prices you care about.""",
 )
@@ -407,12 +412,12 @@ CELLS = Exhibit(
 BRIDGE = Exhibit(
     "Where the two papers meet",
     """Slice a density at some height. The part above the cut is the best excess mass at that price.
-    The part below is the q of lesson 4. The whole has area 1, so **choosing q is reading a cap off
+    The part below is the q of lesson 7. The whole has area 1, so **choosing q is reading a cap off
     the excess-mass curve**.""",
     two_papers,
     [Slider("q", "Area (q)", 0.05, 0.95, 0.6, percent=True, step=0.01, help="Under the cut")],
     Formula(
-        "One identity",
+        "One identity (Appendix C)",
         [
             r"\mathrm{EM}^*(\alpha) = \int [\,p - \alpha\,]_+",
             r"= 1 - \int p \wedge \alpha \;=\; 1 - q",
@@ -443,7 +448,7 @@ LESSON = Lesson(
             "It drops": "The scores change, but the curve never looks at their values. It looks "
             "only at the regions that they draw.",
             "Nothing": "An increasing function keeps every level set, so every mass and volume "
-            "stays. These curves judge a ranking; calibration, in lesson 6, is a separate virtue.",
+            "stays. These curves judge a ranking; calibration, in lesson 9, is a separate virtue.",
             "It shifts along the price axis": "The price is charged on volume, not on the score. "
             "Changing the units of the data would shift the curve; changing the score’s does not.",
         },

@@ -1,7 +1,7 @@
 """The fits behind the lessons. Each is described by ``Settings``, so Explore can repeat it."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import Law
 from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.lessons.samples import SAMPLES
+
+
+class Fit(Protocol):
+    def density(self, X: Array, /) -> Array: ...
 
 
 def simulated(law: Law, size: int, **changes: Any) -> Settings:
@@ -20,20 +25,25 @@ def simulated(law: Law, size: int, **changes: Any) -> Settings:
     return settings.but(size=size, contamination=0, show_truth=True, **changes)
 
 
-@lru_cache(maxsize=16)
-def _dataset(name: str, size: int) -> Dataset:
-    settings = Settings(data=name, size=size, contamination=0)
+@lru_cache(maxsize=4 * SAMPLES)
+def _dataset(name: str, size: int, seed: int) -> Dataset:
+    settings = Settings(data=name, size=size, seed=seed, contamination=0)
     return chosen_rows(sample_table(settings), settings)
 
 
 def rows_of(settings: Settings) -> Array:
-    return _dataset(settings.data, settings.size).X
+    return _dataset(settings.data, settings.size, settings.seed).X
 
 
-@lru_cache(maxsize=64)
+def fresh_rows(law: Law, size: int, seed: int) -> Array:
+    """Rows to judge a fit on, independent of every seed's training rows."""
+    return law.sample(size, np.random.default_rng(seed).spawn(1)[0])
+
+
+@lru_cache(maxsize=8 * SAMPLES)
 def fitted(settings: Settings, calibrated: bool = False) -> CalibratedAnomalyDetector:
     """Shared between callers, so only to be read. Its warnings stay in ``shortfalls_``."""
-    dataset = _dataset(settings.data, settings.size)
+    dataset = _dataset(settings.data, settings.size, settings.seed)
     detector = estimator_of(settings, dataset)
     assert isinstance(detector, CalibratedAnomalyDetector)
     if not calibrated:
@@ -46,12 +56,12 @@ def shortfall(*detectors: CalibratedAnomalyDetector) -> str:
     return next((message for each in detectors for message in each.shortfalls_), "")
 
 
-def tail_error(law: Law, detector: CalibratedAnomalyDetector, alpha: float) -> float:
+def tail_error(law: Law, fit: Fit, alpha: float) -> float:
     """E[|fit ∧ α − p| given p < α] / α. Clipping spares an uncapped fit its overshoots."""
     points, volumes = law.quadrature()
     truth = law.pdf(points)
     tail = truth < alpha
-    misses = np.abs(detector.density(points[tail]).clip(max=alpha) - truth[tail])
+    misses = np.abs(fit.density(points[tail]).clip(max=alpha) - truth[tail])
     return float(np.average(misses, weights=(truth * volumes)[tail]) / alpha)
 
 

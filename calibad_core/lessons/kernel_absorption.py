@@ -15,8 +15,17 @@ from calibad_core.lessons.fitting import (
     shortfall,
     simulated,
 )
-from calibad_core.lessons.marks import dot, log_axis, loss_lines, rough_percent, rug, truth_line
+from calibad_core.lessons.marks import (
+    OTHERS,
+    dot,
+    log_axis,
+    loss_lines,
+    rough_percent,
+    rug,
+    truth_line,
+)
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
+from calibad_core.lessons.samples import SAMPLES, sampled
 from calibad_core.losses import cap_loss
 from calibad_core.plots import Axis, Figure, Panel, Slider, figure, marks, palette
 from calibad_core.plots.figure import Mark
@@ -29,9 +38,10 @@ LOW, HIGH = -0.5, 1.5
 _SAMPLE = simulated(
     LAW, 150, q=Q, bandwidth=KERNEL.bandwidth, standardize=False, solver="absorbed", bounds=None
 )
-_X = axis_of(LAW, points=200)
-_CHARTED_NODES = np.array([4, 8, 12, 16, 20, 24, 30, 40, MOST_NODES])
-_PLAIN, _QUADRATURE = palette.SERIES[4], palette.NEGATIVE
+_X = np.linspace(LOW, HIGH, 241)
+_INSIDE = (_X >= 0) & (_X <= 1)
+_CHARTED_NODES = np.array([4, 12, 20, 28, 40, MOST_NODES])
+_QUADRATURE, _PLAIN = OTHERS[:2]
 
 
 def two_kernels(gamma: float) -> View:
@@ -81,28 +91,37 @@ def _one_class(gram: Array, across: Array) -> Array:
     return across[:, svm.support_] @ svm.dual_coef_[0] / (scale * svm.offset_[0])
 
 
+def _rows(seed: int) -> Array:
+    return rows_of(_SAMPLE.but(seed=seed))
+
+
 def _nodes(count: int) -> Array:
     return LOW + (HIGH - LOW) * (np.arange(count)[:, None] + 0.5) / count
 
 
-@lru_cache(maxsize=256)
-def _by_quadrature(count: int, gamma: float) -> Array:
+@lru_cache(maxsize=2 * SAMPLES)
+def _plain_kernel(seed: int) -> Array:
+    return KERNEL(np.vstack([_rows(seed), _X[:, None]]), _rows(seed))
+
+
+@lru_cache(maxsize=32 * SAMPLES)
+def _by_quadrature(count: int, gamma: float, seed: int) -> Array:
     """The fit with ∫f² replaced by a sum over m nodes U; with none, the one-class SVM.
 
     That penalty is the squared norm of the kernel k − k_xU (K + mγI/V)⁻¹ k_Uy, up to a factor,
     where V is the length that the nodes cover.
     """
-    rows, U = rows_of(_SAMPLE), _nodes(count)
+    rows, U = _rows(seed), _nodes(count)
     points = np.vstack([rows, _X[:, None]])
     ridge = count * gamma / (HIGH - LOW) * np.eye(count)
     inner = np.linalg.solve(KERNEL(U, U) + ridge, KERNEL(U, rows))
-    matrix = KERNEL(points, rows) - KERNEL(points, U) @ inner
+    matrix = _plain_kernel(seed) - KERNEL(points, U) @ inner
     return _one_class(matrix[: len(rows)], matrix[len(rows) :])
 
 
 @lru_cache(maxsize=32)
-def _absorbed(gamma: float) -> Array:
-    fit = solve_absorbed(rows_of(_SAMPLE), KERNEL, gamma, q=Q)
+def _absorbed(gamma: float, seed: int) -> Array:
+    fit = solve_absorbed(_rows(seed), KERNEL, gamma, q=Q)
     return fit.density(_X[:, None]) / fit.cap
 
 
@@ -111,28 +130,33 @@ def _broad(fit: Array, colour: str) -> Mark:
     return marks.line(_X, fit, palette.translucent(colour, 0.55), width=5)
 
 
-def quadrature(nodes: float, gamma: float) -> View:
+def quadrature(nodes: float, gamma: float, seed: int) -> View:
     """Summing the background at this many nodes, against absorbing it, against leaving it out."""
-    count, exact = round(nodes), _absorbed(gamma)
+    count, exact = round(nodes), _absorbed(gamma, seed)
 
     def gap(count: int) -> float:
-        return float(np.abs(_by_quadrature(count, gamma) - exact).mean())
+        return float(np.abs(_by_quadrature(count, gamma, seed) - exact)[_INSIDE].mean())
 
     def beside_absorbed(*layers: Mark) -> Figure:
-        absorbed = marks.line(_X, exact, name="Absorbed", width=1.6)
+        absorbed = sampled(marks.line(_X, exact, name="Absorbed", width=1.6))
         upright = Axis("Score ÷ cap", (-0.3, 1.9))
-        return figure([*layers, absorbed], Axis("x", (0, 1), grid=False), upright)
+        return figure([*layers, absorbed], Axis("x", (LOW, HIGH), grid=False), upright)
 
     counts = np.union1d(_CHARTED_NODES, count)
     gaps = [
-        marks.line(counts, [gap(each) for each in counts.tolist()], _QUADRATURE),
+        sampled(marks.line(counts, [gap(each) for each in counts.tolist()], _QUADRATURE)),
         dot(count, gap(count), _QUADRATURE),
     ]
     panels = [
         Panel(
             beside_absorbed(
-                _broad(_by_quadrature(count, gamma), _QUADRATURE),
-                marks.points(_nodes(count)[:, 0], np.full(count, -0.22), _QUADRATURE, size=6),
+                _broad(_by_quadrature(count, gamma, seed), _QUADRATURE),
+                marks.points(
+                    _nodes(count)[:, 0],
+                    np.full(count, -0.22),
+                    _QUADRATURE,
+                    size=min(6, 160 / count),
+                ),
             ),
             "Quadrature",
             "Only the nodes (dots) hold it down. Between them it bulges.",
@@ -141,13 +165,13 @@ def quadrature(nodes: float, gamma: float) -> View:
         Panel(
             figure(gaps, Axis("Nodes (m)", (0, MOST_NODES + 1)), log_axis("Gap", 3e-5, 3, True)),
             "Convergence",
-            "The mean gap, as a share of the cap. It ends at the solvers’ tolerance.",
+            "The mean gap from 0 to 1, as a share of the cap.",
             f"The gap falls to {gap(MOST_NODES):.3%} at {MOST_NODES} nodes.",
         ),
         Panel(
             beside_absorbed(
-                _broad(_by_quadrature(0, 1.0), _PLAIN),
-                rug(rows_of(_SAMPLE)[:, 0], -0.22),
+                _broad(_by_quadrature(0, 1.0, seed), _PLAIN),
+                rug(_rows(seed)[:, 0], -0.22),
             ),
             "One-class SVM",
             "The plain kernel, and no background. Raise γ to meet it.",
@@ -162,7 +186,7 @@ def quadrature(nodes: float, gamma: float) -> View:
         " for the one-class SVM.",
     )
     numbers = {"gap": gap(count), "in_five": count**5}
-    return View(panels, headline, numbers, _SAMPLE.but(gamma=gamma))
+    return View(panels, headline, numbers, _SAMPLE.but(gamma=gamma, seed=seed))
 
 
 STEPS = DENSITY, CAP, QUANTILE, ABSORB = "1. Density", "2. Cap", "3. Quantile", "4. Absorb"
@@ -177,9 +201,9 @@ _CAPTIONS = {
 }
 
 
-def four_steps(q: float, bandwidth: float, choice: str) -> View:
+def four_steps(q: float, bandwidth: float, choice: str, seed: int) -> View:
     """The fit and the losses at one step, over the fit of the step before."""
-    sample = _STEPS_SAMPLE.but(bandwidth=bandwidth)
+    sample = _STEPS_SAMPLE.but(bandwidth=bandwidth, seed=seed)
     every = (
         sample.but(capping="none"),
         sample.but(capping="full", alpha=GUESS),
@@ -197,9 +221,14 @@ def four_steps(q: float, bandwidth: float, choice: str) -> View:
     prices = loss_lines(loss, scores, scores)
     if choice == ABSORB:
         prices[1] = loss_lines(loss, scores, scores, ghost=True)[1]
-    fits = [truth_line(x, LAW.pdf(x[:, None])), marks.line(x, fit, name="Fit")]
+    fits = [truth_line(x, LAW.pdf(x[:, None])), sampled(marks.line(x, fit, name="Fit"))]
     if step:
-        fits.insert(0, marks.line(x, before, palette.AXIS, "Step before", width=6))
+        fits.insert(
+            0,
+            marks.line(
+                x, before, palette.translucent(palette.BACKGROUND, 0.6), "Step before", width=6
+            ),
+        )
         fits.append(marks.horizontal_line(alpha, "cap (α)", palette.CAP))
         prices.append(marks.vertical_line(alpha, "cap (α)", palette.CAP))
     headline = {
@@ -222,7 +251,9 @@ def four_steps(q: float, bandwidth: float, choice: str) -> View:
             f"The fit to a bell curve at step {choice}. {''.join(headline)}",
         ),
     ]
-    return View(panels, headline, {"gap": gap}, settings, shortfall(detector))
+    return View(
+        panels, headline, {"gap": gap, "peak": float(fit.max())}, settings, shortfall(detector)
+    )
 
 
 _GAMMA = Slider("gamma", "Smoothing (γ)", 1e-3, 100, 0.1, log=True, help="The price of roughness")
@@ -290,6 +321,8 @@ QUADRATURE = Exhibit(
             "columns would need {in_five:,} of them.",
         )
     ],
+    spread="Over {samples} samples, {nodes:.0f} nodes leave a gap of **{low_gap:.2%} to "
+    "{high_gap:.2%}**.",
     columns=3,
     height=260,
     after="""In one column, nodes are cheap. But their number is multiplied with every column
@@ -304,9 +337,9 @@ def _step(source: str, objective: str, symbols: dict[str, str]) -> Formula:
 
 FIGURE_ONE = Exhibit(
     "The whole paper in four steps",
-    """This is Figure 1 of Menon and Williamson’s paper. Start from least squares on the density.
-    Cap it, let it learn the cap, and absorb the integral. Step through, and watch the
-    objective change with the picture.""",
+    """This follows Figure 1 of the paper, with the cap as a step of its own. Start from least
+    squares on the density. Cap it, let it learn the cap, and absorb the integral. Step through,
+    and watch the objective change with the picture.""",
     four_steps,
     [
         Slider("q", "Area (q)", 0.2, 0.9, 0.7, percent=True, step=0.01, help="Used from step 3"),
@@ -344,6 +377,8 @@ FIGURE_ONE = Exhibit(
         )
     ],
     choices=STEPS,
+    spread="Over {samples} samples, the fit’s highest point runs from **{low_peak:.2f} to "
+    "{high_peak:.2f}**.",
     after="""The last objective is the one-class SVM’s with a different norm. We have now derived
     it, so we know what its score estimates: the capped density. The first three steps also carry
     a smoothing penalty, left out of their formulas as it is in the paper.""",
@@ -355,7 +390,7 @@ LESSON = Lesson(
         "What does the absorbed fit turn into as γ grows very large?",
         {
             "The one-class SVM": "For a large γ, λ/(λ + γ) is nearly λ/γ, so the absorbed kernel "
-            "is the plain one rescaled. Drag γ to the right in the second figure to see them meet.",
+            "is the plain one rescaled. Drag γ to the right in Figure 8.2 to see them meet.",
             "A flat line": "The scores shrink, but so does the learned cap. Their ratio keeps its "
             "shape, which is all that a decision needs.",
             "The true density": "That is the other direction. A small γ lets more waves through, "

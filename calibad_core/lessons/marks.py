@@ -4,7 +4,7 @@ import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.losses import Loss, ProperLoss
-from calibad_core.plots import Axis, Figure, figure, marks, palette
+from calibad_core.plots import Axis, Figure, Slider, figure, marks, palette
 from calibad_core.plots.figure import Mark
 from calibad_core.scaling import Box
 
@@ -12,6 +12,17 @@ from calibad_core.scaling import Box
 UNIT = np.linspace(0.002, 0.998, 499)
 PREDICTION = Axis("Prediction (u)", (-0.02, 1.04), format=".0%", grid=False)
 COST = Axis("Cost (c)", (0, 1), grid=False)
+#: For what a fit is compared with: far from its colour, from the truth's, and from each other.
+OTHERS = palette.SERIES[1], palette.SERIES[2], palette.INK
+Stops = tuple[float, float, float]
+
+
+def beta_sliders(a: Stops, b: Stops) -> list[Slider]:
+    """The two shapes of a Beta weight, each given as its lowest, highest and first value."""
+    return [
+        Slider("a", "Neglect the tail (a)", *a, step=0.05, help="Less weight on low costs"),
+        Slider("b", "Neglect the peak (b)", *b, step=0.05, help="Less weight on high costs"),
+    ]
 
 
 def rough_percent(share: float) -> str:
@@ -24,6 +35,16 @@ def log_axis(title: str, low: float, high: float, shares: bool = False) -> Axis:
     powers = 10.0 ** np.arange(np.ceil(np.log10(low) - 1e-9), np.log10(high) + 1e-9)
     ticks = {power: rough_percent(power) if shares else f"{power:g}" for power in powers.tolist()}
     return Axis(title, (low, high), log=True, ticks=ticks)
+
+
+def weight_axis(loss: ProperLoss) -> Axis:
+    """Tall enough for all but the ends, where most weights diverge."""
+    return Axis("Weight", (0, 1.4 * float(loss.weight(np.array([0.07, 0.65])).max())))
+
+
+def bare(layers: list[Mark]) -> list[Mark]:
+    """The same marks, left out of the legend."""
+    return [mark | {"showlegend": False} if "x" in mark else mark for mark in layers]
 
 
 def dot(x: float, y: float, colour: str = palette.INK) -> Mark:

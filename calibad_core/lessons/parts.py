@@ -1,13 +1,17 @@
 """What a lesson is made of. Prose is Markdown; symbols and formulas are LaTeX."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from calibad_core.analysis import Settings
+from calibad_core.arrays import Array
+from calibad_core.lessons.samples import SAMPLES, overlaid, summarised
 from calibad_core.plots import Panel, Slider
 
 Values = Mapping[str, Any]
+Knots = Sequence[tuple[float, float]]
+NEW_SAMPLE, MANY_SAMPLES = "New sample", f"{SAMPLES} samples"
 
 
 @dataclass(frozen=True)
@@ -38,23 +42,28 @@ class View:
 
 @dataclass(frozen=True)
 class Experiment:
-    """A "try this" button. ``claim`` has a field for every number, filled in from the figure."""
+    """A "try this" button. ``claim`` has a field for every number, filled in from the figure.
+
+    It sets ``values``, leaves the sample and the controls in ``keeps``, and resets the others.
+    """
 
     label: str
     values: Values
     claim: str
+    keeps: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A live figure with its introduction. ``draw`` takes every control as a keyword.
+    """A live figure with its introduction. Its whole state is in its controls' plain values.
 
+    draw     Takes every control but ``many`` as a keyword.
     formula  One, or one for each choice.
     after    What to take from it, to be read after playing.
     choices  Alternatives, passed as ``choice``; the first is the default.
-    redraw   The label of a button that raises ``seed`` by one.
-    sketch   Whether a curve drawn on the figure is passed as ``sketch``.
-    hover    Turns the number of a hovered panel, the x there and the values into new values.
+    spread   For a figure of a sample: its headline over many, with emphasis between ``**``. It
+             adds the controls ``seed`` and ``many``, which overlays the next seeds' figures.
+    sketch   For a figure that is drawn on: turns a stroke and the values into a new ``sketch``.
     """
 
     title: str
@@ -66,31 +75,53 @@ class Exhibit:
     _: KW_ONLY
     after: str
     choices: Sequence[str] = ()
-    redraw: str = ""
-    sketch: bool = False
+    spread: str = ""
+    sketch: Callable[[Array, Values], Knots] | None = None
     hover: Callable[[int, float, Values], Values] | None = None
     columns: int = 2
     height: int = 290
+
+    @property
+    def redraw(self) -> str:
+        """The label of the button that raises ``seed`` by one, if there is a sample."""
+        return NEW_SAMPLE if self.spread else ""
 
     @property
     def defaults(self) -> dict[str, Any]:
         values: dict[str, Any] = {slider.name: slider.default for slider in self.sliders}
         if self.choices:
             values["choice"] = self.choices[0]
-        if self.redraw:
-            values["seed"] = 1
+        if self.spread:
+            values |= {"seed": 0, "many": False}
         if self.sketch:
             values["sketch"] = None
         return values
 
     def view(self, **values: Any) -> View:
         """The figure with these controls moved and the rest at their defaults."""
-        return self.draw(**self.defaults | values)
+        values = self.defaults | values
+        if not values.pop("many", False):
+            return self.draw(**values)
+        views = [self.draw(**values | {"seed": values["seed"] + k}) for k in range(SAMPLES)]
+        numbers = summarised([view.numbers for view in views]) | {"samples": SAMPLES}
+        return replace(
+            views[0],
+            panels=[overlaid(each) for each in zip(*(view.panels for view in views), strict=True)],
+            headline=self.spread.format(**values, **numbers).split("**"),
+            numbers=numbers,
+            note=next((view.note for view in views if view.note), ""),
+        )
 
-    def claim(self, experiment: Experiment) -> str:
+    def tried(self, experiment: Experiment, values: Values | None = None) -> dict[str, Any]:
+        """The controls once the experiment's button is pressed, if they were at ``values``."""
+        staying = {"seed", "many", *experiment.keeps}
+        kept = {name: value for name, value in (values or {}).items() if name in staying}
+        return self.defaults | kept | dict(experiment.values)
+
+    def claim(self, experiment: Experiment, values: Values | None = None) -> str:
         """The experiment's outcome in words."""
-        values = self.defaults | dict(experiment.values)
-        return experiment.claim.format(**values, **self.draw(**values).numbers)
+        values = self.tried(experiment, values)
+        return experiment.claim.format(**values, **self.view(**values).numbers)
 
 
 @dataclass(frozen=True)

@@ -1,44 +1,72 @@
 """Proper losses and their weights."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from calibad_core.analysis.estimators import loss_of
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
-from calibad_core.lessons.fitting import axis_of, fitted, shortfall, simulated, tail_error
+from calibad_core.lessons.bell import fit_bell
+from calibad_core.lessons.fitting import axis_of, rows_of, simulated, tail_error
 from calibad_core.lessons.marks import (
     COST,
     PREDICTION,
     UNIT,
+    bare,
+    beta_sliders,
     dot,
     log_axis,
     loss_axis,
     loss_lines,
     truth_line,
+    weight_axis,
 )
-from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
-from calibad_core.losses import CostMixture, Logistic, ProperLoss, Square
-from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
+from calibad_core.lessons.parts import (
+    Exhibit,
+    Experiment,
+    Formula,
+    Knots,
+    Lesson,
+    Quiz,
+    Values,
+    View,
+)
+from calibad_core.lessons.samples import SAMPLES, sampled
+from calibad_core.losses import BetaLoss, CostMixture, Logistic, ProperLoss, Square
+from calibad_core.plots import Axis, Figure, Panel, Slider, figure, marks, palette
+from calibad_core.plots.figure import Mark
 from calibad_core.plots.weight import weight_marks
 from calibad_core.theory import alpha_for_tail_mass
 
 LOSSES: dict[str, ProperLoss] = {"Logistic": Logistic(), "Square": Square()}
 LAW = LAWS["spike_1d"]
-TAIL_MASS = 0.2
-#: Too stiff to follow both the spike and the tail, so the weight decides which one it serves.
-_STIFF = simulated(LAW, 1000, capping="none", bandwidth=1.0, gamma=0.01)
+ROWS, TAIL_MASS = 1000, 0.2
+ALPHA = float(alpha_for_tail_mass(LAW, TAIL_MASS))
+TRUE_CHANCE = Slider(
+    "chance", "True chance (θ)", 0.02, 0.98, 0.3, percent=True, step=0.01, help="That it is data"
+)
+_SAMPLE = simulated(LAW, ROWS, capping="none")
 _WEIGHTS = (0.03, 30.0)
-_KNOTS = 24
+#: A drawn weight is kept at these costs, few enough to fit in a link.
+_KNOTS = np.linspace(0, 1, 26).round(2)
 
 
 def expected_losses(chance: float, choice: str) -> View:
-    """The mean loss of every prediction, under a proper loss and under the absolute error."""
+    """The mean loss of every prediction, under a strictly proper loss and the absolute error."""
     loss, u = LOSSES[choice], np.linspace(0, 1, 1001)
     scores = loss.link(u.clip(1e-9, 1 - 1e-9))
     proper, honest = _valley(choice, u, chance, loss.positive(scores), loss.negative(scores))
     improper, extreme = _valley("Absolute error", u, chance, 1 - u, u)
     verdict = "cannot tell predictions apart" if chance == 0.5 else f"asks for {extreme:.0%}"
-    headline = ("The proper loss ", f"asks for {honest:.0%}", ". Absolute error ", verdict, ".")
+    headline = (
+        f"The {choice.lower()} loss ",
+        f"asks for {honest:.0%}",
+        ". Absolute error ",
+        verdict,
+        ".",
+    )
     return View([proper, improper], headline, {"honest": honest, "extreme": extreme})
 
 
@@ -56,7 +84,7 @@ def _valley(
         *([] if flat else [dot(u[best], mean[best], palette.FIT)]),
     ]
     if title in LOSSES:
-        caption = "Proper: the bottom of the valley follows the truth wherever you drag it."
+        caption = "Strictly proper: the one lowest point follows the truth wherever you drag it."
     else:
         caption = "Not proper: the mean is a straight line, so its lowest point is at an end."
     drawn = figure(layers, PREDICTION, Axis("Loss", (0, 2.3 * float(mean[len(u) // 2]))))
@@ -69,8 +97,8 @@ def mixture_of_costs(pieces: float, choice: str) -> View:
     """A proper loss approximated by this many cost-sensitive losses."""
     loss, count = LOSSES[choice], round(pieces)
     mixture = CostMixture.approximating(loss, count)
-    middle = np.linspace(0.1, 0.9, 800)
-    gap = float(np.abs(mixture.positive(middle) - loss.positive(loss.link(middle))).max())
+    u = (np.arange(5000) + 0.5) / 5000
+    gap = float(np.abs(mixture.positive(u) - loss.positive(loss.link(u))).mean())
     heights = loss.weight(mixture.costs)
     stems = np.repeat(mixture.costs, 3), np.outer(heights, [0, 1, np.nan]).ravel()
     weight = [
@@ -78,11 +106,10 @@ def mixture_of_costs(pieces: float, choice: str) -> View:
         marks.line(*stems, width=2),
         marks.points(mixture.costs, heights, palette.FIT, "Pieces", size=7),
     ]
-    tallest = 1.4 * float(loss.weight(0.07))
     losses = [*loss_lines(loss, loss.link(UNIT), ghost=True), *loss_lines(mixture, UNIT)]
     panels = [
         Panel(
-            figure(weight, COST, Axis("Weight", (0, tallest))),
+            figure(weight, COST, weight_axis(loss)),
             "The recipe",
             "Each stem is one yes-or-no classifier. Its height is how much it counts.",
             f"{count} evenly spaced costs under the weight function of the {choice.lower()} loss.",
@@ -90,41 +117,60 @@ def mixture_of_costs(pieces: float, choice: str) -> View:
         Panel(
             figure(losses, PREDICTION, loss_axis(loss)),
             "Their sum",
-            f"Dashed: the smooth loss, compared from {middle[0]:.0%} to {middle[-1]:.0%}.",
+            "Each piece adds one step. Dashed: the smooth loss.",
             f"Two staircases of {count} steps, against the smooth partial losses.",
         ),
     ]
     built = "one piece" if count == 1 else f"{count} pieces"
-    headline = ("With ", built, ", the staircase is within ", f"{gap:.2g}", " of the smooth loss.")
+    headline = ("With ", built, ", the staircase is off by ", f"{gap:.3f}", " on average.")
     return View(panels, headline, {"gap": gap})
 
 
-def _knots(sketch: Array) -> tuple[tuple[float, float], ...]:
-    """A drawn curve, thinned and rounded so that it fits in a link."""
-    costs = np.unique(np.linspace(sketch[0, 0], sketch[-1, 0], _KNOTS).clip(0, 1).round(2))
-    weights = np.interp(costs, *sketch.T).clip(*_WEIGHTS).round(3)
-    return tuple(zip(costs.tolist(), weights.tolist(), strict=True))
+def _knots(weights: Array) -> Knots:
+    return tuple(zip(_KNOTS.tolist(), weights.clip(*_WEIGHTS).round(3).tolist(), strict=True))
 
 
-def shaped_weight(a: float, b: float, sketch: Array | None = None) -> View:
-    """A Beta or a drawn weight function, the loss that it builds, and the fit under that loss."""
-    if sketch is None:
-        settings = _STIFF.but(loss="beta", beta_a=a, beta_b=b)
+def _at_knots(curve: ArrayLike) -> Array:
+    return np.interp(_KNOTS, *np.transpose(curve))
+
+
+def redrawn_weight(stroke: Array, values: Values) -> Knots:
+    """The weight on show, with the stretch under this stroke replaced by it."""
+    if values["sketch"] is None:
+        before = BetaLoss(values["a"], values["b"]).weight(_KNOTS)
     else:
-        settings = _STIFF.but(loss="drawn", knots=_knots(sketch))
-    loss, detector, x = loss_of(settings), fitted(settings), axis_of(LAW)
-    alpha = float(alpha_for_tail_mass(LAW, TAIL_MASS))
-    error = tail_error(LAW, detector, alpha)
-    even = tail_error(LAW, fitted(_STIFF.but(loss="beta", beta_a=1, beta_b=1)), alpha)
-    truth, density = LAW.pdf(x[:, None]), detector.density(x[:, None])
-    fit = [truth_line(x, truth), marks.line(x, density.clip(1e-6, 1e3), name="Fit")]
+        before = _at_knots(values["sketch"])
+    reach = _KNOTS[1] / 2
+    touched = (stroke[0, 0] - reach <= _KNOTS) & (stroke[-1, 0] + reach >= _KNOTS)
+    return _knots(np.where(touched, _at_knots(stroke), before))
+
+
+def tail_figure(fits: list[Mark]) -> Figure:
+    """Fits to the spike on a hill, on a log scale that shows the tail."""
+    x = axis_of(LAW)
+    layers = [truth_line(x, LAW.pdf(x[:, None])), *fits]
+    return figure(layers, Axis("x", (-3, 3), grid=False), log_axis("Density", 0.002, 8))
+
+
+@lru_cache(maxsize=4 * SAMPLES)
+def _even_error(seed: int) -> float:
+    return tail_error(LAW, fit_bell(LAW.sample(ROWS, seed), Square(), LAW.box[0]), ALPHA)
+
+
+def shaped_weight(a: float, b: float, seed: int, sketch: Knots | None) -> View:
+    """A Beta or a drawn weight function, the loss that it builds, and the best bell under it."""
+    if sketch is None:
+        settings = _SAMPLE.but(seed=seed, loss="beta", beta_a=a, beta_b=b)
+    else:
+        settings = _SAMPLE.but(seed=seed, loss="drawn", knots=_knots(_at_knots(sketch)))
+    loss, x = loss_of(settings), axis_of(LAW, points=800)
+    bell = fit_bell(rows_of(settings), loss, LAW.box[0])
+    error = tail_error(LAW, bell, ALPHA)
     weights = loss.weight(UNIT).clip(_WEIGHTS[0] / 10, _WEIGHTS[1] * 10)
-    pad = weight_marks(UNIT, weights, None)
+    fit = marks.line(x, bell.density(x[:, None]).clip(1e-6), name="Fit")
     panels = [
         Panel(
-            figure(
-                [mark | {"showlegend": False} for mark in pad], COST, log_axis("Weight", *_WEIGHTS)
-            ),
+            figure(bare(weight_marks(UNIT, weights, None)), COST, log_axis("Weight", *_WEIGHTS)),
             "Weight: draw here",
             "Low costs stand for thin regions, high costs for peaks.",
             f"The weight function of the loss “{loss.label}”.",
@@ -137,36 +183,26 @@ def shaped_weight(a: float, b: float, sketch: Array | None = None) -> View:
             "The two partial losses that this weight function builds.",
         ),
         Panel(
-            figure(fit, Axis("x", (-3, 3), grid=False), log_axis("Density", 0.002, 8)),
+            tail_figure([sampled(fit)]),
             "Fit",
-            "A stiff curve, on a log scale to show the tail.",
-            f"A fit to a spike on a hill, with a tail error of {error:.0%}.",
+            "One bell curve, on a log scale to show the tail.",
+            f"A bell fitted to a spike on a hill, with a tail error of {error:.0%}.",
         ),
     ]
-    headline = ("With this weight, the fit is off by ", f"{error:.1%} in the tail", ".")
-    return View(panels, headline, {"error": error, "even": even}, settings, shortfall(detector))
+    headline = ("With this weight, the fit is off by ", f"{error:.0%} in the tail", ".")
+    return View(panels, headline, {"error": error, "even": _even_error(seed)}, settings)
 
 
 HONESTY = Exhibit(
     "Which losses make it pay to tell the truth?",
     """At some spot, a point is data with a certain **true chance**, and background otherwise.
-    You predict that chance, and are fined once the answer is known. A loss is **proper** if the
-    honest prediction has the lowest fine on average. Some sensible-looking losses fail this.""",
+    You predict that chance, and are fined once the answer is known. A loss is **proper** if no
+    prediction beats the honest one on average, and **strictly proper** if none even ties with it.
+    Some sensible-looking losses are neither.""",
     expected_losses,
-    [
-        Slider(
-            "chance",
-            "True chance (θ)",
-            0.02,
-            0.98,
-            0.3,
-            percent=True,
-            step=0.01,
-            help="That a point here is data",
-        )
-    ],
+    [TRUE_CHANCE],
     Formula(
-        "Properness (Eq. 6)",
+        "Strictly proper (Eq. 6)",
         [r"L(u) = \theta\,\ell_+(u) + (1-\theta)\,\ell_-(u)", r"\arg\min_u L(u) = \theta"],
         {
             r"\theta,\ u": "the true chance, and your prediction",
@@ -178,7 +214,7 @@ HONESTY = Exhibit(
         Experiment(
             "Tip the odds a little",
             {"chance": 0.55},
-            "The truth is {chance:.0%}, and the proper loss is least at {honest:.0%}. Absolute "
+            "The truth is {chance:.0%}, and the logistic loss is least at {honest:.0%}. Absolute "
             "error is least at {extreme:.0%}: it pays you to feign certainty.",
         )
     ],
@@ -186,14 +222,15 @@ HONESTY = Exhibit(
     height=310,
     after="""Models rarely output a chance directly. The logistic model outputs log-odds, for one.
     The rule that turns a chance into such a score is the **link**, Ψ. As long as it can be
-    undone, the best score still reveals the truth.""",
+    undone, the best score still reveals the truth. Lesson 4 is about links.""",
 )
 
 PIECES = Exhibit(
     "Every proper loss is a stack of yes-or-no questions",
-    """The classifier of lesson 1 asks one thing: is the chance above the cost c? Its loss is a
-    single step. Ask at many costs, add up the fines, and the only way to get every answer right
-    is to know the chance itself. The **weight function** says how much each question counts.""",
+    """Lesson 1 asked one thing: is the chance above the cost c? The plain fine for a wrong answer
+    is a single step, for which the hinge was a convex stand-in. That step is proper, but not
+    strictly. Ask at every cost, add up the fines, and the only way to get every answer right is to
+    know the chance itself. The **weight function** says how much each question counts.""",
     mixture_of_costs,
     [Slider("pieces", "Pieces", 1, 60, 3, step=1, help="How many costs are asked about")],
     Formula(
@@ -208,27 +245,25 @@ PIECES = Exhibit(
         Experiment(
             "Use many pieces",
             {"pieces": 60},
-            "With {pieces} pieces the staircase is within {gap:.3f} of the logistic loss, away "
-            "from the two ends, where that loss is unbounded. In the limit they are the same.",
+            "With {pieces} pieces the staircase misses the logistic loss by {gap:.3f} on average. "
+            "In the limit they are the same.",
         )
     ],
     choices=list(LOSSES),
-    after="""So a proper loss *is* its weight function. The square loss cares about every cost
-    equally. The logistic loss cares most about the extremes, which is why it punishes a confident
-    mistake without limit.""",
+    after="""So a proper loss *is* its weight function, and is strictly proper if no stretch of
+    costs goes without weight. The square loss cares about every cost equally. The logistic weight
+    has **infinite area** at each end, which is why it fines a confident mistake without limit.
+    Infinite height is not enough: with a = b = ½ in the next figure, the fine stops at π/2.""",
 )
 
 SHAPE = Exhibit(
     "The weight decides where a fit tries hardest",
-    f"""A model that could draw any curve would find the same density under every proper loss.
-    This one is too stiff to follow both a spike and its tail, so it must choose. Shape the weight
-    with the sliders, or **draw one** on the left. The tail is the thinnest {TAIL_MASS:.0%} of the
-    data, and its error is given as a share of the density at its edge.""",
+    f"""A model that could draw any curve would find the same density under every strictly proper
+    loss. This one has a single bell curve for a spike on a hill, so it must choose. Shape the
+    weight with the sliders, or **draw one** on the left, stroke by stroke. The tail is the thinnest
+    {TAIL_MASS:.0%} of the data, and its error is given as a share of the density at its edge.""",
     shaped_weight,
-    [
-        Slider("a", "Neglect the tail (a)", 0, 3, 1, step=0.05, help="Less weight on low costs"),
-        Slider("b", "Neglect the peak (b)", 0, 3, 1, step=0.05, help="Less weight on high costs"),
-    ],
+    beta_sliders((0, 3, 1), (0, 3, 1)),
     Formula(
         "The Beta family",
         [r"w(c) = c^{\,a-1}\,(1-c)^{\,b-1}", r"c = \tfrac{p}{1+p}"],
@@ -242,16 +277,19 @@ SHAPE = Exhibit(
         Experiment(
             "Favour the tail",
             {"a": 0, "b": 2},
-            "Moving the weight to low costs cuts the tail error from {even:.1%}, under an even "
-            "weight, to {error:.1%}. The data and the kernel are unchanged.",
+            "The bell leaves the spike for the hill. The tail error falls from {even:.0%}, under "
+            "an even weight, to {error:.0%}. Only the weight’s shape has changed.",
         )
     ],
-    sketch=True,
+    spread="Over {samples} samples, the fit is off by **{low_error:.0%} to {high_error:.0%}** in "
+    "the tail.",
+    sketch=redrawn_weight,
     columns=3,
     height=260,
     after="""Each cost stands for one density, so weighting costs is choosing which contour lines
-    to get right. Anomalies live at low densities. Lesson 3 takes that to its end, and gives the
-    high ones no weight at all.""",
+    to get right. Anomalies live at low densities. The comparison is fair, because every weight
+    picks from the same bells, with no penalty. Explore fits a kernel instead, which can bend; there
+    the weight matters far less, as lesson 5 shows.""",
 )
 
 LESSON = Lesson(
@@ -262,7 +300,7 @@ LESSON = Lesson(
         {
             "They are the same": "Both losses are strictly proper, so both are least at the "
             "truth (Prop. 2). The weight matters only when a model has to compromise.",
-            "Each is right only where its weight is high": "That describes a stiff model, as in "
+            "Each is right only where its weight is high": "That describes the bell in "
             "the last figure. A free one can answer every question, however little it counts.",
             "One is a multiple of the other": "The scores may differ, because the links do. But "
             "each score, read back through its link, gives the true density.",

@@ -7,35 +7,37 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.lessons.fitting import axis_of, fitted, shortfall, simulated
-from calibad_core.lessons.marks import dot, rough_percent, rug, truth_line
+from calibad_core.lessons.marks import bare, dot, rough_percent, rug, truth_line
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
+from calibad_core.lessons.samples import sampled
 from calibad_core.losses import pinball
 from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
+from calibad_core.plots.figure import Mark
 from calibad_core.theory import alpha_for_q, convert_threshold, q_at, tail_mass_at
 
-SCORES = np.sort(LAWS["skewed"].sample(100, 0)[:, 0])
 SHAPES = {"Ramp": LAWS["linear"], "Skewed": LAWS["skewed"]}
 ROWS = 20_000
 
 
-def pinball_valley(q: float) -> View:
+def pinball_valley(q: float, seed: int) -> View:
     """The pinball loss, and its mean over a sample of scores for every threshold."""
+    scores = np.sort(LAWS["skewed"].sample(100, seed)[:, 0])
     # The mean is piecewise linear, so it is least at a score, or level between two.
-    gaps, thresholds = np.array([-2.0, 0, 2]), np.r_[0, SCORES, 5]
-    means = pinball(thresholds[:, None] - SCORES, q).mean(axis=1)
+    gaps, thresholds = np.array([-2.0, 0, 2]), np.r_[0, scores, scores[-1] + 5]
+    means = pinball(thresholds[:, None] - scores, q).mean(axis=1)
     best = float(thresholds[means <= means.min() + 1e-12].mean())
-    below = best > SCORES
+    below = best > scores
     shape = [
         marks.line(gaps, pinball(gaps, q), width=3),
         marks.label(-1, 2.15, f"too low: {q:.2f} a unit", palette.MUTED),
         marks.label(1, 2.15, f"too high: {1 - q:.2f} a unit", palette.MUTED),
     ]
     valley = [
-        marks.line(thresholds, means, width=3),
-        rug(SCORES[~below], -0.05, name="Scores"),
-        rug(SCORES[below], -0.05, palette.FLAGGED, "Below"),
+        sampled(marks.line(thresholds, means, width=3)),
+        rug(scores[~below], -0.05, name="Scores"),
+        rug(scores[below], -0.05, palette.FLAGGED, "Below"),
         marks.vertical_line(best, "best ρ", palette.CAP),
-        dot(best, means.min(), palette.CAP),
+        sampled(dot(best, means.min(), palette.CAP)),
     ]
     panels = [
         Panel(
@@ -51,8 +53,8 @@ def pinball_valley(q: float) -> View:
             f"The mean pinball loss is least at {best:.2f}, above {below.sum()} scores.",
         ),
     ]
-    count = f"{below.sum()} of the {len(SCORES)} scores"
-    numbers = {"best": best, "below": int(below.sum()), "scores": len(SCORES)}
+    count = f"{below.sum()} of the {len(scores)} scores"
+    numbers = {"best": best, "below": int(below.sum()), "scores": len(scores)}
     return View(panels, ("The best threshold has ", count, " below it."), numbers)
 
 
@@ -69,20 +71,25 @@ def density_axes(law: Law) -> tuple[Axis, Axis]:
     return Axis("x", (x[0], x[-1]), grid=False), Axis("Density", (0, 1.08 * density.max()))
 
 
-def area_under_cap(q: float, choice: str) -> View:
+def area_under_cap(q: float, choice: str, seed: int) -> View:
     """q as an area, beside α, q and the tail mass on one chart. A fit to a sample agrees."""
     law = SHAPES[choice]
     alpha, _, tail_mass = convert_threshold(law, q=q)
-    settings = simulated(law, ROWS, q=q, bandwidth=0.3, gamma=0.01)
+    settings = simulated(law, ROWS, seed=seed, q=q, bandwidth=0.3, gamma=0.01)
     detector, (x, density) = fitted(settings), window(law)
     tail = density < alpha
-    areas = [
-        marks.area(x, np.where(tail, 0, alpha), palette.NORMAL, "Slab", opacity=0.8),
-        marks.area(x, np.where(tail, density, 0), palette.FLAGGED, "Tail", opacity=0.75),
-        truth_line(x, density),
-        marks.line(x, detector.density(x[:, None]), name="Fit", width=1.6),
-        marks.horizontal_line(alpha, "cap (α)", palette.CAP, dash="dot"),
-    ]
+    fit = detector.density(x[:, None])
+
+    def areas(unit: float) -> list[Mark]:
+        return [
+            marks.area(x, np.where(tail, 0, alpha) / unit, palette.NORMAL, "Slab", opacity=0.8),
+            marks.area(x, np.where(tail, density, 0) / unit, palette.FLAGGED, "Tail", opacity=0.75),
+            truth_line(x, density / unit),
+            sampled(marks.line(x, fit / unit, name="Fit", width=1.6)),
+            marks.horizontal_line(alpha / unit, "cap (α)", palette.CAP, dash="dot"),
+        ]
+
+    across, upright = density_axes(law)
     caps = np.linspace(0, float(alpha_for_q(law, 1)), 300)
     curves = [
         marks.line(caps, q_at(law, caps), palette.INK, "q"),
@@ -91,22 +98,28 @@ def area_under_cap(q: float, choice: str) -> View:
         dot(alpha, q),
         dot(alpha, tail_mass, palette.FLAGGED),
     ]
-    shares = Axis("Share of the total mass", (-0.02, 1.05), format=".0%")
+    shares = Axis("Share of the mass", (-0.02, 1.05), format=".0%")
     summary = (
         f"At q = {rough_percent(q)} the cap is {alpha:.2g} "
         f"and the tail holds {rough_percent(tail_mass)}."
     )
     panels = [
         Panel(
-            figure(areas, *density_axes(law)),
+            figure(bare(areas(1)), across, upright),
             "q is an area",
-            "Both shaded parts add up to q. Only rows in the orange part are under the cap.",
+            "The two shaded parts add up to q.",
             f"A density shaded up to its cap. {summary}",
         ),
         Panel(
+            figure(areas(alpha), across, Axis("Density ÷ cap", (0, 1.3))),
+            "Magnified",
+            "Only rows in the orange part are under the cap.",
+            f"The same shading, stretched so that the cap has height 1. {summary}",
+        ),
+        Panel(
             figure(curves, Axis("Cap (α)", (0, caps[-1]), grid=False), shares),
-            "Three names for one cap",
-            "Fix any one of α, q and the tail mass, and read off the other two.",
+            "One cap",
+            "Fix α, q or the tail mass, and read off the others.",
             f"q and the tail mass both rise with the cap, q the sooner. {summary}",
         ),
     ]
@@ -153,6 +166,8 @@ PINBALL = Exhibit(
             "scores below it. A loss has done the work of sorting.",
         )
     ],
+    spread="Over {samples} samples, the best threshold runs from **{low_best:.2f} to "
+    "{high_best:.2f}**.",
     height=310,
     after="""The pulls balance when the share of scores below is exactly q. So a quantile is the
     minimum of a loss, and a loss can be added to the one that we are already minimising.""",
@@ -167,7 +182,7 @@ AREA = Exhibit(
     area_under_cap,
     [Slider("q", "Area (q)", 0.02, 0.95, 0.6, percent=True, step=0.001, help="Tail plus slab")],
     Formula(
-        "The learned cap (Eq. 21)",
+        "The learned cap (Eq. 21, Appendix C)",
         [
             r"\min_{f,\,\alpha}\ \mathbb E\,[\alpha - f]_+ + \tfrac12\!\int\! f^2 - q\,\alpha",
             r"q = \underbrace{P(p<\alpha)}_{\text{tail}}"
@@ -194,9 +209,13 @@ AREA = Exhibit(
         ),
     ],
     choices=list(SHAPES),
+    spread="The true cap is {alpha:.3f}. Fits to {samples} samples learn **{low_learned:.3f} to "
+    "{high_learned:.3f}**.",
+    columns=3,
+    height=260,
     after="""So q is a handle on the cap with no units, and an upper bound on the tail. It is not
     the share of alarms. To say how much data to model, give calibad a **tail mass**. To say how
-    many alarms you accept, use the p-values of lesson 6.""",
+    many alarms you accept, use the p-values of lesson 9.""",
 )
 
 _Q = 0.2

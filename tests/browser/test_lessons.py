@@ -70,17 +70,6 @@ def test_a_drawn_weight_holds_until_a_slider_moves(open_lesson):
 
 def test_fresh_points_are_drawn_and_counted(open_lesson):
     tab, exhibit = open_lesson("calibration"), LESSONS["calibration"].exhibits[0]
-    for seed in (2, 3):
+    for seed in (1, 2):
         press(tab, exhibit.redraw)
         assert tab.headline() == "".join(exhibit.view(seed=seed).headline)
-
-
-def test_hovering_either_curve_picks_a_set(open_lesson):
-    tab = open_lesson("excess_mass")
-    with tab.repaint():
-        tab.move_to(tab.plot("Mass-volume"), 0.4)
-    assert tab.headline().startswith("Mass 0.40 − price 0.20")
-    with tab.repaint():
-        tab.move_to(tab.plot("Excess mass"), 0.1)
-    assert "price 0.10" in tab.headline()
-    assert not tab.headline().startswith("Mass 0.40")

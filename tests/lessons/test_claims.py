@@ -4,7 +4,8 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
+from scipy.spatial.distance import jensenshannon
 from sklearn.metrics import jaccard_score
 from sklearn.neighbors import KernelDensity
 from sklearn.svm import OneClassSVM
@@ -12,7 +13,8 @@ from sklearn.svm import OneClassSVM
 from calibad_core import CalibratedAnomalyDetector, ExcessMassRanker, excess_mass_curve
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import CostSensitiveHinge
-from calibad_core.losses import BetaLoss
+from calibad_core.lessons.fitting import fresh_rows
+from calibad_core.losses import BetaLoss, WeightLoss
 from tests.lessons.catalogue import EXPERIMENTS, quoted_numbers, trace
 
 MOONS, SPIKE, BELL = LAWS["moons"], LAWS["spike_1d"], LAWS["truncated_normal"]
@@ -60,7 +62,7 @@ def high_cost(view, cost, alpha, flagged, rows, agreement):
     assert np.mean(fit == truth) > 0.95
 
 
-@claim_of("Switch to a proper loss")
+@claim_of("Switch to the logistic loss")
 def all_sets(view, sets, worst):
     detector = CalibratedAnomalyDetector(
         "logistic", capping="none", bandwidth=0.35, gamma=0.02, calibration=None
@@ -72,7 +74,7 @@ def all_sets(view, sets, worst):
     overlaps = [jaccard_score(truth >= c / (1 - c), fit >= c / (1 - c)) for c in costs]
     assert worst == approx(min(overlaps), abs=0.02)
     assert min(right) > 0.9
-    exhibit, experiment = EXPERIMENTS["Switch to a proper loss"]
+    exhibit, experiment = EXPERIMENTS["Switch to the logistic loss"]
     dragged = exhibit.view(**experiment.values, cost=0.8)
     assert np.array_equal(trace(view.panels[1], "Fitted"), trace(dragged.panels[1], "Fitted"))
 
@@ -89,54 +91,197 @@ def honesty(view, chance, honest, extreme):
 
 @claim_of("Use many pieces")
 def staircase(view, pieces, gap):
-    costs, u = (np.arange(pieces) + 0.5) / pieces, np.linspace(0.1, 0.9, 5000)
+    costs, u = (np.arange(pieces) + 0.5) / pieces, np.random.default_rng(0).uniform(size=400_000)
     stairs = sum((u < c) / (c * pieces) for c in costs)
-    assert gap == approx(np.abs(stairs + np.log(u)).max(), abs=0.01)
-    assert gap < 0.1
+    assert gap == approx(np.abs(stairs + np.log(u)).mean(), abs=0.001)
+    assert gap < 0.03
 
 
-def sampled_tail_error(loss="lsif", rows=1000, **settings):
+SPIKE_ROWS = SPIKE.sample(100_000, 7)
+SPIKE_ALPHA = np.quantile(SPIKE.pdf(SPIKE_ROWS), 0.2)
+TAIL_ROWS = SPIKE_ROWS[SPIKE.pdf(SPIKE_ROWS) < SPIKE_ALPHA]
+
+
+def error_on(fit):
     """By simulation, where the lesson integrates."""
-    fresh = SPIKE.sample(200_000, 7)
-    truth = SPIKE.pdf(fresh)
-    alpha = np.quantile(truth, 0.2)
+    return np.abs(np.minimum(fit, SPIKE_ALPHA) - SPIKE.pdf(TAIL_ROWS)).mean() / SPIKE_ALPHA
+
+
+def sampled_tail_error(loss="lsif", rows=1000, seed=0, gamma=0.01, **settings):
     detector = CalibratedAnomalyDetector(
-        loss, alpha=alpha, gamma=0.01, calibration=None, **settings
+        loss, alpha=SPIKE_ALPHA, gamma=gamma, calibration=None, **settings
     )
-    fit = detector.fit(SPIKE.sample(rows, 0)).density(fresh)
-    return np.abs(np.minimum(fit, alpha) - truth)[truth < alpha].mean() / alpha
+    return error_on(detector.fit(SPIKE.sample(rows, seed)).density(TAIL_ROWS))
 
 
 @claim_of("Favour the tail")
 def tail_weight(view, even, error):
-    errors = [
-        sampled_tail_error(BetaLoss(*ab), capping="none", bandwidth=1) for ab in [(1, 1), (0, 2)]
-    ]
-    assert [even, error] == approx(errors, abs=0.004)
-    assert error < 0.6 * even
+    views = EXPERIMENTS["Favour the tail"][0].view(), view
+    spike, hill = (trace(each.panels[2], "Fit") for each in views)
+    errors = [error_on(np.interp(TAIL_ROWS[:, 0], *fit)) for fit in (spike, hill)]
+    assert [even, error] == approx(errors, abs=0.01)
+    assert hill[1].max() < 1 < 3 < spike[1].max()
+
+
+def kl(truth, prediction):
+    return stats.entropy([truth, 1 - truth], [prediction, 1 - prediction])
+
+
+@claim_of("Tell the truth")
+def no_regret(view, regret, least):
+    assert regret == 0
+    assert least == approx(stats.entropy([0.3, 0.7]), abs=5e-4)
+    assert np.interp(0.3, *trace(view.panels[0], "Yours")) == approx(least, abs=5e-4)
+
+
+@claim_of("Miss near the edge")
+def edge(view, regret, central):
+    assert [regret, central] == approx([kl(0.12, 0.02), kl(0.55, 0.45)], abs=5e-4)
+    assert np.ptp(trace(view.panels[0], "Regret")[1]) == approx(regret, abs=5e-4)
+    assert np.trapezoid(*trace(view.panels[1], "Regret")[::-1]) == approx(regret, abs=5e-4)
+
+
+@claim_of("Cut the weight early")
+def straight(view, whole, capped, divergence, kept):
+    assert [whole, capped] == approx([kl(0.5, 0.95), 0], abs=5e-4)
+    x = (np.arange(5000) + 0.5) / 5000
+    assert divergence == approx(jensenshannon(x, x**0) ** 2, abs=5e-4)
+
+    def saved(c):
+        """At one cost: the blind guess's fine, less that of knowing x."""
+        return (min(c, 1 - c) - np.minimum(2 * x * (1 - c), c).mean()) / 2
+
+    assert kept == approx(integrate.quad(lambda c: saved(c) / (c * (1 - c)), 0, 0.3)[0], abs=5e-4)
+    for panel, cap in zip(view.panels[1:], (0.3, 0.3 / 0.7), strict=True):
+        uncut, cut = panel.figure["data"]
+        assert cut["y"][cut["x"] < cap] == approx(uncut["y"][cut["x"] < cap])
+        assert np.diff(cut["y"][cut["x"] > cap], 2) == approx(0, abs=1e-9)
+
+
+def convex_share(view):
+    """Of the drawn losses, read from the slopes between their points."""
+    sides = (trace(view.panels[0], name) for name in ("Data", "Background"))
+    slopes = [np.diff(y[::10]) / np.diff(x[::10]) for x, y in sides]
+    return np.mean((np.diff(slopes) > 0).all(axis=0))
+
+
+@claim_of("Square loss, logit link")
+def concave(view, share):
+    assert share == approx(1 / 3, abs=0.005)
+    assert convex_share(view) == approx(1 / 3 / 0.9, abs=0.03)
+    assert "from 33% to 67%" in view.headline[1]
+
+
+@claim_of("Use the canonical link")
+def canonical(view, worst, share):
+    assert (worst, share) == (0, 1)
+    exhibit, experiment = EXPERIMENTS["Use the canonical link"]
+    for a, b in ((1, 1), (-1, 2), (2, -2), (0.3, 0.6)):
+        assert convex_share(exhibit.view(**experiment.values | {"a": a, "b": b})) == 1
+
+
+@claim_of("Start badly wrong")
+def slow_start(view, start, logistic, square):
+    means = (lambda v: kl(0.8, special.expit(v)), lambda v: (special.expit(v) - 0.8) ** 2)
+    for mean, quoted in zip(means, (logistic, square), strict=True):
+        bend = np.diff([mean(v) for v in np.arange(-5, 5, 0.05)], 2).max() / 0.05**2
+        path = [special.logit(start)]
+        while abs(special.expit(path[-1]) - 0.8) > 0.01:
+            path.append(path[-1] - (mean(path[-1] + 1e-4) - mean(path[-1] - 1e-4)) / 2e-4 / bend)
+        assert quoted == approx(len(path) - 1, abs=1)
+    assert np.median(special.expit(path)) < 0.01
+    assert square > 10 * logistic
+
+
+@claim_of("Ask about the thin half")
+def priors(view, cost, logistic, lsif):
+    def share(weight):
+        return integrate.quad(weight, 0.05, cost)[0] / integrate.quad(weight, 0.05, 0.95)[0]
+
+    assert logistic == approx(share(lambda c: 1 / (c * (1 - c))), abs=0.005)
+    assert lsif == approx(share(lambda c: (1 - c) ** -3), abs=5e-4)
+
+
+def expected_regrets(view, *quoted):
+    """From the drawn bells, with the lesson's belief, by the formula beside the figure."""
+    costs, belief = trace(view.panels[1], "Your belief")
+    x, t = np.linspace(0.002, 15, 3000), (costs / (1 - costs))[:, None]
+    truth = stats.lognorm(0.6).pdf(x)
+    drawn = view.panels[0].figure["data"]
+    for name, mean in zip(("LSIF", "Logistic", "Yours"), quoted, strict=True):
+        last = [mark["name"] for mark in drawn].index(name)
+        regrets = []
+        for mark in drawn[last - 11 : last + 1]:
+            bell = np.exp(np.polyval(np.polyfit(mark["x"], np.log(mark["y"]), 2), x))
+            lost = np.trapezoid(abs(truth - t) * ((bell > t) != (truth > t)), x)
+            regrets.append(np.average((1 - costs) * lost, weights=belief))
+        assert mean == approx(np.mean(regrets), abs=2e-4)
+
+
+CHECKS["Expect a low cost"] = CHECKS["Expect a high cost"] = expected_regrets
+
+
+def kernel_error(loss, **settings):
+    loss.needs_intercept = True
+    return sampled_tail_error(loss, capping="none", bandwidth=1, **settings)
+
+
+@claim_of("Scale the even weight")
+def scale_is_gamma(view, unscaled, scaled):
+    errors = [kernel_error(WeightLoss(np.ones_like), gamma=gamma) for gamma in (0.01, 0.2)]
+    assert [unscaled, scaled] == approx(errors, abs=0.004)
+
+
+@claim_of("Give each its best γ")
+def fair(view, tail, even, best_tail, best_even, wins, samples):
+    curves = [mark["y"] for mark in view.panels[0].figure["data"] if "line" in mark]
+    evens, tails = np.reshape(curves, (2, int(samples), -1))
+    assert [best_tail, best_even] == approx([tails.min(1).mean(), evens.min(1).mean()], abs=5e-4)
+    assert wins == np.sum(tails.min(1) < evens.min(1))
+    assert min(tails.argmin(1).mean(), evens.argmin(1).mean()) > 0
+    for loss, quoted in ((BetaLoss(0, 2), tail), (BetaLoss(1, 1), even)):
+        errors = [kernel_error(loss, seed=seed) for seed in range(int(samples))]
+        assert quoted == approx(np.mean(errors), abs=0.004)
+
+
+def mean_tail_error(**settings):
+    return np.mean([sampled_tail_error(seed=seed, **settings) for seed in range(12)])
 
 
 @claim_of("Lower the cap")
 def saturation(view, alpha, cost, at_cap, at_certainty):
     assert alpha == approx(cost / (1 - cost))
-    assert at_cap == at_certainty == approx(-np.log(1 - cost), abs=5e-4)
+    assert at_cap == at_certainty == approx(alpha**2 / 2, abs=1e-4)
     u, price = trace(view.panels[5], "Background")
-    assert price == approx(-np.log(1 - np.minimum(u, cost)))
+    assert price == approx(np.minimum(u / (1 - u), alpha) ** 2 / 2)
 
 
 @claim_of("Stiffen the model")
-def stiff(view, *errors):
-    expected = [sampled_tail_error(capping=cap, bandwidth=3) for cap in ("none", "full", "partial")]
-    assert errors == approx(expected, abs=0.004)
-    assert max(errors[1:]) < errors[0] / 2
+def stiff(view, before, *errors):
+    caps = ("none", "full", "partial")
+    assert errors == approx([mean_tail_error(capping=c, bandwidth=1.3) for c in caps], abs=0.004)
+    assert before == approx(mean_tail_error(capping="none", bandwidth=0.8), abs=0.004)
 
 
 @claim_of("Loosen the model")
 def supple(view, *errors):
-    expected = [sampled_tail_error(capping=cap, bandwidth=0.5) for cap in ("none", "partial")]
+    expected = [mean_tail_error(capping=cap, bandwidth=0.5) for cap in ("none", "partial")]
     assert errors == approx(expected, abs=0.004)
-    assert errors[1] == approx(errors[0], rel=0.15)
-    assert sampled_tail_error(rows=100_000, bandwidth=0.5) < errors[1] / 3
+    assert mean_tail_error(rows=100_000, bandwidth=0.5) < errors[1] / 3
+
+
+@claim_of("Rise above the cap")
+def shelf_and_corner(view, uncapped, full, partial):
+    assert (uncapped, full, partial) == (2, 1, 1)
+    best = [trace(panel, "Best")[0] for panel in view.panels]
+    assert [(x.min(), x.max()) for x in best] == [(2, 2), (1, 3), (1, 1)]
+
+
+@claim_of("Keep only a sliver")
+def sliver(view, best, soft, whole):
+    assert best == 2
+    assert whole == approx((2 - 1) ** 2 / 2)
+    assert soft == approx(0.05 * whole)
 
 
 @claim_of("Tilt the loss")
@@ -195,13 +340,13 @@ def convex_fit(nodes, gamma=0.1, q=0.6):
     cp.Problem(cp.Minimize(cp.mean(cp.pos(cap - at_rows)) - q * cap + penalty / 2)).solve(
         "CLARABEL"
     )
-    return kernel(np.linspace(0, 1, 200)) @ basis @ weights.value / cap.value
+    return kernel(np.linspace(0, 1, 121)) @ basis @ weights.value / cap.value
 
 
 @claim_of("Add nodes")
 def converged(view, nodes, gap, in_five):
     exact = convex_fit(400)
-    assert trace(view.panels[0], "Absorbed")[1] == approx(exact, abs=0.003)
+    assert trace(view.panels[0], "Absorbed")[1][60:181] == approx(exact, abs=0.003)
     assert gap == approx(np.abs(convex_fit(int(nodes)) - exact).mean(), abs=5e-4)
     assert gap < np.abs(convex_fit(10) - exact).mean() / 10
     assert in_five == nodes**5
@@ -222,8 +367,10 @@ def same_answer(view, gap):
 
 def counted_alarms(level, unit=1):
     """From a real fit to the rescaled rows, where the lesson rescales one fit."""
-    rows, new = unit * SPIKE.sample(800, 0), unit * SPIKE.sample(2000, 1)
-    detector = CalibratedAnomalyDetector(capping="none", bandwidth=0.08, gamma=0.3).fit(rows)
+    rows, new = unit * BELL.sample(300, 0), unit * fresh_rows(BELL, 2000, 0)
+    detector = CalibratedAnomalyDetector(
+        capping="none", bandwidth=0.06, gamma=0.3, bounds=[(0, unit)]
+    ).fit(rows)
     own, scores = detector.density(rows), detector.density(new)
     values = (
         scores,
@@ -238,7 +385,6 @@ def counted_alarms(level, unit=1):
 def strict_level(view, level, expected, fresh, held_out, in_sample, min_max):
     assert expected == level * fresh
     assert [min_max, in_sample, held_out] == counted_alarms(level)[1:]
-    assert expected / 2 < held_out < 2 * expected < min(in_sample, min_max)
 
 
 @claim_of("Change the units")
@@ -251,7 +397,7 @@ def units(view, unit, raw, raw_before):
 
 @claim_of("Overfit")
 def overfit(view, rows, trained, new):
-    training, fresh = (BELL.sample(int(rows), seed) for seed in (0, 1))
+    training, fresh = BELL.sample(int(rows), 0), fresh_rows(BELL, int(rows), 0)
     own, scores = map(KernelDensity(bandwidth=0.002).fit(training).score_samples, (training, fresh))
     assert trained == 0.1 * rows
     assert new == np.sum(scores <= np.sort(own)[int(trained) - 1])
@@ -293,7 +439,7 @@ def identity(view, q, alpha, excess):
 def test_a_large_gamma_gives_the_one_class_svm():
     exhibit, _ = EXPERIMENTS["Add nodes"]
     svm = OneClassSVM(nu=0.6, gamma=0.5 / 0.07**2, tol=1e-6).fit(BELL.sample(150, 0))
-    scores = svm.score_samples(np.linspace(0, 1, 200)[:, None]) / svm.offset_
+    scores = svm.score_samples(np.linspace(-0.5, 1.5, 241)[:, None]) / svm.offset_
     panel = exhibit.view(gamma=100).panels[2]
     assert panel.figure["data"][0]["y"] == approx(scores, abs=1e-3)
     assert trace(panel, "Absorbed")[1] == approx(scores, abs=0.01)

@@ -1,5 +1,6 @@
 """What holds for every figure, at any position of its controls."""
 
+import json
 from itertools import pairwise, product
 
 import numpy as np
@@ -9,8 +10,8 @@ import pytest
 from calibad_core.analysis import Rows, analyse
 from calibad_core.analysis.inputs import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_query, to_query
-from calibad_core.lessons import excess_mass
-from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, quoted_numbers, trace
+from calibad_core.data.laws import LAWS
+from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, trace
 
 
 def positions(exhibit):
@@ -42,7 +43,7 @@ def test_every_control_changes_the_picture(name):
         return [go.Figure(panel.figure).to_json() for panel in exhibit.view(**values).panels]
 
     start = {"choice": exhibit.choices[-1]} if exhibit.choices else {}
-    moves = [{slider.name: slider.low} for slider in exhibit.sliders]
+    moves = [{s.name: s.low if s.low < s.default else s.high} for s in exhibit.sliders]
     moves += [{"choice": choice} for choice in exhibit.choices[:-1]]
     moves += [{"seed": 2}] if exhibit.redraw else []
     before = picture(**start)
@@ -58,11 +59,11 @@ def test_panels_are_labelled(name):
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_a_lesson_has_its_buttons_and_opens_in_explore(name):
+def test_a_lesson_has_its_buttons_and_its_fits_open_in_explore(name):
     exhibits = LESSONS[name].exhibits
-    assert 2 <= sum(len(exhibit.experiments) for exhibit in exhibits) <= 3
+    assert sum(len(exhibit.experiments) for exhibit in exhibits) >= 2
     linked = [settings for exhibit in exhibits if (settings := exhibit.view().settings)]
-    assert linked
+    assert linked or name in ("regret", "links", "choosing_a_loss")
     for settings in linked:
         result = analyse(settings, Rows(chosen_rows(sample_table(settings), settings)))
         assert result.settings.data == settings.data
@@ -74,6 +75,7 @@ def test_buttons_have_their_own_labels_and_stay_within_the_sliders():
         values = exhibit.defaults | experiment.values
         assert values.keys() == exhibit.defaults.keys()
         assert values != exhibit.defaults
+        assert json.loads(json.dumps(values)) == values
         assert all(slider.low <= values[slider.name] <= slider.high for slider in exhibit.sliders)
 
 
@@ -82,7 +84,10 @@ def test_any_scribble_makes_a_loss_and_a_fit(seed):
     rng = np.random.default_rng(seed)
     size = (2, 5, 40, 300)[seed % 4]
     sketch = np.column_stack([np.sort(rng.uniform(0, 1, size)), 10 ** rng.uniform(-2, 2, size)])
-    view = EXHIBITS["proper_losses-2"].view(sketch=sketch)
+    exhibit = EXHIBITS["proper_losses-2"]
+    knots = exhibit.sketch(sketch, exhibit.defaults)
+    view = exhibit.view(sketch=json.loads(json.dumps(knots)))
+    assert view.settings.knots == knots
     assert view.settings.loss == "drawn"
     assert np.isfinite(trace(view.panels[2], "Fit")).all()
 
@@ -94,23 +99,52 @@ def test_a_drawn_even_weight_is_half_the_square_loss():
     assert view.numbers["error"] == pytest.approx(view.numbers["even"], abs=1e-3)
 
 
-def test_hovering_a_price_picks_the_set_that_touches_the_curve():
+def test_a_stroke_changes_only_the_costs_that_it_crosses():
+    exhibit = EXHIBITS["proper_losses-2"]
+    values = exhibit.defaults | {"a": 2}
+    for stroke in ([[0, 10], [0.2, 10]], [[0.8, 0.1], [1, 0.1]]):
+        values["sketch"] = exhibit.sketch(np.array(stroke), values)
+    weights = np.interp([0.1, 0.5, 0.9], *np.transpose(exhibit.view(**values).settings.knots))
+    assert weights == pytest.approx([10, 0.5, 0.1])
+
+
+@pytest.mark.parametrize("choice", ["Logistic", "Square"])
+def test_every_further_piece_brings_the_staircase_closer(choice):
+    views = [EXHIBITS["proper_losses-1"].view(pieces=n, choice=choice) for n in range(1, 61)]
+    assert all(one.numbers["gap"] > other.numbers["gap"] for one, other in pairwise(views))
+    assert len({view.headline[3] for view in views[:10]}) == 10
+
+
+def test_every_node_is_in_view():
+    for nodes in (4, 10, 60):
+        drawn = EXHIBITS["kernel_absorption-1"].view(nodes=nodes).panels[0].figure
+        (x,) = (mark["x"] for mark in drawn["data"] if "marker" in mark)
+        low, high = drawn["layout"]["xaxis"]["range"]
+        assert np.count_nonzero((low < x) & (x < high)) == nodes
+
+
+def test_a_thin_slab_fills_the_magnified_panel():
+    panel = EXHIBITS["quantile_control-1"].view(q=0.05).panels[1]
+    assert trace(panel, "Slab")[1].max() > 0.7 * panel.figure["layout"]["yaxis"]["range"][1]
+
+
+def test_the_excess_mass_is_on_the_curve_so_never_negative():
     exhibit = EXHIBITS["excess_mass-0"]
-    for choice in exhibit.choices:
-        values = exhibit.defaults | {"choice": choice}
-        hovered = exhibit.hover(2, 0.1, values)
-        excess = [
-            quoted_numbers("".join(exhibit.view(**values | hovered | other).headline))[-1]
-            for other in ({}, {"mass": 0.3}, {"mass": 0.5}, {"mass": 0.7})
-        ]
-        assert excess[0] == max(excess)
-    assert exhibit.hover(1, 0.5, values) == {"mass": 0.5}
+    for choice, price in product(exhibit.choices, (0.01, 0.2, 0.9)):
+        view = exhibit.view(choice=choice, price=price, mass=0.99)
+        curve = view.panels[2].figure["data"][1 + exhibit.choices.index(choice)]
+        assert view.numbers["excess"] == pytest.approx(np.interp(price, curve["x"], curve["y"]))
+        assert view.numbers["excess"] >= 0
+        assert not any(panel.pointer for panel in view.panels)
 
 
-def test_the_nested_sets_grow_from_the_fullest_cell_to_all():
-    exhibit = EXHIBITS["excess_mass-1"]
-    _, counts = np.unique(np.floor(excess_mass.ROWS), axis=0, return_counts=True)
+@pytest.mark.parametrize("seed", range(12))
+def test_the_nested_sets_grow_from_the_fullest_cell_to_all(seed):
+    exhibit, rows = EXHIBITS["excess_mass-1"], LAWS["heavy_tail"].sample(1000, seed)
+    _, counts = np.unique(np.floor(rows), axis=0, return_counts=True)
     last = exhibit.sliders[0].high
-    sizes = [exhibit.view(step=step).numbers["cells"] for step in np.linspace(1, last, 12)]
+    sizes = [
+        exhibit.view(step=step, seed=seed).numbers["cells"] for step in np.linspace(1, last, 12)
+    ]
     assert (sizes[0], sizes[-1]) == (np.sum(counts == counts.max()), len(counts))
     assert all(earlier <= later for earlier, later in pairwise(sizes))
