@@ -1,7 +1,8 @@
 """From any score to p-values, by comparing with the scores of rows that a model never saw."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,17 +17,30 @@ from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.scaling import subsample
 from calibad_core.text import percent
+from calibad_core.validation import checked_level
 
 #: Folds for each method. "split" keeps only its first model for new rows; the second one exists
 #: to give the fitting half its own out-of-fold ranks.
 FOLDS = {"cross": 5, "split": 2, "in_sample": 1}
 
 
-def assign_folds(rows: int, method: str, random_state: Any = 0) -> Array:
-    """The fold of each row. Model k is fitted without fold k, and scores it."""
+def assign_folds(
+    rows: int, method: str, random_state: Any = 0, originals: Array | None = None
+) -> Array:
+    """The fold of each row. Model k is fitted without fold k, and scores it.
+
+    A row takes the fold of its original, if ``originals`` gives their positions.
+    """
+    if originals is not None:
+        distinct, group = np.unique(originals, return_inverse=True)
+        return assign_folds(len(distinct), method, random_state)[group]
     folds = (np.arange(rows) % FOLDS[method]).astype(np.int8)
     check_random_state(random_state).shuffle(folds)
     return folds
+
+
+def count_copies(originals: Array | None) -> int:
+    return 0 if originals is None else len(originals) - len(np.unique(originals))
 
 
 def empirical_p_values(train_scores: ArrayLike, scores: ArrayLike) -> Array:
@@ -84,6 +98,11 @@ class Calibration:
         """No p-value can be smaller than this."""
         return 1 / (self.size + 1)
 
+    @property
+    def untied_share(self) -> float:
+        """The share of rows that score under the highest, and so have a p-value under 1."""
+        return sum(int(np.searchsorted(ref, ref[-1])) for ref in self.references) / self.size
+
     def counts(self, scores: Sequence[Array] | Array) -> Array:
         """How many reference rows look at least as unusual, given one row of scores a model."""
         if self.in_sample:
@@ -122,6 +141,16 @@ def unreachable_level(level: float, smallest: float, name: str = "alarm level") 
     )
 
 
+def copies_note(copies: int) -> str | None:
+    if not copies:
+        return None
+    return (
+        f"{copies:,} rows are copies or near copies of others. Each is held out with its original, "
+        "so false alarms are not inflated, but a copy adds no evidence. Remove them if they are "
+        "there by mistake."
+    )
+
+
 class CalibratedMixin(OutlierMixin):
     """p-values and decisions for an estimator that scores rows under each fold's model.
 
@@ -130,6 +159,8 @@ class CalibratedMixin(OutlierMixin):
 
     level: float
     calibration_: Calibration | None
+    #: How many fitted rows are copies of others.
+    copies_: int = 0
 
     def _fold_scores(self, X: ArrayLike) -> Array:
         """Raw scores of shape (models, rows); higher is more ordinary."""
@@ -146,7 +177,27 @@ class CalibratedMixin(OutlierMixin):
     def warnings_at(self, level: float) -> list[str]:
         """What ``fit`` warns of, at this alarm level."""
         message = self.calibration_ and unreachable_level(level, self.calibration_.smallest)
-        return [message] if message else []
+        return [*filter(None, [message, copies_note(self.copies_)])]
+
+    def set_params(self, **params: Any) -> Self:
+        """A fitted estimator takes a new ``level`` at once, so it is checked as ``fit`` would."""
+        is_live = "level" in params and getattr(self, "calibration_", None) is not None
+        if is_live:
+            level, known = checked_level(params["level"]), self.warnings_at(self.level)
+            for message in (x for x in self.warnings_at(level) if x not in known):
+                warnings.warn(message, CalibadWarning, stacklevel=2)
+        return super().set_params(**params)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """A refused fit leaves the estimator as it was: unfitted, or with its last fit whole."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
 
     def _warn(self) -> Self:
         # Callers inside calibad skip this rather than filter it: filters are not thread-safe.
@@ -167,7 +218,7 @@ class CalibratedMixin(OutlierMixin):
         """Follows ``level``, so changing the level needs no refit."""
         if getattr(self, "calibration_", None) is None:
             raise AttributeError("offset_ exists only after a calibrated fit.")
-        return self._calibration().offset(self.level)
+        return self._calibration().offset(checked_level(self.level))
 
     @property
     def smallest_p_value_(self) -> float:
@@ -188,9 +239,17 @@ class CalibratedMixin(OutlierMixin):
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Negative exactly where a row is flagged."""
-        offset = self._calibration().offset(self.level)
+        offset = self._calibration().offset(checked_level(self.level))
         return self.score_samples(X) - offset
 
     def predict(self, X: ArrayLike) -> Array:
         """−1 where the p-value is at most ``level``, else +1."""
-        return np.where(self.p_values(X) <= self.level, -1, 1)
+        return np.where(self.p_values(X) <= checked_level(self.level), -1, 1)
+
+    def fit_predict(self, X: ArrayLike, y: Any = None, **options: Any) -> Array:
+        """Fit, then flag the same rows by their out-of-fold p-values.
+
+        ``predict`` treats rows as new, so there a fitted row would vouch for itself.
+        """
+        self.fit(X, **options)._calibration()
+        return np.where(self.train_p_values_ <= self.level, -1, 1)

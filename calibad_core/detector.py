@@ -1,22 +1,27 @@
 """The scikit-learn estimator. It wires the parts together and holds no numerics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from calibad_core import validation as check
 from calibad_core.arrays import Array
-from calibad_core.calibration import CalibratedMixin, assign_folds
-from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail
-from calibad_core.fitting.model import Model, Recipe, fit_model, fitting_rows
-from calibad_core.fitting.tuning import tune
+from calibad_core.calibration import CalibratedMixin, assign_folds, count_copies
+from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail, nearly_all_tie
+from calibad_core.fitting.guidance import Guidance
+from calibad_core.fitting.model import Model, Recipe, fit_model, mirror_scorer
+from calibad_core.fitting.sample import Sample, samples_of
+from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
 from calibad_core.scaling import Scaling
 from calibad_core.solvers.base import background_volume, one_blas_thread
+from calibad_core.ties import find_originals
 from calibad_core.validation import checked_rows
 
 
@@ -37,6 +42,10 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         The paper's regulariser γ. It is not scikit-learn's kernel width.
     bandwidth : float or "auto"
         The kernel's width in standardised units. "auto" chooses by held-out mass-volume.
+    guide : "auto", "mixture" or None
+        What the penalty pulls towards: a smooth guess from Gaussian mixtures, or zero, as in the
+        paper. "auto" chooses on held-out rows if ``gamma`` and ``bandwidth`` are both "auto", and
+        is otherwise None.
     kernel : "gaussian", "matern" or "sobolev" (periodic; needs ``bounds``, has no bandwidth)
     solver : "auto", "grid" (any loss, 1 or 2 columns) or "absorbed" (LSIF, any number)
     standardize : bool
@@ -58,14 +67,18 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     background_alpha_ : the cap against the background μ, which has no units.
     q_ : the q for which this cap is optimal.
     tail_mass_ : the share of fitted rows under the plateau.
-    gamma_, bandwidth_, solver_ : the values used.
+    gamma_, bandwidth_, guide_, solver_ : the values used.
     tuning_ : the criterion for every candidate, or None if nothing was "auto".
     convergence_ : the solver's report.
     shortfalls_ : the warnings that the fit gave, whatever the level.
+    copies_ : how many rows are copies of others, and were held out with them.
     train_p_values_ : the fitted rows' out-of-fold ranks. About 5% are always at or under 0.05.
     """
 
     model_: Model
+    # What a detector pickled before there were guides lacks.
+    guide: str | None = None
+    _guidance: Guidance | None = None
 
     def __init__(
         self,
@@ -77,6 +90,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         tail_mass: float | None = None,
         gamma: float | str = "auto",
         bandwidth: float | str = "auto",
+        guide: str | None = "auto",
         kernel: str = "gaussian",
         solver: str = "auto",
         standardize: bool = True,
@@ -92,6 +106,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.tail_mass = tail_mass
         self.gamma = gamma
         self.bandwidth = bandwidth
+        self.guide = guide
         self.kernel = kernel
         self.solver = solver
         self.standardize = standardize
@@ -110,14 +125,24 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         """
         return self.fit_quietly(X, start=start, draft=draft)._warn()
 
-    def fit_quietly(self, X: ArrayLike, *, start: Self | None = None, draft: bool = False) -> Self:
-        """``fit``, for a caller that reads ``warnings_at`` itself."""
+    def fit_quietly(
+        self, X: ArrayLike, *, start: Self | None = None, draft: bool = False, resume: bool = True
+    ) -> Self:
+        """``fit``, for a caller that reads ``warnings_at`` itself.
+
+        Unless it may ``resume``, it takes from ``start`` only what it would have found again.
+        """
+        with self._all_or_nothing(), one_blas_thread():
+            self._fit(X, start, draft, start.model_ if start is not None and resume else None)
+        return self
+
+    def _fit(self, X: ArrayLike, start: Self | None, draft: bool, earlier: Model | None) -> None:
         loss = get_loss(self.loss)
         check.check_choice("capping", self.capping, check.CAPPINGS)
         check.check_choice("kernel", self.kernel, KERNELS)
         check.check_choice("solver", self.solver, check.SOLVERS)
         check.check_choice("calibration", self.calibration, check.CALIBRATIONS)
-        check.check_number("level", self.level, 0, 1)
+        check.checked_level(self.level)
         threshold, value = check.check_threshold(self.alpha, self.q, self.tail_mass, self.capping)
         gamma = check.check_auto("gamma", self.gamma, *check.GAMMA_RANGE)
         bandwidth = check.check_auto("bandwidth", self.bandwidth)
@@ -129,39 +154,78 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         check.check_fitting_data(rows, names)
         bounds = check.check_bounds(self.bounds, rows, names)
         self.solver_ = check.choose_solver(self.solver, dim, loss, self.capping)
+        guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
 
-        folds = assign_folds(len(rows), method, self.random_state) if method else None
-        self.scaling_ = Scaling.identity(dim)
-        if self.standardize:
-            self.scaling_ = Scaling.fit(fitting_rows(rows, folds, method), decorrelate=not bounds)
-        Z, unit = self.scaling_.transform(rows), self.scaling_.volume
+        originals = find_originals(rows)
+        self.copies_ = count_copies(originals)
+        folds = assign_folds(len(rows), method, self.random_state, originals) if method else None
+        terms = dim, self.standardize, bounds, method, self.random_state
+        guidance = start._guidance if start is not None and guide else None
+        guidance = guidance if guidance and guidance.serves(rows, terms, draft) else None
+        self.scaling_ = guidance.scaling if guidance else Scaling.identity(dim)
+        if self.standardize and not guidance:
+            seen = rows[folds != 0] if method == "split" else rows
+            self.scaling_ = Scaling.fit(seen, decorrelate=not bounds)
+        unit = self.scaling_.volume
         box = self.scaling_.transform_box(bounds) if bounds else None
+        samples = samples_of(rows, self.scaling_, box, folds, method, originals)
+        if guide and not guidance:
+            guidance = Guidance.of(rows, terms, samples, self.scaling_, box)
+
         value *= unit if threshold == "alpha" else 1
         recipe = Recipe(loss, self.capping, threshold, value, self.kernel, self.solver_, box, draft)
-
+        if guidance:
+            recipe = replace(recipe, guide=guidance.guides[0], is_stale=not guidance.knows(rows))
         self.tuning_ = None
-        earlier = start.model_ if start is not None else None
-        with one_blas_thread():
-            if bandwidth is None or gamma is None:
-                self.tuning_ = tune(fitting_rows(Z, folds, method), recipe, bandwidth, gamma)
-                bandwidth, gamma = self.tuning_.bandwidth, self.tuning_.gamma
-            self.model_ = model = fit_model(Z, folds, method, recipe, bandwidth, gamma, earlier)
-        self.bandwidth_, self.gamma_ = bandwidth, gamma
+        if bandwidth is None or gamma is None:
+            self.tuning_ = tuning = Tuner(samples[0], recipe, bandwidth, gamma).choose(guide)
+            bandwidth, gamma, guide = tuning.bandwidth, tuning.gamma, tuning.guide
+        if not guide:
+            recipe, guidance = replace(recipe, guide=None), None
+        self.bandwidth_, self.gamma_, self._guidance = bandwidth, gamma, guidance
+
+        self.model_ = model = fit_model(samples[0], recipe, bandwidth, gamma, earlier)
         self.alpha_ = model.solution.cap / unit
         self.background_alpha_ = model.solution.cap * background_volume(dim)
         self.q_, self.tail_mass_ = model.solution.q, model.solution.tail_mass
         self.convergence_ = model.convergence
         self.shortfalls_ = fit_shortfalls(model, recipe)
-
         self.calibration_ = None
         self.__dict__.pop("train_p_values_", None)
-        if method and folds is not None and model.own_scores is not None:
-            self._calibrate(rows, model.own_scores, folds, method)
-        return self
+        if method and folds is not None:
+            self._calibrate(rows, self._own_scores(samples, folds, recipe), folds, method)
+
+    def _own_scores(self, samples: Sequence[Sample], folds: Array, recipe: Recipe) -> Array:
+        """Each row's score under the model of its own fold."""
+        fitted, judge = samples[0], self.model_.scorer
+        if self.calibration == "cross":
+            return judge.own_scores(fitted.Z, folds, fitted.originals)
+        if self.calibration == "in_sample":
+            return judge.scores(fitted.Z)[0]
+        recipe = replace(recipe, guide=self._guidance and self._guidance.guides[1])
+        mirror = mirror_scorer(samples[1], recipe, self.bandwidth_, self.gamma_, judge.cap)
+        scores = np.empty(len(folds))
+        scores[folds == 0] = judge.scores(samples[1].Z)[0]
+        scores[folds != 0] = mirror.scores(fitted.Z)[0]
+        return scores
+
+    @property
+    def guide_(self) -> str | None:
+        if not hasattr(self, "model_"):
+            raise AttributeError("guide_ exists only after a fit.")
+        return "mixture" if self._guidance else None
 
     def warnings_at(self, level: float) -> list[str]:
-        above = level_above_tail(level, self.tail_mass_) if self.calibration_ else None
-        return [*super().warnings_at(level), *self.shortfalls_, *filter(None, [above])]
+        ties = filter(None, [self.ties_at(level)])
+        return [*super().warnings_at(level), *self.shortfalls_, *ties]
+
+    def ties_at(self, level: float) -> str | None:
+        """The warning, if so many rows tie at p = 1 that this level cannot be reached."""
+        if self.calibration_ is None:
+            return None
+        return level_above_tail(level, self.tail_mass_) or nearly_all_tie(
+            level, self.calibration_.untied_share
+        )
 
     def density(self, X: ArrayLike, *, clip: bool = True) -> Array:
         """The capped density in the data's units: from 0 to ``alpha_``, unless not ``clip``."""

@@ -17,6 +17,7 @@ from calibad_core.scaling import Box
 
 CAPPINGS = ("partial", "full", "none")
 SOLVERS = ("auto", "grid", "absorbed")
+GUIDES = ("auto", "mixture", None)
 CALIBRATIONS = ("cross", "split", "in_sample", None)
 DEFAULT_TAIL_MASS = 0.2
 FEWEST_ROWS = 10
@@ -34,6 +35,10 @@ def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) 
         limits = f"above {low:g}" if math.isinf(high) else f"between {low:g} and {high:g}"
         raise CalibadError(f"{name} must be a number {limits}, not {value!r}.")
     return float(value)
+
+
+def checked_level(level: Any) -> float:
+    return check_number("level", level, 0, 1)
 
 
 def check_auto(name: str, value: Any, low: float = 0, high: float = math.inf) -> float | None:
@@ -72,6 +77,18 @@ def choose_solver(solver: str, dim: int, loss: ProperLoss, capping: str) -> str:
             "the partial cap or none. The grid solver takes any loss and cap on 1 or 2 columns."
         )
     return "absorbed"
+
+
+def check_guide(guide: str | None, solver: str, is_tuned: bool) -> str | None:
+    """What is left of the choice: "auto" means no guide unless it is free to tune both."""
+    check_choice("guide", guide, GUIDES)
+    if guide == "mixture" and solver == "absorbed":
+        raise CalibadError(
+            "A smooth guess needs the grid solver, which takes 1 or 2 columns. "
+            "Start from zero (no guide), or use that solver.",
+            settings=("guide", "solver"),
+        )
+    return None if guide == "auto" and (solver == "absorbed" or not is_tuned) else guide
 
 
 def check_finite(X: Array) -> None:

@@ -12,7 +12,7 @@ LAYERS = [
     "arrays errors moves text scaling",
     "losses kernels",
     "solvers",
-    "validation calibration",
+    "ties validation calibration",
     "fitting",
     "detector ranker verdict",
     "data",

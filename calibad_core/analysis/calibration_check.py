@@ -11,6 +11,7 @@ from calibad_core.analysis.result import Result
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation import LabelMetrics, Reliability, label_metrics, reliability
+from calibad_core.ties import find_originals
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.15)
 #: With fewer false alarms than this to expect, a rate twice too high would usually pass.
@@ -69,8 +70,14 @@ def calibration_check(result: Result) -> CalibrationCheck | None:
 def _trial(result: Result) -> tuple[Array, int]:
     """The p-values of the rows set aside, and the number of calibration rows behind them."""
     reference = result.reference
-    order = np.random.default_rng(result.settings.random_state).permutation(len(reference.X))
+    originals = find_originals(reference.X)
+    originals = np.arange(len(reference.X)) if originals is None else originals
+    order = np.random.default_rng(result.settings.random_state).permutation(np.unique(originals))
+    # A copy follows its original out of the fit, but is not counted again: the range that chance
+    # allows is for independent rows.
     aside, kept = np.split(order, [len(order) // SET_ASIDE])
+    if len(order) < len(originals):
+        kept = np.flatnonzero(np.isin(originals, kept))
     if reference.labels is not None:  # Flagging a known anomaly is no false alarm.
         aside = aside[~reference.labels[aside]]
     if not len(aside):
@@ -79,7 +86,8 @@ def _trial(result: Result) -> tuple[Array, int]:
         estimator = estimator_of(result.settings, reference).fit_quietly(reference.X[kept])
     except CalibadError:
         return np.empty(0), 0
-    return estimator.p_values(reference.X[aside]), round(1 / estimator.smallest_p_value_) - 1
+    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * len(order) / len(originals)
+    return estimator.p_values(reference.X[aside]), round(calibrated_by)
 
 
 def _chance_range(rows: int, rank: float, calibrated_by: int) -> Array:

@@ -56,7 +56,11 @@ def threshold_of(settings: Settings) -> dict[str, float]:
 def estimator_of(settings: Settings, dataset: Dataset) -> Estimator:
     """Not yet fitted. Each of its parameters takes the setting of the same name, if that is set."""
     estimator: Estimator = CalibratedAnomalyDetector()
-    derived = {"loss": loss_of(settings), "bounds": fitted_bounds(settings, dataset)}
+    derived = {
+        "loss": loss_of(settings),
+        "bounds": fitted_bounds(settings, dataset),
+        "guide": None if settings.guide == "none" else settings.guide,
+    }
     if settings.method != CALIBAD:
         estimator, derived = Calibrated(baseline_of(settings)), {}
     named = settings.model_dump(include=set(estimator.get_params(deep=False)), exclude_none=True)

@@ -14,19 +14,22 @@ from calibad_core.analysis.inputs import Rows
 from calibad_core.analysis.settings import AFTER_THE_FIT, THRESHOLDS, Settings
 from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
-from calibad_core.calibration import unreachable_level
+from calibad_core.calibration import copies_note, unreachable_level
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
-from calibad_core.fitting.fit_warnings import level_above_tail
 from calibad_core.fitting.tuning import Tuning
 from calibad_core.text import quoted
 from calibad_core.validation import check_bounds
 
 
-def _fill_auto(detector: CalibratedAnomalyDetector, bandwidth: float, gamma: float) -> None:
+def _fill_auto(
+    detector: CalibratedAnomalyDetector, bandwidth: float, gamma: float, guide: str | None
+) -> None:
     """Put known values where the detector would otherwise tune."""
-    known = {"bandwidth": bandwidth, "gamma": gamma}
+    known: dict[str, Any] = {"bandwidth": bandwidth, "gamma": gamma}
+    if detector.bandwidth == detector.gamma == "auto":
+        known["guide"] = guide
     detector.set_params(
         **{x: value for x, value in known.items() if getattr(detector, x) == "auto"}
     )
@@ -80,7 +83,10 @@ class Result:
 
     def tunes_like(self, settings: Settings, rows: Rows) -> bool:
         """Whether tuning under these settings would repeat this fit's, or is not needed."""
-        untouched = {*THRESHOLDS, *AFTER_THE_FIT}
+        untouched = {*THRESHOLDS, *AFTER_THE_FIT, "guide"}
+        tuned_from = self.tuning and (self.tuning.guide or "none")
+        if settings.guide_in_force not in (self.settings.guide_in_force, tuned_from):
+            return False
         was_free = self.tuning is not None and min(self.tuning.criterion.shape) > 1
         if was_free and (settings.gamma is None) == (settings.bandwidth is None):
             untouched |= {"gamma", "bandwidth"}
@@ -132,7 +138,9 @@ class Result:
         """Rows are flagged at or under this: the level, or the Benjamini–Hochberg threshold."""
         if self.settings.fdr is None:
             return self.settings.level
-        passed = self.p_values[false_discovery_control(self.p_values) <= self.settings.fdr]
+        # p-values are fractions, which often meet the line exactly. Rounding must not decide.
+        rate = self.settings.fdr * (1 + 1e-9)
+        passed = self.p_values[false_discovery_control(self.p_values) <= rate]
         return float(passed.max()) if len(passed) else self.settings.fdr / len(self.p_values)
 
     @property
@@ -161,9 +169,10 @@ class Result:
         name = "false-discovery rate" if self.settings.fdr else "alarm level"
         messages = [unreachable_level(level, self.smallest_p, name)]
         if detector:
-            messages += [*detector.shortfalls_, level_above_tail(self.cutoff, detector.tail_mass_)]
+            messages += [*detector.shortfalls_, detector.ties_at(self.cutoff)]
         else:
             messages.append(self.estimator.note_)
+        messages.append(copies_note(self.estimator.copies_))
         needed = int(np.ceil(self.smallest_p * len(self.p_values) / level))
         if self.settings.fdr and not messages[0] and needed > 1 and not self.flagged.any():
             messages.append(
@@ -204,13 +213,13 @@ def analyse(
     if isinstance(estimator, CalibratedAnomalyDetector):
         # The detector gets an array, so its own check could only number the columns.
         check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.axis_titles)])
-        earlier = start.detector if start and draft else None
+        earlier = start.detector if start else None
         tuning = start.tuning if start and start.tunes_like(settings, rows) else None
         if tuning:
-            _fill_auto(estimator, tuning.bandwidth, tuning.gamma)
-        elif earlier:  # A preview has no time to tune.
-            _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_)
-        estimator.fit_quietly(reference, draft=draft, start=earlier)
+            _fill_auto(estimator, tuning.bandwidth, tuning.gamma, tuning.guide)
+        elif earlier and draft:  # A preview has no time to tune.
+            _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_, earlier.guide_)
+        estimator.fit_quietly(reference, start=earlier, draft=draft, resume=draft)
         tuning = tuning if draft else tuning or estimator.tuning_
     else:
         estimator.fit_quietly(reference)

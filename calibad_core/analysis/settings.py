@@ -83,6 +83,8 @@ class Settings(BaseModel):
     alpha: Positive | None = None
     gamma: Positive | None = None
     bandwidth: Positive | None = None
+    #: The app and the command start from "auto". Stored settings that lack it mean "none".
+    guide: Literal["auto", "mixture", "none"] = "none"
     kernel: str = "gaussian"
     solver: Literal["auto", "grid", "absorbed"] = "auto"
     standardize: bool = True
@@ -133,6 +135,12 @@ class Settings(BaseModel):
         return validation.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
 
     @property
+    def guide_in_force(self) -> str:
+        """Fixing γ or the bandwidth leaves "auto" the paper's objective."""
+        is_fixed = self.gamma is not None or self.bandwidth is not None
+        return "none" if self.guide == "auto" and is_fixed else self.guide
+
+    @property
     def read_options(self) -> ReadOptions:
         return self._part(ReadOptions)
 
@@ -167,6 +175,7 @@ class Settings(BaseModel):
             alpha=None,
             gamma=None,
             bandwidth=None,
+            guide="none" if self.guide == "none" else "auto",
         )
 
 

@@ -14,6 +14,15 @@ def level_above_tail(level: float, tail_mass: float) -> str | None:
     )
 
 
+def nearly_all_tie(level: float, untied_share: float) -> str | None:
+    if untied_share >= level:
+        return None
+    return (
+        f"This fit gives {1 - untied_share:.0%} of rows a p-value of 1, so it can hardly tell "
+        "them apart. Narrow the bandwidth, lower γ or raise the cap."
+    )
+
+
 def fit_shortfalls(model: Model, recipe: Recipe) -> list[str]:
     """A draft is rough on purpose, so it has none."""
     solution, report = model.solution, model.convergence

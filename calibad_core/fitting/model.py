@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.fitting.scoring import Neighbours, TailScorer, density_floor
+from calibad_core.fitting.guide import Guide
+from calibad_core.fitting.sample import Sample
+from calibad_core.fitting.scoring import GUIDED_FLOOR, Neighbours, TailScorer, density_floor
 from calibad_core.kernels import make_kernel
 from calibad_core.losses import ProperLoss
 from calibad_core.scaling import Box, inside
 from calibad_core.solvers.absorbed import GridlessProblem
 from calibad_core.solvers.base import Convergence, Problem, Solution, Surfaces
 from calibad_core.solvers.cap_search import search_cap
+from calibad_core.solvers.grid.guided import GuidedProblem
 from calibad_core.solvers.grid.problem import DRAFT, EXACT, GridProblem
 
 #: How near, in log-odds, the search comes to a threshold. The tail mass counts rows, so it jumps.
@@ -36,18 +39,25 @@ class Recipe:
     solver: str
     box: Box | None
     draft: bool = False
+    guide: Guide | None = None
+    #: Whether the guide was fitted to other rows than these, as it may be in a draft.
+    is_stale: bool = False
 
     def problem(self, Z: Array, folds: Array | None, bandwidth: float) -> Problem:
         kernel = make_kernel(self.kernel, bandwidth, self.box)
         if self.solver == "absorbed":
             return GridlessProblem(Z, folds, kernel, self.box)
         quality = DRAFT if self.draft else EXACT
-        return GridProblem(Z, folds, kernel, self.loss, self.box, self.capping == "full", quality)
+        terms = Z, folds, kernel, self.loss, self.box, self.capping == "full", quality
+        if self.guide:
+            return GuidedProblem(*terms, self.guide, self.is_stale)
+        return GridProblem(*terms)
 
-    def row_peak(self, Z: Array, bandwidth: float) -> float:
-        """The height that one row adds to a plain kernel estimate."""
-        kernel = make_kernel(self.kernel, bandwidth, self.box)
-        return float(np.squeeze(kernel(Z[:1], Z[:1]))) / len(Z)
+    def floor(self, Z: Array, bandwidth: float, cap: float) -> float:
+        """The density under which distance ranks better."""
+        kernel = make_kernel(self.kernel, self.guide.reach if self.guide else bandwidth, self.box)
+        floor = density_floor(float(np.squeeze(kernel(Z[:1], Z[:1]))) / len(Z), cap)
+        return floor * GUIDED_FLOOR if self.guide and not self.is_stale else floor
 
     def guess_cap(self, problem: Problem) -> float:
         if self.capping == "none":
@@ -63,7 +73,6 @@ class Model:
 
     solution: Solution
     scorer: TailScorer
-    own_scores: Array | None
     #: The first guess at the cap, so that a later search can correct its own guess alike.
     guess: float
 
@@ -83,57 +92,48 @@ class Model:
         vars(self).update({"solution" if x == "fit" else x: state[x] for x in state})
 
 
-def fitting_rows(Z: Array, folds: Array | None, method: str | None) -> Array:
-    """The rows that scaling, tuning and the density may see. "split" hides its calibration half."""
-    return Z[folds != 0] if method == "split" else Z
-
-
-def fit_model(
-    Z: Array,
-    folds: Array | None,
-    method: str | None,
-    recipe: Recipe,
-    bandwidth: float,
-    gamma: float,
-    start: Model | None = None,
-) -> Model:
-    """Fit the density, then whatever further models the calibration ``method`` needs."""
-    rows = fitting_rows(Z, folds, method)
-    problem = recipe.problem(rows, folds if method == "cross" else None, bandwidth)
+def _solve(
+    problem: Problem, recipe: Recipe, gamma: float, start: Model | None
+) -> tuple[Solution, float]:
+    """The fit at the recipe's threshold, and the first guess at its cap."""
     guess = cap = recipe.guess_cap(problem)
     if start and np.isfinite([guess, start.guess]).all() and recipe.threshold != "alpha":
         cap = guess * start.solution.cap / start.guess
     earlier = start.solution if start else None
     if recipe.capping == "none" or recipe.threshold == "alpha":
-        solution = problem.solve(gamma, cap, earlier)
-    elif recipe.threshold == "q" and isinstance(problem, GridlessProblem):
-        solution = problem.solve_for_q(gamma, recipe.value)
-    else:
-        tolerance = TOLERANCES[recipe.threshold] * (DRAFT_SLACK if recipe.draft else 1)
-        solve, measure = partial(problem.solve, gamma), attrgetter(recipe.threshold)
-        solution = search_cap(solve, measure, recipe.value, cap, tolerance, earlier)
+        return problem.solve(gamma, cap, earlier), guess
+    if recipe.threshold == "q" and isinstance(problem, GridlessProblem):
+        return problem.solve_for_q(gamma, recipe.value), guess
+    tolerance = TOLERANCES[recipe.threshold] * (DRAFT_SLACK if recipe.draft else 1)
+    solve, measure = partial(problem.solve, gamma), attrgetter(recipe.threshold)
+    return search_cap(solve, measure, recipe.value, cap, tolerance, earlier), guess
 
-    def scorer(surfaces: Surfaces, fitted: Array, density: Surfaces | None) -> TailScorer:
-        floor = density_floor(recipe.row_peak(fitted, bandwidth), solution.cap)
-        return TailScorer(
-            surfaces, solution.cap, floor, Neighbours.among(fitted, density), recipe.box
-        )
 
-    if folds is None:
-        return Model(solution, scorer(solution.trusted, rows, None), None, guess)
-    if method == "split":
-        judge, held_out = scorer(solution.trusted, rows, solution.trusted), Z[folds == 0]
-        mirror = recipe.problem(held_out, None, bandwidth).solve(gamma, solution.cap).trusted
-        own_scores = np.empty(len(Z))
-        own_scores[folds == 0] = judge.scores(held_out)[0]
-        own_scores[folds != 0] = scorer(mirror, held_out, mirror).scores(rows)[0]
-        return Model(solution, judge, own_scores, guess)
-    if method == "in_sample":
-        judge = scorer(solution.trusted, Z, solution.trusted)
-        return Model(solution, judge, judge.scores(Z)[0], guess)
-    judge = scorer(
-        problem.solve_folds(np.array([gamma]), np.array([solution.cap]), solution),
-        Z,
-        solution.trusted,
-    )
-    return Model(solution, judge, judge.own_scores(Z, folds), guess)
+def _scorer(
+    sample: Sample, recipe: Recipe, bandwidth: float, solution: Solution, surfaces: Surfaces
+) -> TailScorer:
+    neighbours = Neighbours.among(sample.Z, sample.distinct, solution.rough)
+    floor = recipe.floor(sample.evidence, bandwidth, solution.cap)
+    return TailScorer(surfaces, solution.cap, floor, neighbours, recipe.box)
+
+
+def fit_model(
+    sample: Sample, recipe: Recipe, bandwidth: float, gamma: float, start: Model | None = None
+) -> Model:
+    """Fit the density and, if the sample has folds, a model without each."""
+    problem = recipe.problem(sample.fitted, sample.folds, bandwidth)
+    solution, guess = _solve(problem, recipe, gamma, start)
+    surfaces = solution.trusted
+    if sample.folds is not None:
+        # A fold that resumed from the fit to all rows would remember its own. Only a preview may.
+        resumed = solution if recipe.draft and start else None
+        surfaces = problem.solve_folds(np.array([gamma]), np.array([solution.cap]), resumed)
+    return Model(solution, _scorer(sample, recipe, bandwidth, solution, surfaces), guess)
+
+
+def mirror_scorer(
+    sample: Sample, recipe: Recipe, bandwidth: float, gamma: float, cap: float
+) -> TailScorer:
+    """Under split calibration, the other half's model, which ranks the fitted half's own rows."""
+    solution = recipe.problem(sample.fitted, None, bandwidth).solve(gamma, cap)
+    return _scorer(sample, recipe, bandwidth, solution, solution.trusted)

@@ -24,6 +24,8 @@ ANCHORS = 3000
 FLOOR_ROWS = 1.0
 #: ...or under this share of the cap, if that is less.
 FLOOR_SHARE = 0.3
+#: A guide's smooth tails still rank well this much lower.
+GUIDED_FLOOR = 0.01
 
 
 def density_floor(row_peak: float, cap: float) -> float:
@@ -50,13 +52,15 @@ class Neighbours:
     rows: Array
 
     @classmethod
-    def among(cls, Z: Array, density: Surfaces | None = None) -> Self:
-        """Thins large data, keeping the rows where ``density`` is least: they matter most here."""
-        rows = np.arange(len(Z))
-        if len(Z) > 2 * ANCHORS:
-            rows = subsample(rows, ANCHORS)
+    def among(cls, Z: Array, rows: Array | None = None, density: Surfaces | None = None) -> Self:
+        """Of these ``rows``, or all. Large data is thinned, but not where ``density`` is least."""
+        rows = np.arange(len(Z)) if rows is None else rows
+        if len(rows) > 2 * ANCHORS:
+            kept = subsample(rows, ANCHORS)
             if density is not None:
-                rows = np.union1d(rows, np.argpartition(density.read(Z)[0], ANCHORS)[:ANCHORS])
+                heights = density.read(Z if len(rows) == len(Z) else Z[rows])[0]
+                kept = np.union1d(kept, rows[np.argpartition(heights, ANCHORS)[:ANCHORS]])
+            rows = kept
         return cls(KDTree(Z[rows], balanced_tree=False), rows)
 
     def distance(self, Z: Array, rows: Array | None = None) -> Array:
@@ -92,10 +96,12 @@ class TailScorer:
             distance[beyond] += 2 * np.linalg.norm(tree.maxes - tree.mins)
         return _settled(np.where(far, -distance, shouldered(density, self.cap)))
 
-    def own_scores(self, Z: Array, layers: Array) -> Array:
+    def own_scores(self, Z: Array, layers: Array, originals: Array | None = None) -> Array:
         """The fitted rows' scores, each under the model of its layer."""
         density = self.surfaces.read(Z, layers)
         scores = shouldered(density, self.cap)
         far = np.flatnonzero(density <= self.floor)
-        scores[far] = -self.neighbours.distance(Z[far], far)
+        scores[far] = -self.neighbours.distance(
+            Z[far], far if originals is None else originals[far]
+        )
         return _settled(scores)

@@ -14,7 +14,8 @@ from scipy.stats import qmc
 
 from calibad_core.arrays import Array
 from calibad_core.fitting.model import Recipe
-from calibad_core.fitting.scoring import Neighbours, density_floor, shouldered
+from calibad_core.fitting.sample import Sample
+from calibad_core.fitting.scoring import Neighbours, shouldered
 from calibad_core.kernels import kernel_type
 from calibad_core.scaling import Box, inside, subsample
 from calibad_core.solvers.base import background_volume
@@ -38,6 +39,16 @@ NOISE = 0.005
 #: Nor is an error this small in the density's log height held against a candidate.
 HEIGHT_NOISE = 0.3
 PROBES, CENTRES = 4096, 128
+#: Rows lie in small clusters if far neighbours are this much farther than near ones imply.
+CLUSTERED = 4
+#: A guide's reach, against the middle bandwidth of a fit without one.
+REACH = 2.5
+GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.5, 1, 2]), np.array([0.3, 1, 3, 10])
+GUIDED_NOISE = 0.002
+#: The paper's fit must need this much less log volume, times √rows, to displace the guided one.
+GUIDE_MARGIN = 0.5
+#: Its full tuning is skipped if three quick candidates all need this much more log volume.
+OUT_OF_THE_RACE = 0.02
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,8 @@ class Tuning:
     criterion: Array
     bandwidth: float
     gamma: float
+    #: What the candidates started from.
+    guide: str | None = None
 
 
 def edge_spacing(Z: Array) -> float:
@@ -58,11 +71,22 @@ def edge_spacing(Z: Array) -> float:
     if len(distinct) == 1:
         return 1e-3  # With one value seen, any other is unusual.
     neighbour = max(1, round(np.sqrt(len(distinct)) / 2))
-    distances = KDTree(distinct).query(distinct, [neighbour + 1])[0]
+    near = min(3, neighbour)
+    distances = KDTree(distinct).query(distinct, [near + 1, neighbour + 1])[0]
+    close, spacing = np.quantile(distances, 0.9, axis=0, method="lower")
+    if spacing > CLUSTERED * close * (neighbour / near) ** (1 / Z.shape[1]):
+        spacing = close
     # Repeats of a value are evidence too, and allow a narrower kernel.
-    return float(
-        np.quantile(distances, 0.9, method="lower") * (len(distinct) / len(sample)) ** 0.25
-    )
+    return float(spacing * (len(distinct) / len(sample)) ** 0.25)
+
+
+def middle_bandwidth(Z: Array, spacing: float) -> float:
+    # Neighbours lie closer on a line, but want no less smoothing.
+    return spacing * (4 if Z.shape[1] == 1 else 1) * min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
+
+
+def guide_reach(Z: Array) -> float:
+    return float(_rounded(np.array([REACH * middle_bandwidth(Z, edge_spacing(Z))]))[0])
 
 
 def volume_probes(Z: Array, widths: Array, box: Box | None) -> tuple[Array, Array]:
@@ -81,31 +105,35 @@ def volume_probes(Z: Array, widths: Array, box: Box | None) -> tuple[Array, Arra
 
 
 class MassVolume:
-    """The criterion on one set of rows. Every candidate meets the same folds and probes."""
+    """The criterion on a sample of the rows. Every candidate meets the same probes."""
 
-    def __init__(self, Z: Array, recipe: Recipe, spacing: float) -> None:
-        self.Z, self.recipe = Z, recipe
-        self.folds = np.random.default_rng(0).permutation(len(Z)) % FOLDS
-        neighbours = Neighbours.among(Z)
-        self.row_distances = neighbours.distance(Z, np.arange(len(Z)))
-        widths = np.maximum(self.row_distances, spacing / 2)
-        self.probes, self.volumes = volume_probes(Z, widths, recipe.box)
+    def __init__(self, Z: Array, recipe: Recipe) -> None:
+        self.chosen = subsample(np.arange(len(Z)), MOST_ROWS[recipe.solver])
+        self.Z = Z[self.chosen]
+        #: All the rows can afford a narrower kernel than the sample that stands in for them.
+        self.narrowing = (len(self.Z) / len(Z)) ** SHRINK_RATE
+        self.spacing = edge_spacing(self.Z)
+        neighbours = Neighbours.among(self.Z)
+        self.row_distances = neighbours.distance(self.Z, np.arange(len(self.Z)))
+        widths = np.maximum(self.row_distances, self.spacing / 2)
+        self.probes, self.volumes = volume_probes(self.Z, widths, recipe.box)
         self.probe_distances = neighbours.distance(self.probes)
 
-    def __call__(self, bandwidth: float, gammas: Array) -> Array:
+    def __call__(self, recipe: Recipe, folds: Array, bandwidth: float, gammas: Array) -> Array:
         """For each γ: the criterion, and the log of modelled over actual mass at the edge."""
-        problem = self.recipe.problem(self.Z, self.folds, bandwidth)
-        cap = self.recipe.guess_cap(problem)
+        bandwidth, count = bandwidth / self.narrowing, folds.max() + 1
+        problem = recipe.problem(self.Z, folds, bandwidth)
+        cap = recipe.guess_cap(problem)
         surfaces = problem.solve_folds(gammas, np.full(len(gammas), cap))
-        floor = density_floor(self.recipe.row_peak(self.Z, bandwidth), cap)
+        floor = recipe.floor(self.Z, bandwidth, cap)
 
         def scores(density: Array, distances: Array) -> Array:
             return np.where(density > floor, shouldered(density, cap), -distances)
 
-        layers = self.folds + FOLDS * np.arange(len(gammas))[:, None]
+        layers = folds + count * np.arange(len(gammas))[:, None]
         held_out = scores(surfaces.read(self.Z, layers), self.row_distances)
         levels = np.sort(held_out)[:, ((1 - MASSES) * len(self.Z)).astype(int)]
-        density = surfaces.read(self.probes).reshape(len(gammas), FOLDS, -1)
+        density = surfaces.read(self.probes).reshape(len(gammas), count, -1)
         within = scores(density, self.probe_distances) >= levels.T[..., None, None]
         volumes = (within @ self.volumes).mean(axis=2) + self.volumes.min()
         edge_mass = (density * (within[-1] & ~within[0]) @ self.volumes).mean(axis=1)
@@ -115,18 +143,21 @@ class MassVolume:
 
 def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
     """Bandwidths around the rows' own spacing, and γ on the scale of the loss's curvature."""
-    # Neighbours lie closer on a line, but want no less smoothing.
-    bandwidths = BANDWIDTH_STEPS * spacing * (4 if Z.shape[1] == 1 else 1)
-    bandwidths *= min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
-    if not kernel_type(recipe.kernel).has_bandwidth:
+    middle = middle_bandwidth(Z, spacing)
+    bandwidths = middle * (REACH * GUIDED_BANDWIDTHS if recipe.guide else BANDWIDTH_STEPS)
+    has_bandwidth = kernel_type(recipe.kernel).has_bandwidth
+    if not has_bandwidth and not recipe.guide:
         return bandwidths[:1], LONE_GAMMAS
     if recipe.solver == "absorbed":
         return bandwidths, GAMMA_STEPS
-    cap = recipe.problem(Z, None, bandwidths[2]).guess_cap("tail_mass", DEFAULT_TAIL_MASS)
+    problem = recipe.problem(Z, None, recipe.guide.reach if recipe.guide else middle)
+    cap = problem.guess_cap("tail_mass", DEFAULT_TAIL_MASS)
     curvature = recipe.loss.curvature(cap * background_volume(Z.shape[1]) / 4)
-    # Under a log link a large γ flattens the density, where under LSIF it only shrinks it.
-    curvature /= 3 if recipe.loss.needs_intercept else 1
-    return bandwidths, (GAMMA_STEPS * curvature).clip(*GAMMA_RANGE)
+    if recipe.guide:
+        gammas = GUIDED_GAMMAS * curvature
+    else:  # Under a log link a large γ flattens the density, where under LSIF it only shrinks it.
+        gammas = GAMMA_STEPS * curvature / (3 if recipe.loss.needs_intercept else 1)
+    return bandwidths if has_bandwidth else bandwidths[:1], gammas.clip(*GAMMA_RANGE)
 
 
 def _rounded(values: Array) -> Array:
@@ -134,38 +165,78 @@ def _rounded(values: Array) -> Array:
     return np.array([float(f"{value:.2g}") for value in values])
 
 
-def tune(Z: Array, recipe: Recipe, bandwidth: float | None, gamma: float | None) -> Tuning:
-    """Choose whichever of ``bandwidth`` and ``gamma`` is None.
+class Tuner:
+    """Candidates are drafts under the partial cap at the default tail mass.
 
-    Candidates are drafts under the partial cap at the default tail mass, so that the criterion's
-    level sets all lie in the modelled tail and the choice does not move with the threshold.
+    So the criterion's level sets all lie in the modelled tail, and the choice does not move with
+    the threshold. ``bandwidth`` and ``gamma`` are chosen if they are None.
     """
-    capping = "none" if recipe.capping == "none" else "partial"
-    recipe = replace(
-        recipe, capping=capping, threshold="tail_mass", value=DEFAULT_TAIL_MASS, draft=True
-    )
-    sample = subsample(Z, MOST_ROWS[recipe.solver])
-    spacing = edge_spacing(sample)
-    bandwidths, gammas = candidates(sample, recipe, spacing)
-    # All the rows can afford a narrower kernel than the sample that stands in for them.
-    narrowing = (len(sample) / len(Z)) ** SHRINK_RATE
-    bandwidths = _rounded(bandwidths * narrowing) if bandwidth is None else np.array([bandwidth])
-    gammas = _rounded(gammas) if gamma is None else np.array([gamma])
 
-    mass_volume = MassVolume(sample, recipe, spacing)
-    trials = [mass_volume(width / narrowing, gammas) for width in bandwidths]
-    # Stray rows widen the spacing, so the best bandwidth may lie under the first range.
-    for _ in range(FURTHER_STEPS if len(bandwidths) > 1 else 0):
-        if np.argmin([criterion.min() for criterion, _ in trials]) > 0:
-            break
-        bandwidths = np.r_[_rounded(bandwidths[:1] / np.sqrt(2)), bandwidths]
-        trials.insert(0, mass_volume(bandwidths[0] / narrowing, gammas))
-    criterion, height_error = np.stack(trials, axis=1)
-    # Candidates within the criterion's noise of the best are averaged, so the choice is stable.
-    # Volumes cannot see a density flattened by too much smoothing, so its height breaks near-ties.
-    votes = softmax(-criterion / NOISE - np.square(height_error / HEIGHT_NOISE))
-    means = np.exp([votes.sum(axis=1) @ np.log(bandwidths), votes.sum(axis=0) @ np.log(gammas)])
-    chosen_bandwidth, chosen_gamma = _rounded(means).tolist()
-    return Tuning(
-        bandwidths, gammas, criterion, bandwidth or chosen_bandwidth, gamma or chosen_gamma
-    )
+    def __init__(
+        self, sample: Sample, recipe: Recipe, bandwidth: float | None, gamma: float | None
+    ) -> None:
+        capping = "none" if recipe.capping == "none" else "partial"
+        self.recipe = replace(
+            recipe, capping=capping, threshold="tail_mass", value=DEFAULT_TAIL_MASS, draft=True
+        )
+        self.paper = replace(self.recipe, guide=None)
+        self.bandwidth, self.gamma = bandwidth, gamma
+        self.judge = MassVolume(sample.evidence, recipe)
+        if recipe.guide:
+            self.guide_folds = sample.evidence_folds[self.judge.chosen]
+
+    def choose(self, guide: str | None) -> Tuning:
+        return {"auto": self._better, "mixture": self._guided, None: self._unguided}[guide]()
+
+    def _candidates(self, recipe: Recipe) -> tuple[Array, Array]:
+        bandwidths, gammas = candidates(self.judge.Z, recipe, self.judge.spacing)
+        return (
+            np.array([self.bandwidth])
+            if self.bandwidth
+            else _rounded(bandwidths * self.judge.narrowing),
+            np.array([self.gamma]) if self.gamma else _rounded(gammas),
+        )
+
+    def _unguided(self) -> Tuning:
+        bandwidths, gammas = self._candidates(self.paper)
+        folds = np.random.default_rng(0).permutation(len(self.judge.Z)) % FOLDS
+        trials = [self.judge(self.paper, folds, width, gammas) for width in bandwidths]
+        # Stray rows widen the spacing, so the best bandwidth may lie under the first range.
+        for _ in range(FURTHER_STEPS if len(bandwidths) > 1 else 0):
+            if np.argmin([criterion.min() for criterion, _ in trials]) > 0:
+                break
+            bandwidths = np.r_[_rounded(bandwidths[:1] / np.sqrt(2)), bandwidths]
+            trials.insert(0, self.judge(self.paper, folds, bandwidths[0], gammas))
+        criterion, height_error = np.stack(trials, axis=1)
+        # Candidates within the criterion's noise of the best are averaged, so the choice is stable.
+        # Volumes cannot see a density flattened by too much smoothing, so height breaks near-ties.
+        votes = softmax(-criterion / NOISE - np.square(height_error / HEIGHT_NOISE))
+        means = [votes.sum(axis=1) @ np.log(bandwidths), votes.sum(axis=0) @ np.log(gammas)]
+        bandwidth, gamma = _rounded(np.exp(means)).tolist()
+        return Tuning(
+            bandwidths, gammas, criterion, self.bandwidth or bandwidth, self.gamma or gamma
+        )
+
+    def _guided(self) -> Tuning:
+        """Among near-ties the least γ, so that the rows and the loss still show in the picture."""
+        bandwidths, gammas = self._candidates(self.recipe)
+        folds = self.guide_folds
+        criterion = np.array([self.judge(self.recipe, folds, x, gammas)[0] for x in bandwidths])
+        column = np.argmax(criterion.min(axis=0) <= criterion.min() + GUIDED_NOISE)
+        bandwidth = bandwidths[criterion[:, column].argmin()]
+        return Tuning(
+            bandwidths, gammas, criterion, float(bandwidth), float(gammas[column]), "mixture"
+        )
+
+    def _better(self) -> Tuning:
+        """Guided or not, whichever holds the rows of the guide's own folds in less space."""
+        guided, folds = self._guided(), self.guide_folds
+        to_beat = guided.criterion.min() - GUIDE_MARGIN / np.sqrt(len(folds))
+        bandwidths, gammas = self._candidates(self.paper)
+        middle = gammas[[len(gammas) // 2]]
+        quick = min(self.judge(self.paper, folds, x, middle)[0, 0] for x in bandwidths[::2])
+        if quick > to_beat + OUT_OF_THE_RACE:
+            return guided
+        rival = self._unguided()
+        volume = self.judge(self.paper, folds, rival.bandwidth, np.array([rival.gamma]))[0, 0]
+        return rival if volume < to_beat else guided

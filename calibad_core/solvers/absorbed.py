@@ -209,6 +209,10 @@ class GridlessFit:
     trusted: KernelSurfaces
     is_too_coarse: bool = False
 
+    @property
+    def rough(self) -> KernelSurfaces:
+        return self.trusted
+
 
 class GridlessProblem:
     """Keeps the Gram matrix of the last γ, which a search for the cap and the folds reuse."""

@@ -61,6 +61,10 @@ class Solution(Protocol):
     @property
     def trusted(self) -> Surfaces: ...
     @property
+    def rough(self) -> Surfaces:
+        """The density in whichever form is quickest to read at very many rows."""
+
+    @property
     def is_too_coarse(self) -> bool: ...
 
 

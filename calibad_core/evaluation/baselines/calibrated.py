@@ -9,17 +9,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core import validation as check
 from calibad_core.arrays import Array
-from calibad_core.calibration import FOLDS, CalibratedMixin, assign_folds
+from calibad_core.calibration import FOLDS, CalibratedMixin, assign_folds, count_copies
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.evaluation.baselines.cells import MinimumVolumeSet, NestedSets
 from calibad_core.evaluation.baselines.classifiers import CostSensitiveHinge, HeuristicSampling
 from calibad_core.evaluation.baselines.kde import KernelDensity
 from calibad_core.evaluation.baselines.standard import (
+    GaussianMixture,
     IsolationForest,
     LocalOutlierFactor,
     NearestNeighbours,
     OneClassSVM,
 )
+from calibad_core.ties import find_originals
 from calibad_core.validation import checked_rows
 
 #: The first four are the rows of Menon & Williamson's Table 1.
@@ -30,6 +32,7 @@ BASELINES: dict[str, type[Baseline]] = {
     "one_class_svm": OneClassSVM,
     "knn": NearestNeighbours,
     "kde": KernelDensity,
+    "gaussian_mixture": GaussianMixture,
     "isolation_forest": IsolationForest,
     "local_outlier_factor": LocalOutlierFactor,
     "excess_mass": NestedSets,
@@ -60,9 +63,13 @@ class Calibrated(CalibratedMixin, BaseEstimator):
 
     def fit_quietly(self, X: ArrayLike) -> Self:
         """``fit``, for a caller that reads ``warnings_at`` itself."""
+        with self._all_or_nothing():
+            return self._fit(X)
+
+    def _fit(self, X: ArrayLike) -> Self:
         method, scorer = self.calibration, self.baseline
         check.check_choice("calibration", method, FOLDS)
-        check.check_number("level", self.level, 0, 1)
+        check.checked_level(self.level)
         if not hasattr(scorer, "fit"):
             check.check_choice("baseline", scorer, BASELINES)
             scorer = BASELINES[scorer](random_state=self.random_state)
@@ -70,7 +77,9 @@ class Calibrated(CalibratedMixin, BaseEstimator):
         names = getattr(self, "feature_names_in_", range(rows.shape[1]))
         check.check_fitting_data(rows, [str(name) for name in names])
 
-        folds = assign_folds(len(rows), method, self.random_state)
+        originals = find_originals(rows)
+        folds = assign_folds(len(rows), method, self.random_state, originals)
+        self.copies_ = count_copies(originals)
         models, own_scores = [], np.empty(len(rows))
         for fold in range(FOLDS[method]):
             held_out = folds == fold

@@ -1,7 +1,7 @@
 """Well-known detectors, from scikit-learn."""
 
 import numpy as np
-from sklearn import ensemble, neighbors, svm
+from sklearn import ensemble, mixture, neighbors, svm
 
 from calibad_core.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
@@ -9,6 +9,7 @@ from calibad_core.evaluation.baselines.kde import likeliest_bandwidth, support_s
 
 #: An SVM's kernel is this many times as wide as the density estimate's.
 SVM_WIDTH = 3.0
+MOST_COMPONENTS, PATIENCE = 20, 3
 
 
 def svm_gamma(Z: Array) -> float:
@@ -47,6 +48,28 @@ class NearestNeighbours(Baseline):
 
     def _score(self, Z: Array) -> Array:
         return -self.model_.kneighbors(Z)[0][:, -1]
+
+
+class GaussianMixture(Baseline):
+    """Adds components until three in a row fail to improve the BIC."""
+
+    label = "Gaussian mixture"
+    description = "Flags rows that a few Gaussian clusters, as many as BIC favours, explain badly."
+    row_limit = 20_000
+
+    def _fit(self, Z: Array) -> None:
+        # k-means warns of more centres than distinct rows.
+        most = min(MOST_COMPONENTS, len(np.unique(Z.round(6), axis=0)))
+        tried: list[tuple[float, mixture.GaussianMixture]] = []
+        for size in range(1, most + 1):
+            model = mixture.GaussianMixture(size, max_iter=1000, random_state=self.random_state)
+            tried.append((model.fit(Z).bic(Z), model))
+            self.model_ = min(tried, key=lambda trial: trial[0])[1]
+            if size - self.model_.n_components == PATIENCE:
+                break
+
+    def _score(self, Z: Array) -> Array:
+        return self.model_.score_samples(Z)
 
 
 class IsolationForest(Baseline):

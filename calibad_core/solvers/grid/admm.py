@@ -4,7 +4,8 @@ With densities p taken against μ, each layer minimises
 
     Σⱼ pⱼ·[ℓ₊(zⱼ) − ℓ₊(ρ)]₊ + ℓ₋(zⱼ)  +  (γ/2)·‖f‖²_H    subject to f = z.
 
-The f-step is a filter in the kernel's eigenbasis, and the z-step is one clip for each cell.
+With a guide p₀, the penalty is on f − Ψ_rat(p₀) instead. The f-step is a filter in the kernel's
+eigenbasis, and the z-step is one clip for each cell.
 """
 
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ EMPTY = 0.02
 STEP_TO_ERROR = 4
 #: Densities stop at this multiple of the cap, which only keeps infinity out of the sums.
 HIGHEST = 1e6
+#: A guide counts as at least this share of the cap, where a log link would give it no score.
+LEAST_GUIDE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,16 @@ class Objective:
     gammas: Array
     caps: Array
     scales: Array
+    #: Each layer's first guess, already capped. It needs no intercept and suffers no shrinkage.
+    guides: Array | None = None
 
     def per_layer(self, values: Array | list[float]) -> Array:
         return np.asarray(values, np.float32).reshape(-1, *[1] * (self.densities.ndim - 1))
 
     @property
     def shrinkage(self) -> Array:
-        return self.per_layer([self.loss.shrinkage(gamma) for gamma in self.gammas])
+        gammas = self.gammas * (self.guides is None)
+        return self.per_layer([self.loss.shrinkage(gamma) for gamma in gammas])
 
     @property
     def ceilings(self) -> Array:
@@ -77,7 +83,16 @@ class Objective:
         soft = np.sqrt(curvatures * (curvatures / STIFFNESS + self.gammas))
         return self.per_layer(soft if self.loss.needs_intercept else stiff)
 
+    @property
+    def guide_scores(self) -> Array | None:
+        if self.guides is None:
+            return None
+        floored = np.maximum(self.guides, self.per_layer(self.scales) * LEAST_GUIDE)
+        return self.loss.ratio_link(floored).astype(np.float32)
+
     def cold_start(self, smooth_density: Array) -> State:
+        if (scores := self.guide_scores) is not None:
+            return State(scores, np.zeros_like(scores))
         scales = self.per_layer(self.scales)
         guess = smooth_density.clip(scales * EMPTY, self.per_layer(self.caps))
         scores = self.loss.ratio_link(guess / self.shrinkage).astype(np.float32)
@@ -107,9 +122,12 @@ def minimise(
     cells = tuple(range(1, densities.ndim))
     to_relative = shrinkage / objective.per_layer(objective.scales)
 
-    if loss.needs_intercept:  # What the filter leaves of a constant, and so the intercept fits.
+    guide = objective.guide_scores
+    has_intercept = loss.needs_intercept and guide is None
+    if has_intercept:  # What the filter leaves of a constant, and so the intercept fits.
         constant = 1 - spectrum.filter(np.ones_like(densities), gains)
         projector = constant / constant.sum(cells, keepdims=True)
+    if loss.needs_intercept:
         pull = loss.derivatives(loss.ratio_link(1 / to_relative)).negative_slope
 
     def relative(scores: Array) -> Array:
@@ -118,9 +136,11 @@ def minimise(
     z = np.broadcast_to(start.scores, densities.shape)
     u = np.broadcast_to(start.multipliers / penalty, densities.shape)
     for iteration in range(1, MAX_ITERATIONS + 1):
-        target = z - u
+        target = z - u if guide is None else z - u - guide
         f = spectrum.filter(target, gains)
-        if loss.needs_intercept:
+        if guide is not None:
+            f += guide
+        elif has_intercept:
             f += constant * (projector * target).sum(cells, keepdims=True)
         centre = f - z
         centre *= 1 if full_cap else RELAXATION

@@ -142,6 +142,12 @@ class Lattice:
         return tuple(len(axis.steps) for axis in self.axes)
 
     @property
+    def points(self) -> Array:
+        """Every node, in the order of a flattened field."""
+        mesh = np.meshgrid(*(axis.nodes for axis in self.axes), indexing="ij")
+        return np.reshape(mesh, (len(mesh), -1)).T
+
+    @property
     def cell_volume(self) -> float:
         return math.prod(axis.spacing for axis in self.axes)
 

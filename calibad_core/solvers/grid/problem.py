@@ -9,7 +9,7 @@ from calibad_core.arrays import Array
 from calibad_core.kernels import Kernel
 from calibad_core.losses import ProperLoss
 from calibad_core.scaling import Box
-from calibad_core.solvers.base import Convergence, background_volume, estimate_limit
+from calibad_core.solvers.base import Convergence, Surfaces, background_volume, estimate_limit
 from calibad_core.solvers.cap_search import SHOULDER, guess_cap
 from calibad_core.solvers.grid.admm import HIGHEST, Objective, State, minimise
 from calibad_core.solvers.grid.lattice import Lattice
@@ -55,11 +55,14 @@ class GridFit:
     cap: float
     tail_mass: float
     q: float
-    density: GridSurfaces
-    trusted: GridSurfaces
+    density: Surfaces
+    trusted: Surfaces
     state: State
+    #: The trusted density at the nodes.
+    rough: GridSurfaces
     #: Whether the nodes lie over a bandwidth apart.
     is_too_coarse: bool = False
+    lattice: Lattice | None = None
 
 
 class GridProblem:
@@ -75,11 +78,8 @@ class GridProblem:
         full_cap: bool = False,
         quality: Quality = EXACT,
     ) -> None:
-        self.loss, self.full_cap, self.quality = loss, full_cap, quality
-        if kernel.has_bandwidth is False:
-            self.lattice = Lattice.over(kernel.box, PERIODIC_NODES[Z.shape[1]])
-        else:
-            self.lattice = Lattice.around(Z, kernel.bandwidth, quality.nodes_per_width, box)
+        self.kernel, self.loss, self.full_cap, self.quality = kernel, loss, full_cap, quality
+        self.lattice = self._lay(Z, kernel, box)
         spacing = max(axis.spacing for axis in self.lattice.axes)
         self.is_too_coarse = kernel.has_bandwidth is True and spacing > kernel.bandwidth
         self.spectrum = Spectrum.of(kernel, self.lattice, NEGLIGIBLE)
@@ -92,39 +92,62 @@ class GridProblem:
             rest = (len(Z) - np.bincount(folds)).reshape(-1, *[1] * Z.shape[1])
             self.fold_densities = ((counts.sum(axis=0) - counts) / rest * to_density).astype("f")
 
+    def _lay(self, Z: Array, kernel: Kernel, box: Box | None) -> Lattice:
+        if kernel.has_bandwidth is False:
+            return Lattice.over(kernel.box, PERIODIC_NODES[Z.shape[1]])
+        return Lattice.around(Z, kernel.bandwidth, self.quality.nodes_per_width, box)
+
     def guess_cap(self, kind: str, value: float) -> float:
         values = self.spectrum.values
         gains = (1 + GUESSING_GAMMA) * values / (values + GUESSING_GAMMA)
         sharpened = self.spectrum.filter(self.density, gains)
         return guess_cap(sharpened[0], self.masses, kind, value) / self.volume
 
-    def _minimise(
-        self, densities: Array, gammas: Array, caps: Array, start: State | None, full_cap: bool
-    ) -> tuple[GridSurfaces, GridSurfaces, State, Objective]:
+    def _objective(self, densities: Array, gammas: Array, caps: Array) -> Objective:
         scales = caps if np.isfinite(caps).all() else caps.clip(max=self.guess_cap("q", UNCAPPED_Q))
-        objective = Objective(
+        return Objective(
             self.loss, self.spectrum, densities, gammas, caps * self.volume, scales * self.volume
         )
-        estimate = self.spectrum.filter(densities, self.spectrum.values)
-        start = start or objective.cold_start(estimate)
-        fields, state, report = minimise(objective, start, self.quality.tolerance, full_cap)
-        fields = np.minimum(fields, objective.per_layer(objective.scales * HIGHEST))
-        trusted = np.minimum(fields, estimate_limit(len(self.lattice.axes)) * estimate)
-        surfaces = (GridSurfaces(self.lattice, f / self.volume, report) for f in (fields, trusted))
-        return next(surfaces), next(surfaces), state, objective
+
+    def _estimate(self, densities: Array) -> Array:
+        """The plain kernel estimate."""
+        return self.spectrum.filter(densities, self.spectrum.values)
+
+    def _minimise(self, objective: Objective, start: object) -> tuple[Array, State, Convergence]:
+        """``start`` is used if it is a fit on the same lattice. The state is the partial cap's."""
+        if isinstance(start, GridFit) and start.lattice == self.lattice:
+            state = start.state
+        else:
+            state = objective.cold_start(self._estimate(objective.densities))
+        fields, state, report = minimise(objective, state, self.quality.tolerance)
+        if self.full_cap:
+            fields, _, report = minimise(objective, state, self.quality.tolerance, full_cap=True)
+        return np.minimum(fields, objective.per_layer(objective.scales * HIGHEST)), state, report
+
+    def _at_nodes(self, fields: Array, report: Convergence) -> GridSurfaces:
+        return GridSurfaces(self.lattice, fields / self.volume, report)
+
+    def _surfaces(
+        self, objective: Objective, fields: Array, most: Array, report: Convergence
+    ) -> tuple[Surfaces, Surfaces]:
+        """The densities as they were solved, and as far as they are trusted: up to ``most``."""
+        return self._at_nodes(fields, report), self._at_nodes(np.minimum(fields, most), report)
+
+    def _most(self, densities: Array) -> Array:
+        return estimate_limit(len(self.lattice.axes)) * self._estimate(densities)
 
     def solve(self, gamma: float, cap: float, start: object = None) -> GridFit:
-        """The fit to all rows. ``start`` is used if it is a fit on the same lattice."""
-        state = None
-        if isinstance(start, GridFit) and start.density.lattice == self.lattice:
-            state = start.state
-        arguments = self.density, np.array([gamma]), np.array([cap])
-        density, trusted, state, objective = self._minimise(*arguments, state, False)
-        resumable, q = state, self._dual_mass(objective, state)
-        if self.full_cap:
-            density, trusted, _, _ = self._minimise(*arguments, state, True)
-        tail_mass = 1 - float(self.masses[density.fields[0] >= SHOULDER * cap].sum())
-        return GridFit(cap, tail_mass, q, density, trusted, resumable, self.is_too_coarse)
+        """The fit to all rows."""
+        objective = self._objective(self.density, np.array([gamma]), np.array([cap]))
+        fields, state, report = self._minimise(objective, start)
+        most = self._most(self.density)
+        density, trusted = self._surfaces(objective, fields, most, report)
+        rough = self._at_nodes(np.minimum(fields, most), report)
+        tail_mass = 1 - float(self.masses[fields[0] >= SHOULDER * cap * self.volume].sum())
+        q = self._dual_mass(objective, state)
+        return GridFit(
+            cap, tail_mass, q, density, trusted, state, rough, self.is_too_coarse, self.lattice
+        )
 
     def _dual_mass(self, objective: Objective, state: State) -> float:
         """The q for which this cap is optimal: 1 less the data's pull that the cap cancels."""
@@ -138,11 +161,10 @@ class GridProblem:
         cancelled = 1 - (pull / self.density[capped]).clip(0, 1)
         return 1 - float(cancelled @ self.masses[capped[0]])
 
-    def solve_folds(self, gammas: Array, caps: Array, start: object = None) -> GridSurfaces:
+    def solve_folds(self, gammas: Array, caps: Array, start: object = None) -> Surfaces:
         """Trusted densities with each fold left out: layer g·K + k has γ number g, fold k."""
         folds = len(self.fold_densities)
         densities = np.concatenate([self.fold_densities] * len(gammas))
-        arguments = densities, gammas.repeat(folds), caps.repeat(folds)
-        state = start.state if isinstance(start, GridFit) else None
-        _, trusted, state, _ = self._minimise(*arguments, state, False)
-        return self._minimise(*arguments, state, True)[1] if self.full_cap else trusted
+        objective = self._objective(densities, gammas.repeat(folds), caps.repeat(folds))
+        fields, _, report = self._minimise(objective, start)
+        return self._surfaces(objective, fields, self._most(densities), report)[1]

@@ -1,0 +1,140 @@
+"""The guided fit: the same risk, with the penalty centred on a first guess p₀ instead of on zero.
+
+    f = Ψ_rat(p₀ ∧ α) + h,    penalty (γ/2)·‖h‖²_H
+
+Only h lives on the lattice, as a factor on p₀ ∧ α. The guide is read exactly, so it keeps detail
+that is finer than the nodes.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.kernels import Gaussian, Kernel
+from calibad_core.losses import ProperLoss
+from calibad_core.scaling import Box, subsample
+from calibad_core.solvers.base import Convergence, Surfaces
+from calibad_core.solvers.cap_search import SHOULDER, guess_cap
+from calibad_core.solvers.grid.admm import Objective
+from calibad_core.solvers.grid.lattice import Lattice
+from calibad_core.solvers.grid.problem import EXACT, GridFit, GridProblem, GridSurfaces, Quality
+
+#: Under this share of the cap a correction fades out, since few rows are there to support it.
+FADE = 0.05
+#: The tail mass is counted on this many rows.
+COUNTED_ROWS = 5000
+
+
+class Guide(Protocol):
+    @property
+    def reach(self) -> float: ...
+
+    def read(self, Z: Array, folds: Array | None = None) -> Array: ...
+
+
+@dataclass(frozen=True)
+class GuidedSurfaces:
+    """Each layer is its factor times the capped guide: its own fold's, or the folds' mean."""
+
+    guide: Guide
+    factors: GridSurfaces
+    caps: Array
+    #: The number of folds that the layers run through, for each γ in turn; 1 for the mean guide.
+    folds: int
+
+    @property
+    def convergence(self) -> Convergence:
+        return self.factors.convergence
+
+    def read(self, Z: Array, layers: Array | None = None) -> Array:
+        if layers is not None:
+            own = self.guide.read(Z, np.atleast_2d(layers)[0] % self.folds)
+            return np.minimum(own, self.caps[layers]) * self.factors.read(Z, layers)
+        guides = self.guide.read(Z)
+        guides = guides.mean(axis=0) if self.folds == 1 else guides
+        guides = np.tile(guides, (len(self.caps) // self.folds, 1))
+        return np.minimum(guides, self.caps[:, None]) * self.factors.read(Z)
+
+
+class GuidedProblem(GridProblem):
+    """If the guide ``is_stale``, it came from other rows, so the fit may depart from it freely."""
+
+    def __init__(
+        self,
+        Z: Array,
+        folds: Array | None,
+        kernel: Kernel,
+        loss: ProperLoss,
+        box: Box | None,
+        full_cap: bool,
+        quality: Quality,
+        guide: Guide,
+        is_stale: bool = False,
+    ) -> None:
+        self.guide, self.is_stale, self.rows = guide, is_stale, subsample(Z, COUNTED_ROWS)
+        super().__init__(Z, folds, kernel, loss, box, full_cap, quality)
+        self.nodes = self.lattice.points
+        at_nodes = guide.read(self.nodes).reshape(-1, *self.lattice.shape)
+        self.fold_guides = (at_nodes * self.volume).astype(np.float32)
+        self.mean_guide = self.fold_guides.mean(axis=0, keepdims=True)
+
+    def _lay(self, Z: Array, kernel: Kernel, box: Box | None) -> Lattice:
+        """Nodes that resolve the guide at any bandwidth, and stay put through most of a drag."""
+        if kernel.has_bandwidth is False:
+            return super()._lay(Z, kernel, box)
+        needed = self.quality.nodes_per_width * self.guide.reach / kernel.bandwidth
+        nodes = max(EXACT.nodes_per_width, 2.0 ** round(math.log2(needed)))
+        return Lattice.around(Z, self.guide.reach, nodes, box)
+
+    def guess_cap(self, kind: str, value: float) -> float:
+        if self.is_stale:
+            return super().guess_cap(kind, value)
+        density = self.guide.read(self.rows).mean(axis=0)
+        return guess_cap(density, np.full(len(density), 1 / len(density)), kind, value)
+
+    def _objective(self, densities: Array, gammas: Array, caps: Array) -> Objective:
+        folds = len(densities) // len(self.fold_guides)
+        guides = np.concatenate([self.fold_guides] * folds) if folds else self.mean_guide
+        objective = super()._objective(densities, gammas, caps)
+        return replace(objective, guides=np.minimum(guides, objective.per_layer(objective.caps)))
+
+    def _estimate(self, densities: Array) -> Array:
+        """At the guide's reach, so that a large γ leaves the guide alone at any bandwidth."""
+        if self.kernel.has_bandwidth is False:
+            return super()._estimate(densities)
+        for j, axis in enumerate(self.lattice.axes, 1):
+            weights = Gaussian(self.guide.reach)(axis.nodes[:, None], axis.nodes[:, None])
+            weights = (weights / weights.sum(axis=1).max()).clip(1e-15).astype(np.float32)
+            densities = (densities.swapaxes(j, -1) @ weights).swapaxes(j, -1)
+        return densities
+
+    def _surfaces(
+        self, objective: Objective, fields: Array, most: Array, report: Convergence
+    ) -> tuple[Surfaces, Surfaces]:
+        if self.is_stale or objective.guides is None:
+            return super()._surfaces(objective, fields, most, report)
+        guides, fade = objective.guides, FADE * objective.per_layer(objective.scales)
+        # Even in an empty region, γ stops the fit from falling by more than this.
+        limit = 1 + objective.per_layer(
+            [self.loss.curvature(scale / 4) for scale in objective.scales] / objective.gammas
+        )
+        factors = ((fields + fade) / (guides + fade)).clip(1 / limit, limit)
+        folds = 1 if len(fields) == 1 else len(self.fold_guides)
+        caps = objective.caps / self.volume
+        density, trusted = (
+            GuidedSurfaces(self.guide, GridSurfaces(self.lattice, each, report), caps, folds)
+            for each in (factors, np.minimum(factors, most.clip(0) / guides.clip(1e-20)))
+        )
+        return density, trusted
+
+    def solve(self, gamma: float, cap: float, start: object = None) -> GridFit:
+        """The guide moves with α, so q is the area under the capped density, and no multiplier."""
+        fit = super().solve(gamma, cap, start)
+        if math.isinf(cap):
+            return fit
+        tail_mass = float(np.mean(fit.density.read(self.rows)[0] < SHOULDER * cap))
+        area = fit.density.read(self.nodes)[0].clip(0, cap).sum() * self.lattice.cell_volume
+        return replace(fit, tail_mass=tail_mass, q=min(1.0, float(area + 1 - self.masses.sum())))
