@@ -176,8 +176,8 @@ class CalibratedMixin(OutlierMixin):
 
     def warnings_at(self, level: float) -> list[str]:
         """What ``fit`` warns of, at this alarm level."""
-        message = self.calibration_ and unreachable_level(level, self.calibration_.smallest)
-        return [*filter(None, [message, copies_note(self.copies_)])]
+        smallest = self.calibration_.smallest if self.calibration_ else 0
+        return [x for x in (unreachable_level(level, smallest), copies_note(self.copies_)) if x]
 
     def set_params(self, **params: Any) -> Self:
         """A fitted estimator takes a new ``level`` at once, so it is checked as ``fit`` would."""
@@ -195,8 +195,7 @@ class CalibratedMixin(OutlierMixin):
         try:
             yield
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__ = before
             raise
 
     def _warn(self) -> Self:

@@ -202,7 +202,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
             return judge.own_scores(fitted.Z, folds, fitted.originals)
         if self.calibration == "in_sample":
             return judge.scores(fitted.Z)[0]
-        recipe = replace(recipe, guide=self._guidance and self._guidance.guides[1])
+        recipe = replace(recipe, guide=self._guidance.guides[1] if self._guidance else None)
         mirror = mirror_scorer(samples[1], recipe, self.bandwidth_, self.gamma_, judge.cap)
         scores = np.empty(len(folds))
         scores[folds == 0] = judge.scores(samples[1].Z)[0]

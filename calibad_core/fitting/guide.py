@@ -116,7 +116,9 @@ class Guide:
     _readings: dict[tuple[int, int], Array] = field(default_factory=dict, repr=False)
 
     def _fold(self, fold: int, Z: Array) -> Array:
-        return sum(blend(Z, self.box)[0] for blend in self.blends[fold]) if len(Z) else np.zeros(0)
+        if not len(Z):
+            return np.zeros(0)
+        return np.sum([blend(Z, self.box)[0] for blend in self.blends[fold]], axis=0)
 
     def read(self, Z: Array, folds: Array | None = None) -> Array:
         """Every fold's density at every row, shape (folds, rows); or each row under its own."""
