@@ -1,6 +1,8 @@
-"""Short phrases for messages: names, counts and shares."""
+"""Short phrases for messages: names, counts, shares and values."""
 
-from collections.abc import Iterable
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -37,3 +39,51 @@ def suggestion(wanted: str, names: Iterable[str]) -> str:
         name for name in names if wanted.casefold() in name.casefold()
     ]
     return f"Did you mean {listed(near)}?" if near else f"Choose from {listed(names)}."
+
+
+def number(value: float, step: float = math.inf, digits: int = 4) -> str:
+    """To this many digits, or as many more as resolve ``step``. Whole parts are never rounded."""
+    if value == 0 or not math.isfinite(value):
+        return f"{value + 0.0:g}"
+    size = math.floor(math.log10(abs(value)))
+    if 0 < step < math.inf:
+        digits = min(max(digits, size + 1 - math.floor(math.log10(step))), 15)
+    if not -6 <= size < 15:
+        return f"{value:.{digits}g}"
+    text = f"{value:,.{max(digits - 1 - size, 0)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def numbers(values: Sequence[float], step: float = math.inf) -> list[str]:
+    """With the digits that it takes for unequal values to read differently, up to ten."""
+    distinct = set(values)
+    for digits in range(4, 11):
+        texts = {value: number(value, step, digits) for value in distinct}
+        if len(set(texts.values())) == len(distinct):
+            break
+    return [texts[value] for value in values]
+
+
+def _shared_start(first: str, second: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
+def shortened(names: Sequence[str], width: int = _LONGEST_QUOTE) -> list[str]:
+    """Long names lose a middle part, chosen so that unequal names still read differently."""
+    ordered, head = sorted(set(names)), width // 3
+    short, taken = {}, Counter[str]()
+    for at, name in enumerate(ordered):
+        text = name
+        if len(name) > width:
+            neighbours = [x for x in ordered[max(at - 1, 0) : at + 2] if x != name]
+            shared = max((_shared_start(name, x) for x in neighbours), default=0)
+            room = width - head - 1
+            start = shared - room // 2
+            text = f"{name[:head]}…{name[-room:]}"
+            if head <= shared < len(name) - room:
+                text = f"{name[:head]}…{name[start : start + room - 1]}…"
+                text = text if start > head else f"{name[: width - 1]}…"
+        taken[text] += 1
+        short[name] = text if taken[text] == 1 else f"{text} ({taken[text]})"
+    return [short[name] for name in names]

@@ -36,7 +36,7 @@ MOST_WITNESSES = 12
 _WEIGHTS = np.arange(1, MOST_WITNESSES + 1) ** -1.5
 _WEIGHTS /= _WEIGHTS.sum()
 _RATES = np.geomspace(1e-3, 1e3, 60)
-_RASTER = 128
+_CELLS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +69,16 @@ class Bulk:
     def remoteness(self, X: Array) -> Array:
         """The mean distance to the nearest rows of the bulk; exact wherever it exceeds reach."""
         Z = self.scaling.transform(X)
-        if len(Z) < 4 * _RASTER ** Z.shape[1] + BULK_SAMPLE:
+        if len(Z) < 2 * _CELLS:
             return self._query(Z)
         # Most rows of a large table lie in cells that are wholly inside, and need no query.
-        low, shape = self.tree.mins, (_RASTER,) * Z.shape[1]
-        width = (self.tree.maxes - low).clip(1e-9) / (_RASTER - 3)
+        side = round(_CELLS ** (1 / Z.shape[1]))
+        low, shape = self.tree.mins, (side,) * Z.shape[1]
+        width = (self.tree.maxes - low).clip(1e-9) / (side - 3)
         centres = low + width * (np.indices(shape).reshape(len(shape), -1).T - 1)
         bounds = self._query(centres).reshape(shape) + np.linalg.norm(width) / 2
         bounds = np.pad(bounds[(slice(1, -1),) * len(shape)], 1, constant_values=np.inf)
-        found = bounds[tuple(((Z - low) / width + 1.5).clip(0, _RASTER - 1).astype(int).T)]
+        found = bounds[tuple(((Z - low) / width + 1.5).clip(0, side - 1).astype(int).T)]
         outside = np.flatnonzero(found > self.reach)
         found[outside] = self._query(Z[outside])
         return found
@@ -161,6 +162,16 @@ class Verdict:
         return "clearly" if len(self.rows) else "may" if len(self.doubtful) else "nothing"
 
     @property
+    def named(self) -> Array:
+        """``rows``, then ``doubtful``."""
+        return np.r_[self.rows, self.doubtful]
+
+    @property
+    def scaling(self) -> Scaling:
+        """The coordinates in which distances are measured."""
+        return self._bulk.scaling
+
+    @property
     def note(self) -> str:
         """A caution if the tail looks heavy, or else nothing."""
         if self._tail is None or self._tail.shape <= HEAVY_SHAPE:
@@ -177,24 +188,27 @@ class Verdict:
         Their number does not dilute it, so even a majority of them can stand apart.
         """
         remoteness = self._remoteness(X)
-        order, tail = np.argsort(-remoteness, kind="stable"), self._tail
+        ordered, tail = np.sort(remoteness)[::-1], self._tail
 
-        def p_value(row: int) -> float:
+        def p_value(far: float) -> float:
             """The number of rows expected so far out, in both tables together."""
             if tail is None:
-                is_beyond = remoteness[row] > self._bulk.reach
-                return _so_few(len(order) / (len(order) + self._fitted_rows)) if is_beyond else 1.0
-            if remoteness[row] <= max(tail.foot, self._bulk.reach):
+                is_beyond = far > self._bulk.reach
+                return (
+                    _so_few(len(ordered) / (len(ordered) + self._fitted_rows)) if is_beyond else 1.0
+                )
+            if far <= max(tail.foot, self._bulk.reach):
                 return 1.0
-            rows = tail.share * (self._fitted_rows + len(order))
-            return min(rows * tail.chance(remoteness[row] - self._step, tail.start), 1.0)
+            rows = tail.share * (self._fitted_rows + len(ordered))
+            return min(rows * tail.chance(far - self._step, tail.start), 1.0)
 
-        clear, possible = (bisect(order, level, key=p_value) for level in _levels(self.level))
+        clear, possible = (bisect(ordered, level, key=p_value) for level in _levels(self.level))
+        order = _farthest(remoteness, possible)
         return replace(
             self,
             rows=order[:clear],
-            doubtful=order[clear:possible],
-            p_value=p_value(order[0]) if len(order) else 1.0,
+            doubtful=order[clear:],
+            p_value=p_value(ordered[0]) if len(ordered) else 1.0,
             distance=(remoteness - self._bulk.reach).clip(0),
         )
 
@@ -255,8 +269,19 @@ def _rounding(sample: Array, scaling: Scaling) -> float:
 
 def _gap_p_value(ordered: Array, above: int, step: float) -> float:
     """The chance of so wide a gap under the first ``above`` of these falling values."""
-    tail = Tail.under(ordered, above)
-    return tail.chance(ordered[above - 1] - step, tail.foot, min(above, MOST_WITNESSES))
+    tails = [Tail.under(ordered, above)]
+    # A large table's farthest rows may crowd a valley between clusters, and feign a short tail.
+    # So the gap must also be too wide for the farthest twentieth, thinned to as many rows.
+    if (stride := len(ordered) // (20 * TAIL_ROWS)) > 1:
+        tails.append(Tail.under(ordered[above + stride // 2 :: stride], 0))
+    top, witnesses = ordered[above - 1] - step, min(above, MOST_WITNESSES)
+    return max(tail.chance(top, ordered[above], witnesses) for tail in tails)
+
+
+def _farthest(remoteness: Array, count: int) -> Array:
+    """Positions of so many rows, the farthest first, without sorting all of a large table."""
+    top = np.sort(np.argpartition(-remoteness, count - 1)[:count]) if count else np.arange(0)
+    return top[np.argsort(-remoteness[top], kind="stable")]
 
 
 def _cuts(ordered: Array) -> Array:
@@ -264,7 +289,9 @@ def _cuts(ordered: Array) -> Array:
     most = max(int(LARGEST_GROUP * len(ordered)), 2)
     later = np.arange(MOST_WITNESSES + 1, most + 1)
     widths = (ordered[later - 1] - ordered[later]) / (ordered[later] + 1)
-    return np.r_[1 : min(most, MOST_WITNESSES) + 1, np.sort(later[np.argsort(-widths)[:4]])]
+    return np.r_[
+        1 : min(most, MOST_WITNESSES) + 1, np.sort(later[_farthest(widths, min(len(later), 4))])
+    ]
 
 
 def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
@@ -281,8 +308,7 @@ def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
     sample, scaling = X[subsample(rest, BULK_SAMPLE)], Scaling.fit(X)
     bulk = Bulk.of(sample, scaling, X[in_pile][:1])
     remoteness = bulk.remoteness(X)
-    order = rest[np.argsort(-remoteness[rest], kind="stable")]
-    ordered = remoteness[order]
+    ordered = np.sort(remoteness[rest])[::-1]
     has_tail, step = len(rest) >= FEWEST_ROWS, _rounding(sample, scaling)
     if has_tail:
         cuts = _cuts(ordered)
@@ -292,9 +318,10 @@ def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
         cuts = np.array([len(rest)])
         p_values = np.array([_so_few((len(rest) + 1) / (len(X) + 1)) if len(rest) else 1.0])
     clear, possible = (cuts[p_values <= each].max(initial=0) for each in _levels(level))
+    order = rest[_farthest(remoteness[rest], possible)]
     return Verdict(
         order[:clear],
-        order[clear:possible],
+        order[clear:],
         min(float(p_values.min()), 1.0),
         (remoteness - bulk.reach).clip(0),
         level,

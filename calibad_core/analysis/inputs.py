@@ -8,6 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from calibad_core.analysis.column_search import measurements
+from calibad_core.analysis.dependence import signs_of_dependence
+from calibad_core.analysis.groups import detached_groups
 from calibad_core.analysis.settings import Settings
 from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
@@ -18,6 +21,7 @@ from calibad_core.data.reader import Table, table_from_frame
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.text import quoted
+from calibad_core.verdict import Verdict, stand_apart
 
 PLANTED = "Planted"
 #: A preview fits at most this many rows, so that its speed does not depend on the data's size.
@@ -39,6 +43,38 @@ class Rows:
     @property
     def judged(self) -> Dataset:
         return self.new or self.reference
+
+    @cached_property
+    def reference_verdict(self) -> Verdict:
+        """Verdicts depend on the rows alone, so no change of model or level repeats one."""
+        return stand_apart(self.reference.X)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On the judged rows."""
+        verdict = self.reference_verdict
+        return verdict.of_new_rows(self.new.X) if self.new else verdict
+
+    @cached_property
+    def groups(self) -> list[Array]:
+        """Judged rows that stand apart together."""
+        return detached_groups(self.judged.X, self.verdict)
+
+    @property
+    def lone(self) -> Array:
+        """Judged rows that stand apart, or may, in no group."""
+        named = self.verdict.named
+        return named[~np.isin(named, np.concatenate([[], *self.groups]))]
+
+    @cached_property
+    def dependence(self) -> list[str]:
+        """Signs that the rows are not interchangeable. With any, no rate can be promised."""
+        return signs_of_dependence(self.reference, self.new)
+
+    @cached_property
+    def measurements(self) -> tuple[str, ...]:
+        """The judged table's columns that a search would examine."""
+        return measurements(self.judged)
 
     @cached_property
     def window(self) -> Window:

@@ -6,36 +6,117 @@ from collections.abc import Sequence
 import numpy as np
 
 from calibad_core.analysis.calibration_check import FEWEST_EXPECTED, SET_ASIDE, CalibrationCheck
+from calibad_core.analysis.cases import cases, listed_rows, one_in
+from calibad_core.analysis.column_search import Search
+from calibad_core.analysis.groups import group_in_words
+from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.result import Result
+from calibad_core.analysis.units import places, some_names, units_of
 from calibad_core.data.dataset import Dataset
+from calibad_core.data.examples import EXAMPLES
 from calibad_core.evaluation import LabelMetrics
 from calibad_core.text import counted, listed, percent
+from calibad_core.verdict import Verdict
+
+_MOST_GROUPS = 5
 
 
-def one_in(share: float) -> str:
-    """A natural frequency, to two digits: 0.005 is "1 in 200"."""
-    if share > 0.25 and abs(1 / share - round(1 / share)) > 0.1:
-        return f"{round(10 * share)} in 10"
-    return f"1 in {round(float(f'{1 / share:.2g}')):,}"
+def standing(verdict: Verdict, noun: str = "row") -> str:
+    """The verdict in one of three grades, without a full stop."""
+    clear, doubtful = len(verdict.rows), len(verdict.doubtful)
+    if clear:
+        more = f", and {doubtful:,} more may" * bool(doubtful)
+        return f"{counted(clear, noun)} stand{'s' * (clear == 1)} clearly apart{more}"
+    return f"{counted(doubtful, noun)} may stand apart" if doubtful else "Nothing stands apart"
+
+
+def _lead(result: Result, noun: str) -> str:
+    """The verdict, which must not reassure when new rows have drifted as a whole."""
+    verdict = result.rows.verdict
+    if result.has_new_rows and verdict.grade == "nothing":
+        level, rows = result.settings.level, len(result.p_values)
+        variance = rows * level * (1 - level) * (1 + rows * result.smallest_p)
+        excess = np.count_nonzero(result.p_values <= level) - rows * level
+        if excess > 3 * variance**0.5 + 1 or (result.settings.fdr and result.flagged.any()):
+            return f"No {noun} stands apart, but more are unusual than chance explains"
+    return standing(verdict, "new " * result.has_new_rows + noun)
+
+
+def _own_share(result: Result) -> str:
+    """How the count of a table's own flagged rows follows from the level."""
+    level, p_values = result.settings.level, result.p_values
+    name = f"the {percent(level)} alarm level"
+    if level < result.smallest_p:
+        return f": there are too few rows for {name}."
+    short = level * len(p_values) - np.count_nonzero(result.flagged)
+    if abs(short) <= max(level * len(p_values) / 10, 1):
+        return f"; {name} flags about as many in any table."
+    tied = np.count_nonzero(p_values == p_values[~result.flagged].min(initial=1))
+    return f": too many tie for {name} to flag more." if tied > short > 0 else f" at {name}."
 
 
 def headline(result: Result) -> tuple[str, str, str]:
-    rows, level = len(result.judged.X), result.settings.level
+    """The verdict, then the count at the alarm level."""
+    rows = len(result.judged.X)
     # A preview of large data judges a sample.
     about = "" if len(result.flagged) == rows else "about "
     count = f"{about}{round(result.flagged.mean() * rows):,} of {rows:,}"
     if not result.has_new_rows:
-        return (
-            "Flagged ",
-            f"{count} rows",
-            f" as the most unusual; this alarm level flags about {percent(level)} of any table.",
-        )
-    if fdr := result.settings.fdr:
-        ending = f"; on average, at most {percent(fdr)} of the rows flagged this way are ordinary."
-    else:
+        return "", _lead(result, "row"), f". Flagged {count} rows{_own_share(result)}"
+    if not (fdr := result.settings.fdr):
         expected = result.expected_by_chance
-        ending = f"; about {expected:,.{0 if expected >= 9.5 else 1}f} expected by chance."
-    return "Flagged ", f"{count} new rows", ending
+        ending = f"about {expected:,.{0 if expected >= 9.5 else 1}f} expected by chance"
+        ending += " if rows were independent" * bool(result.rows.dependence)
+    elif result.rows.dependence:
+        ending = "no false-discovery rate can be promised for these rows"
+    else:
+        ending = f"on average, at most {percent(fdr)} of the rows flagged this way are ordinary"
+    return "", _lead(result, "row"), f". Flagged {count} new rows; {ending}."
+
+
+def evidence(rows: Rows) -> str:
+    """What the verdict rests on."""
+    verdict = rows.verdict
+    if verdict.grade == "nothing":
+        if rows.new:
+            return "No new row lies farther out than the reference's own tail could reach."
+        return "No wide gap cuts the farthest rows off: they continue the tail of the others."
+    often = (
+        "fewer than 1 in 1,000" if verdict.p_value < 1e-3 else f"roughly {one_in(verdict.p_value)}"
+    )
+    if rows.new:
+        return f"If nothing had changed, {often} batches would hold a row so far out."
+    return f"A gap this wide shows in {often} clean tables of this size."
+
+
+def story(result: Result) -> str:
+    """An example's story holds only for its own rows and columns."""
+    example, rows = EXAMPLES.get(result.settings.data), result.rows
+    if example is None or rows.new or rows.is_drawn or rows.reference.selection.log:
+        return ""
+    return example.story if rows.reference.columns == example.columns else ""
+
+
+def groups_in_words(rows: Rows) -> list[str]:
+    """A sentence for each of the largest detached groups."""
+    largest = sorted(rows.groups, key=len, reverse=True)
+    units = units_of(rows.judged, rows.reference)
+    sentences = [group_in_words(rows.judged, units, group) for group in largest[:_MOST_GROUPS]]
+    if others := largest[_MOST_GROUPS:]:
+        sentences.append(
+            f"{sum(map(len, others)):,} more rows lie in {counted(len(others), 'smaller group')}."
+        )
+    return sentences
+
+
+def search_in_words(search: Search) -> str:
+    found = any(lead.verdict.grade != "nothing" for lead in search.leads)
+    return (
+        f"Searched {counted(search.columns, 'column')} and {counted(search.pairs, 'pair')}"
+        f"{'' if search.is_complete else ', which is not all of them'}. Allowing for that number, "
+        f"{'something' if found else 'nothing'} stands apart."
+    )
 
 
 def rarity(p_value: float, smallest: float) -> str:
@@ -50,15 +131,7 @@ def rarity(p_value: float, smallest: float) -> str:
 
 def place(dataset: Dataset, point: Sequence[float]) -> str:
     """A point of the map in the columns' own units."""
-    words = []
-    for name, value in zip(dataset.columns, point, strict=True):
-        if name in dataset.date_columns:
-            text = str(np.datetime64(int(value), "D"))
-        else:
-            number = 10.0 ** min(value, 300) if name in dataset.selection.log else value
-            text = f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.3g}"
-        words.append(f"{name} = {text}")
-    return ", ".join(words)
+    return places(units_of(dataset), np.array([point], dtype=float))[0]
 
 
 def verdict(result: Result, point: Sequence[float]) -> str:
@@ -84,37 +157,30 @@ def note(result: Result, probe: Sequence[float] | None) -> str:
 
 def plain_headline(result: Result) -> tuple[str, ...]:
     """The headline in natural frequencies, for people who have never met a p-value."""
-    flagged, rows = int(result.flagged.sum()), len(result.judged.X)
+    flagged, rows, lead = int(result.flagged.sum()), len(result.judged.X), _lead(result, "case")
     if not flagged and result.cutoff < result.smallest_p:
-        return "This is no all-clear: there are ", "too few rows", " to raise so rare an alarm."
+        if result.rows.verdict.grade != "nothing":
+            return "", lead, ". There are too few rows to raise so rare an alarm."
+        return (
+            f"{lead}, but this is no all-clear: there are ",
+            "too few rows",
+            " to raise so rare an alarm.",
+        )
     if not flagged:
-        return "No case raises an alarm: ", rarity(result.cutoff, 0), ", and none here does."
+        return "", lead, ". No case raises an alarm at this setting."
     ending = ". Any table has about that many."
     if result.has_new_rows:
-        ending = f". Chance alone would give about {result.expected_by_chance:,.0f}."
-    return (
-        "",
-        f"{flagged:,} of {rows:,} cases",
-        " raise an alarm. At the threshold, ",
-        rarity(result.cutoff, 0),
-        ending,
-    )
+        ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
+        ending += ", if cases were independent." if result.rows.dependence else "."
+    elif flagged < 0.75 * result.cutoff * rows:
+        ending = "."
+    count = f"{flagged:,} of {rows:,} cases raise an alarm"
+    return "", lead, f". {count}. At the threshold, {rarity(result.cutoff, 0)}{ending}"
 
 
 def top_cases(result: Result, most: int) -> list[tuple[str, str, str]]:
-    """For the most unusual rows: a name, the values, and how rare that is."""
-    dataset, cases = result.judged, []
-    lines = dataset.table.lines[dataset.usable]
-    for row in result.ranking[:most]:
-        name = "" if dataset.identifiers is None else str(dataset.identifiers[row])
-        cases.append(
-            (
-                name or f"Line {lines[row]:,} of the table",
-                place(dataset, dataset.X[row]),
-                one_in(float(result.p_values[row])),
-            )
-        )
-    return cases
+    """For the first listed rows: a name, the values, and how rare that is."""
+    return [(x.name, x.place, x.rarity) for x in cases(result, listed_rows(result)[:most])]
 
 
 CHECK_METHOD = (
@@ -134,8 +200,14 @@ def meaning(result: Result) -> str:
     """What may, and may not, be concluded from a flag."""
     if not result.has_new_rows:
         return (
-            "The table's rows are ranked against each other, so some are always listed, even when "
-            "nothing is wrong. The list says where to look first; its length is no evidence."
+            "Flags rank the table's rows against each other, so they appear even when nothing is "
+            "wrong. They say where to look first; their number is no evidence."
+        )
+    if result.rows.dependence:
+        return (
+            f"Each new row is compared with {counted(len(result.reference.X), 'reference row')}. "
+            "These rows are not interchangeable, so no rate of false alarms is promised. "
+            "A flag means unusual, not necessarily wrong."
         )
     promise = f"about {one_in(result.settings.level)} of them is still flagged, by chance"
     if result.settings.fdr:
@@ -160,11 +232,45 @@ def smallest_p_value(result: Result) -> str:
     )
 
 
+def reference_cautions(rows: Rows) -> list[str]:
+    """About anomalies among the rows that new ones are compared with."""
+    if not rows.new:
+        return []
+    reference, verdict, found = rows.reference, rows.reference_verdict, []
+    if len(verdict.named):
+        found.append(
+            f"In the reference, {standing(verdict)} ({some_names(reference, verdict.named)})."
+        )
+    if count := len(labelled_rows(reference)):
+        found.append(f"The reference has {counted(count, 'row')} labelled as anomalous.")
+    advice = "New rows like those can pass as ordinary, unless those are left out of the reference."
+    return [" ".join([*found, advice])] if found else []
+
+
+def cautions(rows: Rows) -> list[str]:
+    """What could make the verdict, or a promised rate, falsely reassuring."""
+    messages = reference_cautions(rows)
+    if rows.dependence:
+        effect = "Unusual rows may come in runs, which makes the verdict less sure."
+        if rows.new:
+            effect = "Drift alone can raise alarms, so no rate of false alarms is promised."
+        messages.append(" ".join([*rows.dependence, effect]))
+    if rows.verdict.note:
+        messages.append(rows.verdict.note)
+    others = [name for name in rows.measurements if name not in rows.judged.columns]
+    if others and len(rows.measurements) > 2:
+        messages.append(
+            f"Other measurements were not examined, such as {listed(others[:3])}. "
+            "A row may stand apart in those."
+        )
+    return messages
+
+
 def all_warnings(result: Result) -> list[str]:
-    """About the rows of each table, then about the model and the decision."""
+    """About the rows of each table, then about the verdict, the model and the decision."""
     reference, judged = result.reference, result.judged
     if not result.has_new_rows:
-        return [*reference.warnings, *result.warnings]
+        return [*reference.warnings, *cautions(result.rows), *result.warnings]
     messages = [f"Reference: {message}" for message in reference.warnings]
     messages += [f"New rows: {message}" for message in judged.warnings]
     if np.array_equal(reference.X, judged.X):
@@ -172,7 +278,7 @@ def all_warnings(result: Result) -> list[str]:
             "The new rows are the reference itself, so they look more ordinary than they are. "
             "To rank a table's own rows, use it alone."
         )
-    return [*messages, *result.warnings]
+    return [*messages, *cautions(result.rows), *result.warnings]
 
 
 def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:

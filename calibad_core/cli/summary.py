@@ -2,18 +2,21 @@
 
 from calibad_core.analysis import Result, wording
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
+from calibad_core.analysis.cases import cases, listed_rows
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import ADDED_COLUMNS, added_names
 from calibad_core.text import listed, quoted
 
+_SHOWN_ROWS = 5
+
 
 def summary(result: Result) -> list[str]:
-    lines = _reading("Read", result.judged)
+    lines = ["".join(headline(result)), *_standing_out(result)]
+    lines += _reading("Read", result.judged)
     if result.has_new_rows:
         lines += _reading("Read the reference", result.reference)
     lines += [
-        "".join(headline(result)),
         wording.smallest_p_value(result),
         "Calibration check: " + " ".join(wording.check_verdict(calibration_check(result))),
     ]
@@ -23,6 +26,15 @@ def summary(result: Result) -> list[str]:
     lines += _tips(result)
     # A file's text must not be able to move the cursor or recolour the terminal.
     return ["".join(x if x.isprintable() else " " for x in line) for line in lines]
+
+
+def _standing_out(result: Result) -> list[str]:
+    """The groups and lone rows that stand apart, or else the first flagged rows, with reasons."""
+    rows = listed_rows(result) if result.rows.verdict.grade == "nothing" else result.rows.lone
+    lines = [f"{case.name}: {case.reason}." for case in cases(result, rows[:_SHOWN_ROWS])]
+    if len(rows) > _SHOWN_ROWS:
+        lines.append(f"… and {len(rows) - _SHOWN_ROWS:,} more.")
+    return [f"  {line}" for line in (*wording.groups_in_words(result.rows), *lines)]
 
 
 def _reading(verb: str, dataset: Dataset) -> list[str]:

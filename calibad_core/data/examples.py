@@ -11,7 +11,10 @@ from sklearn.datasets import load_breast_cancer
 
 @dataclass(frozen=True)
 class Example:
-    """``load()`` gives a fresh table. ``label_column``, if any, is 1 for a known anomaly."""
+    """``load()`` gives a fresh table. ``label_column``, if any, is 1 for a known anomaly.
+
+    ``story`` says what the rows that stand apart turn out to be, for telling to a room.
+    """
 
     name: str
     label: str
@@ -21,6 +24,7 @@ class Example:
     columns: tuple[str, ...]
     identifier: str | None = None
     label_column: str | None = None
+    story: str = ""
 
 
 def _bundled(name: str) -> pd.DataFrame:
@@ -65,6 +69,21 @@ _EXAMPLES = (
         partial(_bundled, "airports"),
         ("Longitude (°)", "Latitude (°)"),
         "Airport",
+        story="Knowing no geography, the method finds what lies off the mainland: Alaska, Hawaii, "
+        "the Caribbean and the Pacific islands. It also turns up errors. Pago Pago is listed at "
+        "14° north, in open ocean, because its latitude has lost a minus sign.",
+    ),
+    Example(
+        "states",
+        "Poverty and murder in US states",
+        "Crime, schooling and poverty in the 50 US states and the District of Columbia in 2009.",
+        "Statistical Abstract of the United States, through statsmodels (public domain).",
+        partial(_bundled, "states"),
+        ("Poverty (%)", "Murder rate (per 100,000)"),
+        "State",
+        story="The farthest row is no error: the District of Columbia is a single "
+        "city in a list of states. Standing apart means that a row is of another kind, and only "
+        "a person can say why.",
     ),
     Example(
         "seattle_weather",
@@ -88,3 +107,5 @@ _EXAMPLES = (
 )
 
 EXAMPLES = {example.name: example for example in _EXAMPLES}
+#: The example to show a room first. It has a story, and rows enough to set some aside.
+STORY = "airports"

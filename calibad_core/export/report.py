@@ -2,33 +2,34 @@
 
 import base64
 from collections import Counter
+from dataclasses import fields
 from datetime import date
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from calibad_core.analysis import Result, wording
+from calibad_core.analysis import Result, Settings, wording
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.estimators import loss_of
-from calibad_core.analysis.result import flagged_rows
-from calibad_core.analysis.settings import CALIBAD
-from calibad_core.analysis.wording import headline, one_in
-from calibad_core.data.dataset import Dataset
+from calibad_core.analysis.cases import cases, listed_rows
+from calibad_core.analysis.estimators import loss_of, threshold_of
+from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
+from calibad_core.analysis.units import units_of
+from calibad_core.analysis.wording import headline
+from calibad_core.data.dataset import Dataset, Selection
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
+from calibad_core.data.reader import ReadOptions
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.export.reproduce import settings_json
-from calibad_core.export.tables import flagged_positions
 from calibad_core.plots import Panel, four_views, palette
 from calibad_core.plots.calibration_check import check_view
 from calibad_core.plots.scene import scene_of
-from calibad_core.text import counted, percent
+from calibad_core.text import counted, number, percent, quoted
 
 _TEMPLATES = Environment(
     loader=PackageLoader("calibad_core.export"),
@@ -74,13 +75,15 @@ def report_html(result: Result) -> str:
     return _render(
         "report.html",
         result_panels(result),
-        title=f"Unusual rows in {result.judged.name or 'the table'}",
+        title=f"Unusual rows in {source_name(result.judged)}",
+        source_name=source_name,
         today=date.today(),
         result=result,
         headline=headline(result),
         wording=wording,
-        most_rows=TOP_ROWS,
+        listed=len(listed_rows(result)),
         top_rows=top_rows(result),
+        lone_cases=cases(result, result.rows.lone[:_MOST_LONE_ROWS]),
         unscored=unscored,
         settings=settings_in_words(result),
         credit=credit(result),
@@ -92,28 +95,28 @@ def report_html(result: Result) -> str:
 
 
 TOP_ROWS = 15
-_MOST_COLUMNS = 4
+_MOST_LONE_ROWS = 3
 _MOST_REASONS = 8
-_LONGEST_CELL = 60
 
 
-def top_rows(result: Result) -> tuple[list[str], list[list[str]]]:
-    """Headings and cells, as few as fit a printed page. The chosen columns always do."""
-    rows = flagged_rows(result, TOP_ROWS)
-    # Beside the report's own numbers, a decimal comma would be read as thousands.
-    plain = result.judged.table.output_cells().iloc[flagged_positions(result)[:TOP_ROWS]]
-    rows[plain.columns] = plain.reset_index(drop=True)
-    names = list(rows.columns[2 : 2 + _MOST_COLUMNS])
-    body = []
-    for line, p_value, *cells in rows.itertuples(index=False, name=None):
-        rarity = one_in(p_value) + " or rarer" * bool(p_value <= result.smallest_p)
-        body.append([f"{line:,}", *map(_cell, cells[:_MOST_COLUMNS]), rarity, f"{p_value:.2g}"])
-    return ["Line", *names, "How rare", "p-value"], body
+def source_name(dataset: Dataset) -> str:
+    """The file, and the sheet if its workbook has several."""
+    name, table = dataset.name or "the table", dataset.table
+    return f"{name}, sheet {quoted(table.options.sheet)}" if len(table.sheets) > 1 else name
 
 
-def _cell(value: object) -> str:
-    text = "" if pd.isna(value) else f"{value:.7g}" if isinstance(value, float) else str(value)
-    return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+def top_rows(result: Result) -> list[dict[str, Any]]:
+    """The first listed rows: each one's case, line and values."""
+    dataset, rows = result.judged, listed_rows(result)[:TOP_ROWS]
+    units = units_of(dataset, result.reference)
+    values = zip(
+        *(x.texts(column) for x, column in zip(units, dataset.X[rows].T, strict=True)), strict=True
+    )
+    lines = dataset.table.lines[dataset.usable][rows]
+    return [
+        {"case": case, "line": f"{line:,}", "cells": cells}
+        for case, line, cells in zip(cases(result, rows), lines, values, strict=True)
+    ]
 
 
 def unscored(dataset: Dataset) -> list[str]:
@@ -129,6 +132,37 @@ def unscored(dataset: Dataset) -> list[str]:
     return sentences
 
 
+#: Settings that are described below, or elsewhere in the report, or that leave no mark on it.
+_DESCRIBED = {
+    *(
+        prefix + x.name
+        for x in (*fields(ReadOptions), *fields(Selection))
+        for prefix in ("", "new_")
+    ),
+    *THRESHOLDS,
+    *("data", "question", "show_truth", "level", "fdr", "method", "loss", "capping", "gamma"),
+    *("bandwidth", "kernel", "solver", "bounds", "calibration", "random_state", "guide"),
+}
+_GUIDES = {
+    None: "From zero, as in the paper",
+    "mixture": "From a smooth guess (a Gaussian mixture)",
+}
+
+
+def _other_settings(settings: Settings) -> dict[str, str]:
+    """Whatever else differs from its default, so that no setting can go unreported."""
+    others = settings.model_dump(exclude=_DESCRIBED, exclude_defaults=True)
+    return {name.replace("_", " ").capitalize(): _value(value) for name, value in others.items()}
+
+
+def _value(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_value, value))})"
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return number(value) if isinstance(value, int | float) else str(value)
+
+
 def settings_in_words(result: Result) -> dict[str, str]:
     settings, detector = result.settings, result.detector
     words = {"Alarm level": percent(settings.level)}
@@ -141,6 +175,7 @@ def settings_in_words(result: Result) -> dict[str, str]:
         automatic = ", chosen automatically"
         words |= {
             "Loss": loss_of(settings).label,
+            "Start": _GUIDES[getattr(detector, "guide_", None)],
             "Cap": "None",
             "Smoothing (γ)": f"{detector.gamma_:.3g}" + automatic * (settings.gamma is None),
             "Bandwidth": f"{detector.bandwidth_:.3g}" + automatic * (settings.bandwidth is None),
@@ -151,13 +186,15 @@ def settings_in_words(result: Result) -> dict[str, str]:
                 f"{settings.capping.capitalize()}, at α = {detector.alpha_:.3g}; "
                 f"{detector.tail_mass_:.0%} of rows lie under it"
             )
+    else:
+        words |= {name.replace("_", " "): number(x) for name, x in threshold_of(settings).items()}
     if settings.bounds:
         ends = [["open" if x is None else f"{x:g}" for x in pair] for pair in settings.bounds]
         words["Known bounds"] = "; ".join(map(" to ".join, ends))
     if settings.missing:
         words["Treated as missing"] = ", ".join(settings.missing)
     words["Calibration"] = settings.calibration.replace("_", " ").capitalize()
-    return words | {"Seed": str(settings.random_state)}
+    return words | {"Seed of the fit": str(settings.random_state)} | _other_settings(settings)
 
 
 def credit(result: Result) -> str:

@@ -7,6 +7,7 @@ ROWS = {
     "penguins": 342,
     "engel": 235,
     "airports": 3376,
+    "states": 51,
     "seattle_weather": 1461,
     "breast_cancer": 378,
 }

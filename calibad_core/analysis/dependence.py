@@ -1,0 +1,55 @@
+"""Signs that rows are not interchangeable, as every promised error rate assumes they are."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.data.dataset import Dataset
+from calibad_core.errors import CalibadError
+from calibad_core.scaling import subsample
+from calibad_core.text import percent, quoted
+
+STRONG = 0.6
+_MOST_DATE_COLUMNS = 3
+
+
+def lag_correlation(values: Array) -> float:
+    """Of each value with the next. The extremes are clipped, so that no wild row decides it."""
+    clipped = values.clip(*np.quantile(subsample(values), [0.02, 0.98], method="nearest"))
+    if not (extent := np.ptp(clipped)):
+        return 0.0
+    centred = (clipped - clipped.mean()) / extent
+    return float(centred[1:] @ centred[:-1] / (centred @ centred))
+
+
+def signs_of_dependence(reference: Dataset, new: Dataset | None) -> list[str]:
+    """One sentence for neighbours that are alike, and one for dates beyond the reference's."""
+    signs = []
+    correlations = [
+        (correlation, name)
+        for dataset in filter(None, (reference, new))
+        for name, values in zip(dataset.columns, dataset.X.T, strict=True)
+        if name not in dataset.date_columns
+        and (correlation := lag_correlation(values)) > max(STRONG, 3 / len(values) ** 0.5)
+    ]
+    if correlations:
+        correlation, name = max(correlations)
+        signs.append(
+            f"Rows depend on their neighbours in {quoted(name)} (lag-1 correlation "
+            f"{correlation:.2f}), as in a time series or a sorted file."
+        )
+    return signs + [*_dates_beyond(reference, new)][:1] if new else signs
+
+
+def _dates_beyond(reference: Dataset, new: Dataset) -> Iterator[str]:
+    shared = [name for name in reference.table.date_columns if name in new.table.date_columns]
+    for name in sorted(shared, key=lambda x: x not in reference.columns)[:_MOST_DATE_COLUMNS]:
+        with suppress(CalibadError):  # A column that was not chosen may be ambiguous.
+            known, dates = (x.table.numbers(name).values[x.usable] for x in (reference, new))
+            share = np.mean((dates < np.fmin.reduce(known)) | (dates > np.fmax.reduce(known)))
+            # By chance alone, 2 in n + 1 lie beyond.
+            if share > 0.05 + 8 / (len(known) + 1):
+                dated = f"In {quoted(name)}, {percent(share)} of the new dates"
+                yield f"{dated} lie beyond the reference's."

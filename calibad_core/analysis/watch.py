@@ -1,0 +1,156 @@
+"""Watch it work: rows that the model never saw arrive, and alarms are set beside the promise."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from scipy.stats import betabinom
+
+from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.reference import labelled_rows, without_rows
+from calibad_core.analysis.result import Result, analyse
+from calibad_core.analysis.units import row_names
+from calibad_core.arrays import Array
+from calibad_core.data.laws import LAWS
+from calibad_core.errors import CalibadError
+from calibad_core.scaling import subsample
+from calibad_core.text import counted
+
+MOST_ARRIVALS = 5000
+FEWEST_TO_WATCH = 30
+ORDINARY, ANOMALY, SHIFTED = "ordinary", "anomaly", "shifted"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """``kind`` is ORDINARY, ANOMALY or SHIFTED. It raises an alarm if ``p_value`` ≤ the level."""
+
+    name: str
+    point: tuple[float, ...]
+    p_value: float
+    kind: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    """``promised`` is the mean count of alarms if every arrival were ordinary.
+
+    Chance would then give from ``fewest`` to ``most`` at least 95 times in 100. Ties give fewer.
+    """
+
+    arrived: int
+    alarms: int
+    promised: float
+    fewest: int
+    most: int
+    anomalies: int
+    caught: int
+
+    @property
+    def headline(self) -> tuple[str, ...]:
+        """Every second piece is for emphasis."""
+        ending = "."
+        if self.alarms > self.most:
+            ending = ". That is more than chance explains."
+        if self.anomalies:
+            ending += f" Caught {self.caught:,} of the {self.anomalies:,} slipped in."
+        return (
+            "",
+            counted(self.alarms, "alarm"),
+            f" in {counted(self.arrived, 'new case')}, beside ",
+            f"{self.promised:,.{int(self.promised < 9.95)}f} promised",
+            ending,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Watch:
+    """A stream so far. Each step gives a new one, so a page need only keep the latest.
+
+    ``model`` judges the arrivals, and is the result whose map should be shown. ``shift`` moves
+    later arrivals along the first column that is no date, in quarters of its usual range.
+    """
+
+    model: Result
+    source: str
+    _waiting: Array = field(repr=False)
+    _names: list[str] = field(repr=False)
+    arrivals: tuple[Arrival, ...] = field(default=(), repr=False)
+    shift: float = 0.0
+
+    @property
+    def remaining(self) -> int:
+        """No row arrives twice, so the stream ends."""
+        return len(self._waiting)
+
+    def advanced(self, count: int = 1) -> Self:
+        """With the next rows, or as many as remain."""
+        points, reference = self._waiting[:count].copy(), self.model.reference
+        if self.shift:
+            j = int(np.argmin([name in reference.date_columns for name in reference.columns]))
+            values = subsample(reference.X[:, j])
+            usual = np.ptp(np.quantile(values, [0.025, 0.975])) or np.ptp(reference.X[:, j])
+            points[:, j] += self.shift * usual / 4
+        later = self._with(points, self._names[:count], SHIFTED if self.shift else ORDINARY)
+        return replace(later, _waiting=self._waiting[count:], _names=self._names[count:])
+
+    def with_anomalies(self, count: int = 1) -> Self:
+        """With made-up rows from the emptier half of the map. The model has no say in where."""
+        rows = self.model.rows
+        rng = np.random.default_rng([self.model.settings.seed, len(self.arrivals)])
+        low, high = np.transpose([(axis[0], axis[-1]) for axis in rows.window.fine.axes])
+        spots = rng.uniform(low, high, (200 + 2 * count, len(low)))
+        distance = rows.reference_verdict.distance_of(spots)
+        outside = distance[distance > 0] if distance.any() else distance
+        points = rng.choice(spots[distance >= np.median(outside)], count)
+        return self._with(points, ["Slipped in"] * count, ANOMALY)
+
+    def shifted(self, shift: float) -> Self:
+        return replace(self, shift=shift)
+
+    def tally(self, level: float) -> Tally:
+        """Any level can be asked of the same arrivals."""
+        alarms = [each for each in self.arrivals if each.p_value <= level]
+        arrived, steps = len(self.arrivals), round(1 / self.model.smallest_p)
+        rank = min(int(level * steps + 1e-9), steps - 1)
+        fewest = most = 0
+        if arrived and rank:
+            chances = betabinom.pmf(np.arange(arrived + 1), arrived, rank, steps - rank)
+            fewest, most = np.cumsum(chances).searchsorted([0.025, 0.975]).tolist()
+        anomalies, caught = (
+            sum(x.kind == ANOMALY for x in each) for each in (self.arrivals, alarms)
+        )
+        return Tally(arrived, len(alarms), arrived * rank / steps, fewest, most, anomalies, caught)
+
+    def _with(self, points: Array, names: list[str], kind: str) -> Self:
+        if not len(points):
+            return self
+        p_values = self.model.estimator.p_values(points).tolist()
+        each = zip(names, map(tuple, points.tolist()), p_values, strict=False)
+        return replace(self, arrivals=(*self.arrivals, *(Arrival(*x, kind) for x in each)))
+
+
+def watch(result: Result) -> Watch:
+    """A stream with no arrivals yet. Any refit is made once for each fit."""
+    return result.once("watch", lambda: _begin(result))
+
+
+def _begin(result: Result) -> Watch:
+    settings, reference = result.settings, result.reference
+    # A stream of its own: the seed alone would draw the fitted rows again.
+    rng = np.random.default_rng([settings.seed, settings.random_state, 1])
+    if (law := LAWS.get(settings.data)) and not result.rows.is_drawn:
+        fresh = law.contaminated(MOST_ARRIVALS, rng, settings.contamination)[0]
+        names = [f"New case {at + 1:,}" for at in range(MOST_ARRIVALS)]
+        return Watch(result, "Fresh rows, simulated in the same way as the table.", fresh, names)
+    ordinary = without_rows(reference, labelled_rows(reference), "labelled as anomalous")
+    if len(ordinary.X) < FEWEST_TO_WATCH:
+        raise CalibadError(
+            f"Setting rows aside takes at least {FEWEST_TO_WATCH} ordinary ones, and this table "
+            f"has {len(ordinary.X)}. Use a larger table, or an example."
+        )
+    aside = rng.permutation(len(ordinary.X))[: min(len(ordinary.X) // 3, MOST_ARRIVALS)]
+    kept = Rows(without_rows(ordinary, aside, "set aside"), fixed_window=result.rows.window)
+    source = f"{len(aside):,} rows were set aside at random, and the model refitted without them."
+    model = analyse(settings.but(fdr=None), kept)
+    return Watch(model, source, ordinary.X[aside], row_names(ordinary, aside))
