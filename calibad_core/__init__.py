@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from calibad_core.detector import CalibratedAnomalyDetector
     from calibad_core.evaluation import excess_mass_curve, mass_volume_curve
     from calibad_core.ranker import ExcessMassRanker
+    from calibad_core.verdict import stand_apart
 
 __all__ = [
     "CalibadError",
@@ -18,6 +19,7 @@ __all__ = [
     "ExcessMassRanker",
     "excess_mass_curve",
     "mass_volume_curve",
+    "stand_apart",
 ]
 
 # Imported on first use, so that `calibad --help` does not wait for scikit-learn.
@@ -26,6 +28,7 @@ _MODULES = {
     "ExcessMassRanker": "ranker",
     "excess_mass_curve": "evaluation",
     "mass_volume_curve": "evaluation",
+    "stand_apart": "verdict",
 }
 
 keep_released_paths()
