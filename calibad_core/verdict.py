@@ -109,9 +109,9 @@ class Tail:
     posterior: Array
 
     @classmethod
-    def under(cls, ordered: Array, above: int) -> Self:
-        """Of falling values, the first ``above`` censored at the next one."""
-        ordered, above = ordered[max(above - MOST_WITNESSES, 0) :], min(above, MOST_WITNESSES)
+    def under(cls, ordered: Array, above: int, most: int = MOST_WITNESSES) -> Self:
+        """Of falling values. Up to ``most`` of the first ``above`` count, censored at the next."""
+        ordered, above = ordered[max(above - most, 0) :], min(above, most)
         n = len(ordered)
         end = min(n // 2, TAIL_ROWS)
         # Tied values stand for an interval, so the tail starts half a step under the last.
@@ -326,7 +326,8 @@ def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
         (remoteness - bulk.reach).clip(0),
         level,
         bulk,
-        Tail.under(ordered, possible) if has_tail else None,
+        # A whole censored group would make the others' tail look heavy.
+        Tail.under(ordered, possible, most=2) if has_tail else None,
         len(X),
         step,
     )

@@ -38,4 +38,4 @@ def group_in_words(dataset: Dataset, units: list[Unit], group: Array) -> str:
         f"{unit.name} {unit.span(values.min(), values.max())}"
         for unit, values in zip(units, dataset.X[group].T, strict=True)
     )
-    return f"A group of {len(group):,} rows lies at {ranges}: {some_names(dataset, group)}."
+    return f"A group of {len(group):,} rows lies at {ranges}: {some_names(dataset, group, 2)}."

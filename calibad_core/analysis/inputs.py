@@ -28,6 +28,8 @@ PLANTED = "Planted"
 PREVIEW_ROWS = 10_000
 #: Above this many rows, maps shade by count instead of drawing each one.
 MOST_DOTS = 5000
+#: Maps reach rows that stand apart by up to this many robust standard deviations.
+FARTHEST_SHOWN = 12
 
 
 @dataclass(eq=False)
@@ -78,7 +80,15 @@ class Rows:
 
     @cached_property
     def window(self) -> Window:
-        return self.fixed_window or Window.around(*(x.X for x in (self.reference, self.new) if x))
+        if self.fixed_window:
+            return self.fixed_window
+        row_sets = [each.X for each in (self.reference, self.new) if each]
+        # Rows that stand apart are the story, so the maps reach them unless that dwarfs the rest.
+        apart = self.verdict.named
+        if len(apart := apart[self.verdict.distance[apart] <= FARTHEST_SHOWN]):
+            shown = np.vstack([self.judged.X[apart], np.median(subsample(row_sets[0]), axis=0)])
+            row_sets.append(np.array([shown.min(axis=0), shown.max(axis=0)]))
+        return Window.around(*row_sets)
 
     @cached_property
     def out_of_view(self) -> int:

@@ -51,7 +51,7 @@ def _own_share(result: Result) -> str:
         return f": there are too few rows for {name}."
     short = level * len(p_values) - np.count_nonzero(result.flagged)
     if abs(short) <= max(level * len(p_values) / 10, 1):
-        return f"; {name} flags about as many in any table."
+        return f"; this alarm level flags about {percent(level)} of any table."
     tied = np.count_nonzero(p_values == p_values[~result.flagged].min(initial=1))
     return f": too many tie for {name} to flag more." if tied > short > 0 else f" at {name}."
 

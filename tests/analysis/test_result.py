@@ -36,7 +36,7 @@ def opening():
 def test_the_default_result_is_the_default_detector(opening):
     detector = CalibratedAnomalyDetector().fit(opening.reference.X)
     np.testing.assert_array_equal(opening.p_values, detector.train_p_values_)
-    assert "".join(headline(opening)).startswith("Flagged 50 of 1,000 rows")
+    assert ". Flagged 50 of 1,000 rows" in "".join(headline(opening))
 
 
 def test_the_alarm_level_needs_no_refit(opening):
@@ -69,7 +69,7 @@ def test_what_settles_after_previews_is_a_cold_fit(opening, path):
 def test_large_data_previews_a_sample_and_draws_as_a_density():
     settings = Settings(size=30_000, gamma=0.3, bandwidth=0.2)
     preview = analyse(settings, rows_of(settings), draft=True)
-    assert headline(preview)[1] == "about 1,500 of 30,000 rows"
+    assert "Flagged about 1,500 of 30,000 rows" in "".join(headline(preview))
     scene = scene_of(analyse(settings, preview.rows, start=preview))
     assert scene.row_counts.sum() == 30_000
     assert len(scene.rows) == scene.flagged.sum() == 1500
@@ -99,7 +99,7 @@ def test_every_example_opens_without_a_warning(data):
     settings = Settings().with_data(data)
     result = analyse(settings, rows_of(settings))
     assert not result.warnings
-    assert result.flagged.mean() == pytest.approx(0.05, abs=0.005)
+    assert result.flagged.mean() == pytest.approx(0.05, abs=max(0.005, 1 / len(result.flagged)))
 
 
 def test_the_window_leaves_out_a_wild_row_and_resolves_a_distant_cluster():

@@ -1,4 +1,5 @@
 import html
+import io
 import re
 
 import numpy as np
@@ -9,9 +10,9 @@ from plotly.offline import get_plotlyjs
 from calibad_core.analysis import Settings, analyse
 from calibad_core.analysis.inputs import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
-from calibad_core.data.reader import read_table
+from calibad_core.data.reader import ReadOptions, read_table
 from calibad_core.export import figure_html, report_html
-from calibad_core.export.report import result_panels
+from calibad_core.export.report import result_panels, settings_in_words
 from tests.tables import MARKUP, QUICK, pumps, result_of
 
 
@@ -28,7 +29,8 @@ def test_the_report_holds_what_a_reader_needs():
     text = words(report_html(result))
     for expected in (
         "".join(headline(result)),
-        "3 P0 123.456",
+        "P0 Stands apart 3 123.46",
+        "Flow 123.46 is far above the usual",
         "Of 200 rows set aside",
         "1/601",
         "10 of 10",
@@ -37,6 +39,32 @@ def test_the_report_holds_what_a_reader_needs():
         "Smoothing (γ)0.1",
     ):
         assert expected in text
+
+
+def test_the_report_leads_with_a_group_that_no_p_value_would_flag():
+    table = pumps(200)
+    table.loc[:9, ["flow", "pressure"]] = 500 + table.loc[:9, ["flow", "pressure"]] / 100
+    text = words(report_html(result_of(table, identifier="pump", level=0.01)))
+    assert text.index("10 rows stand clearly apart") < text.index("Flagged 2 of 200")
+    assert "A group of 10 rows lies at flow 500." in text
+    assert (
+        re.findall(r"P\d+ (Stands apart)?", text.split("How rare")[1])[:10] == ["Stands apart"] * 10
+    )
+
+
+def test_the_heading_names_both_sheets():
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        pumps(100).to_excel(writer, sheet_name="April", index=False)
+        pumps(30, 1).to_excel(writer, sheet_name="May", index=False)
+    sheets = (read_table(book.getvalue(), "a.xlsx", ReadOptions(sheet=x)) for x in ("April", "May"))
+    text = words(report_html(result_of(*sheets)))
+    assert "in a.xlsx, sheet 'May' Against the reference a.xlsx, sheet 'April'" in text
+
+
+def test_a_setting_with_no_words_of_its_own_is_still_listed():
+    listed = settings_in_words(result_of(pumps(), standardize=False, loss="beta", beta_a=1.5))
+    assert (listed["Standardize"], listed["Beta a"]) == ("No", "1.5")
 
 
 def test_built_in_data_keeps_its_credit():

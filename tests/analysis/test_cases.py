@@ -1,0 +1,124 @@
+"""What is said of a table's rows: the verdict, the order of lists, groups and reasons."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibad_core.analysis import Settings, analyse, inputs, wording
+from calibad_core.analysis.cases import ORDINARY, cases, how_rare, listed_rows, reasons, reasons_at
+from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.cli.summary import summary
+from calibad_core.data.examples import EXAMPLES, STORY
+from tests.tables import QUICK, pumps, result_of
+
+
+def said(result):
+    return "".join(wording.headline(result))
+
+
+def spoilt():
+    """One wild row, and ten that are far but close together."""
+    table = pumps(200)
+    table.loc[10:19, ["flow", "pressure"]] = table.loc[10:19, ["flow", "pressure"]] / 50 + [120, 6]
+    table.loc[3, "flow"] = -500
+    return table
+
+
+@pytest.fixture(scope="module")
+def found():
+    return result_of(spoilt(), identifier="pump")
+
+
+def test_the_headline_has_three_grades_and_then_the_count(found):
+    assert said(found).startswith("11 rows stand clearly apart. Flagged 10 of 200 rows")
+    assert said(result_of(pumps())).startswith("Nothing stands apart. Flagged 15 of 300 rows")
+    lone = pd.DataFrame({"flow": [0] * 99 + [5000]})
+    assert said(result_of(lone)).startswith("1 row may stand apart. ")
+    assert wording.plain_headline(found)[1] == "11 cases stand clearly apart"
+
+
+def test_no_share_is_claimed_when_ties_or_few_rows_prevent_it():
+    tied = said(result_of(pd.DataFrame({"flow": np.arange(300) % 3}), method="knn"))
+    assert "Flagged 0 of 300 rows: too many tie" in tied
+    assert "too few rows for the 5% alarm level" in said(result_of(pumps(15)))
+
+
+def test_drifted_new_rows_get_no_all_clear():
+    new = pumps(300, 1).assign(flow=lambda table: 46 + (table["flow"] - 40) * 0.9)
+    assert "but more are unusual than chance explains" in said(result_of(pumps(1000), new))
+
+
+def test_rows_apart_come_first_and_a_group_is_told_as_one(found):
+    order = listed_rows(found)
+    assert (order[0], set(order[1:11])) == (3, set(range(10, 20)))
+    assert sorted(order[11:]) == sorted(set(found.ranking) - set(order[:11]))
+    (sentence,) = wording.groups_in_words(found.rows)
+    assert re.match(r"A group of 10 rows lies at flow 120\.\d+–120\.\d+ and pressure 6", sentence)
+    assert summary(found)[:2] == [said(found), f"  {sentence}"]
+    assert summary(found)[2].startswith("  P3: Flow -500 is far below the usual")
+
+
+def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):
+    before = wording.headline(found)[1]
+    monkeypatch.setattr(inputs, "stand_apart", None)
+    for change in ({"level": 0.1}, {"gamma": 1.0}):
+        later = analyse(found.settings.but(**change), found.rows, start=found, draft=True)
+        assert wording.headline(later)[1] == before
+
+
+def test_a_reason_gives_the_usual_range(found):
+    (case,) = cases(found, [3])
+    low, high = map(float, re.search(r"usual (\d+)–(\d+)$", case.reason).groups())
+    assert (low, high) == pytest.approx((40 - 1.96 * 5, 40 + 1.96 * 5), abs=1.5)
+    assert (case.name, case.grade) == ("P3", "clearly")
+    assert reasons(found, np.array([found.p_values.argmax()]))[0] == ORDINARY
+
+
+def why(columns, point):
+    result = result_of(pd.DataFrame(columns))
+    return reasons_at(result, np.array([point]), np.zeros(1))[0]
+
+
+def test_reasons_for_values_that_are_usual_one_by_one():
+    rng = np.random.default_rng(0)
+    along, noise = rng.uniform(0, 10, 1000), rng.normal(size=1000)
+    line = why({"pressure": along, "flow": 4 * along + noise}, (3.0, 30.0))
+    start = "Each value is usual, but not together: at this pressure, flow is usually "
+    ends = [float(x) for x in line.removeprefix(start).split("–")]
+    assert ends == pytest.approx([10, 14], abs=1)
+
+    turn = along * np.pi / 5
+    ring = why({"x": np.cos(turn), "y": np.sin(turn) + noise / 50}, (0.0, 0.0))
+    assert re.search(r"is seldom within -0\.9\d* to 0\.9\d*$", ring)
+    valley = why({"flow": noise + 20 * (along > 5)}, (10.0,))
+    assert re.match(r"Flow 10 lies in a thin stretch: only 1.8% of rows are between [12]", valley)
+
+
+def test_values_keep_their_units_and_their_hour():
+    table = pumps(200).assign(at=pd.date_range("2024-03-01", periods=200, freq="h"))
+    table.loc[5, "flow"] = 999.7
+    result = result_of(table, columns=("at", "flow"), log=("flow",))
+    (case,) = cases(result, listed_rows(result)[:1])
+    assert case.place == "at = 2024-03-01 05:00, flow = 999.7"
+    assert case.reason.startswith("Flow 999.7 is far above the usual 3")
+
+
+def test_a_row_has_one_rarity(found):
+    words = [how_rare(p, 0.001) for p in (0.001, 0.005, 0.9)]
+    assert words == ["1 in 1,000 or rarer", "1 in 200", "common"]
+    listed = [rarity for *_, rarity in wording.top_cases(found, 12)]
+    assert listed == [how_rare(p, 1 / 201) for p in found.p_values[listed_rows(found)[:12]]]
+
+
+@pytest.mark.parametrize(
+    ("name", "hero"), [(STORY, "Pago Pago International (PPG)"), ("states", "District of Columbia")]
+)
+def test_a_story_is_true_of_its_table_and_its_map(name, hero):
+    settings = Settings(data=name, **QUICK)
+    result = analyse(settings, chosen_rows(sample_table(settings), settings))
+    (row,) = np.flatnonzero(result.judged.identifiers == hero)
+    assert row in result.rows.verdict.named
+    assert result.rows.window.holds(result.judged.X)[row]
+    assert wording.story(result) == EXAMPLES[name].story != ""

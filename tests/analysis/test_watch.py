@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from calibad_core.analysis import Settings, analyse
+from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.watch import watch
+from calibad_core.errors import CalibadError
+from tests.tables import QUICK, pumps, result_of
+
+
+def simulated(**changes):
+    settings = Settings(**QUICK, **changes)
+    return analyse(settings, chosen_rows(sample_table(settings), settings))
+
+
+def test_the_promise_is_kept_over_many_streams():
+    results = [simulated(seed=x, size=300) for x in range(10)]
+    results += [result_of(pumps(600, x)) for x in range(10)]
+    tallies = [watch(result).advanced(200).tally(0.1) for result in results]
+    assert sum(x.alarms for x in tallies) == pytest.approx(
+        sum(x.promised for x in tallies), rel=0.2
+    )
+    assert sum(x.fewest <= x.alarms <= x.most for x in tallies) >= 17
+
+
+@pytest.mark.parametrize("make", [simulated, lambda: result_of(pumps(600))])
+def test_arrivals_are_new_to_the_model_and_are_counted_right(make):
+    start = watch(make())
+    stream = start.advanced(1).advanced(149)
+    assert stream.arrivals == start.advanced(150).arrivals
+    points = [each.point for each in stream.arrivals]
+    assert not set(points) & set(map(tuple, stream.model.reference.X.tolist()))
+    tally = stream.tally(0.05)
+    assert tally.alarms == np.sum(stream.model.estimator.p_values(points) <= 0.05)
+    assert (tally.arrived, tally.promised) == (150, pytest.approx(7.5, abs=0.1))
+    assert (start.tally(0.05).arrived, stream.remaining) == (0, start.remaining - 150)
+
+
+@pytest.mark.parametrize("data", ["moons", "skewed"])
+def test_anomalies_and_a_shift_make_the_alarms_jump(data):
+    stream = watch(simulated(data=data)).advanced(100)
+    slipped = stream.with_anomalies(20).tally(0.05)
+    assert (slipped.arrived, slipped.anomalies) == (120, 20)
+    assert slipped.caught >= 18
+    assert "more than chance explains" in "".join(slipped.headline)
+    shifted = stream.shifted(3).advanced(100).tally(0.05)
+    assert shifted.alarms > shifted.most
+
+
+def test_a_file_s_stream_ends_and_holds_no_labelled_anomaly():
+    result = result_of(pumps(100, faults=10), label="fault", identifier="pump")
+    stream = watch(result).advanced(1000).advanced()
+    assert (len(stream.arrivals), stream.remaining, len(stream.model.reference.X)) == (30, 0, 60)
+    assert not {each.name for each in stream.arrivals} & {f"P{row}" for row in range(10)}
+    assert watch(result.with_decision(result.settings.but(level=0.1))).model is stream.model
+    with pytest.raises(CalibadError, match="at least 30"):
+        watch(result_of(pumps(20)))
