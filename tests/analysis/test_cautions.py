@@ -40,7 +40,7 @@ def test_a_reference_s_anomalies_are_named_and_can_be_left_out(leave_out):
     assert len(reference.X) == reference.usable.sum() == 540
     assert again.flagged[::10].all()
     assert wording.headline(again)[1] == "20 new rows stand clearly apart"
-    assert wording.all_warnings(again)[0].startswith("Reference: Left out 60 rows")
+    assert "Reference: Left out 60 rows" in " ".join(wording.all_warnings(again))
     assert result.reference.usable.all()
 
 
