@@ -1,6 +1,7 @@
 """Imports run one way, and the library stays free of Streamlit."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -67,6 +68,12 @@ def test_imports_only_go_down_the_layers():
 def test_no_modules_import_each_other():
     graph = {module: set(imports(module)) & MODULES.keys() for module in MODULES}
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def test_no_source_changes_the_warning_filters():
+    """They are the whole process's, and sessions are threads."""
+    forbidden = re.compile(r"\b(catch_warnings|simplefilter|filterwarnings)\b")
+    assert not [path for path in SOURCES if forbidden.search(path.read_text(encoding="utf-8"))]
 
 
 def test_the_library_never_imports_streamlit():

@@ -1,11 +1,13 @@
 """The `calibad` command. Each subcommand is imported only when it runs."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from calibad_core.cli.arguments import parse
+from calibad_core.cli.files import check_files, unwinding_on_signals
+from calibad_core.cli.progress import Progress
 from calibad_core.errors import CalibadError
 
 BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
@@ -19,9 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
         if arguments.pop("command") == "score":
-            from calibad_core.cli.score import score
-
-            score(arguments)
+            _score(arguments)
         else:
             from calibad_core.cli.launch import launch
 
@@ -32,7 +32,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python would otherwise complain when it flushes the closed pipe on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     return 0
+
+
+def _score(flags: dict[str, Any]) -> None:
+    """File names are checked before the libraries load, which takes seconds."""
+    outputs = check_files(flags)
+    with unwinding_on_signals(), Progress() as progress:
+        progress.show("Starting")
+        from calibad_core.cli.score import score
+
+        score(flags, outputs, progress)

@@ -65,7 +65,11 @@ def _add_app_flags(app: ArgumentParser) -> None:
 
 
 def _add_score_flags(score: ArgumentParser) -> None:
-    score.add_argument("file", metavar="FILE", help="CSV, TSV, text, xlsx or Parquet; - for a pipe")
+    score.add_argument(
+        "file",
+        metavar="FILE",
+        help="CSV, text, Excel, ODS, JSON or Parquet, or a zip or gzip of one; - for a pipe",
+    )
 
     add = score.add_argument_group("the question").add_argument
     add("--columns", nargs="+", metavar="NAME", help="one or two; default: the first measurements")

@@ -1,23 +1,24 @@
 """`calibad score`: from flags to settings, to a result, to files."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from calibad_core.analysis import Result, Rows, Settings, analyse
 from calibad_core.analysis.inputs import paired, shared_column
 from calibad_core.analysis.settings import FILE, LARGEST_FILE, from_json
-from calibad_core.cli.outputs import STANDARD_STREAM, Output, check_distinct
+from calibad_core.cli.files import STANDARD_STREAM, write_files, write_standard_output
+from calibad_core.cli.progress import Progress
 from calibad_core.cli.summary import summary
 from calibad_core.data.dataset import Dataset, select
+from calibad_core.data.files import explained
 from calibad_core.data.reader import ReadOptions, Table, limits, read_file, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.export import report_html, scored_table, settings_json
 from calibad_core.export.tables import csv_chunks
-from calibad_core.text import listed, quoted
+from calibad_core.text import counted, listed, quoted
 
 _READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
 _WRITERS = {
@@ -27,22 +28,37 @@ _WRITERS = {
 }
 
 
-def score(flags: dict[str, Any]) -> None:
-    """``flags`` holds only what was given on the command line."""
-    flags = {"output": STANDARD_STREAM} | flags
-    names = {flag: flags[key] for flag in _WRITERS if (key := flag[2:].replace("-", "_")) in flags}
-    check_distinct(names, [flags[key] for key in ("file", "reference", "settings") if key in flags])
-    if Path(flags["output"]).suffix.lower() in (".xlsx", ".xls", ".parquet"):
-        raise CalibadError("The scored table is written as CSV. Give --output a name ending .csv.")
+def score(flags: dict[str, Any], outputs: dict[str, str], progress: Progress) -> None:
+    """``flags`` holds only what was given on the command line; ``outputs`` names each output."""
     settings = _settings(flags)
-    with ExitStack() as stack:
-        outputs = {flag: stack.enter_context(Output(name)) for flag, name in names.items()}
-        result = _result(flags["file"], flags.get("reference"), settings)
-        lines = summary(result)
-        for flag, output in outputs.items():
-            output.write(_WRITERS[flag](result))
-    lines += [f"Wrote {name}" for name in names.values() if name != STANDARD_STREAM]
-    print(*lines, sep="\n", file=sys.stderr)
+    progress.show(f"Reading {flags['file']!r}")
+    rows = _rows(flags["file"], flags.get("reference"), settings)
+    progress.show(f"Fitting {counted(len(rows.reference.X), 'row')}")
+    result = analyse(settings, rows)
+    progress.show("Checking the calibration")
+    lines = [_with_flags(line, result) for line in summary(result)]
+
+    def content(flag: str) -> Iterable[bytes]:
+        progress.show(f"Writing {flag.removeprefix('--').removeprefix('save-')}")
+        yield from _WRITERS[flag](result)
+
+    # Files come first, so that they are there even if nobody reads the pipe to its end.
+    files = {name: content(flag) for flag, name in outputs.items() if name != STANDARD_STREAM}
+    write_files(files)
+    # A pager or the table itself may be about to use the terminal.
+    progress.stop()
+    for flag in (flag for flag, name in outputs.items() if name == STANDARD_STREAM):
+        write_standard_output(content(flag))
+    print(*lines, *(f"Wrote {name}" for name in files), sep="\n", file=sys.stderr)
+
+
+def _with_flags(line: str, result: Result) -> str:
+    """A doubt about how a table was read is followed by the flag that settles it."""
+    is_reference = result.has_new_rows and line.startswith("Warning: Reference")
+    for text, setting in (result.reference if is_reference else result.judged).table.doubts:
+        if setting and line.endswith(text[-40:]):
+            return f"{line} ({_flag(setting, 'reference-' * is_reference)})"
+    return line
 
 
 def _settings(flags: dict[str, Any]) -> Settings:
@@ -72,28 +88,21 @@ def _settings(flags: dict[str, Any]) -> Settings:
 
 
 def _stored_settings(name: str) -> Settings:
-    try:
-        with open(name, "rb") as file:
-            return from_json(file.read(LARGEST_FILE + 1))
-    except OSError as error:
-        raise CalibadError(
-            f"The settings file {name!r} cannot be opened ({error.strerror}). Check its name."
-        ) from None
+    with explained(name), open(name, "rb") as file:
+        return from_json(file.read(LARGEST_FILE + 1))
 
 
-def _result(file: str, reference: str | None, settings: Settings) -> Result:
+def _rows(file: str, reference: str | None, settings: Settings) -> Rows:
     if reference is None:
         with _about("", ""):
-            rows = Rows(_chosen(_read(file, settings.read_options), settings))
-        return analyse(settings, rows)
+            return Rows(_chosen(_read(file, settings.read_options), settings))
     with _about("In the reference: ", "reference-"):
         table = _read(reference, settings.read_options)
         # If the reference has the identifier too, it must not be taken for a measurement.
         identifier = shared_column(table, settings.new_identifier) or settings.identifier
         fitted = _chosen(table, settings.but(identifier=identifier))
     with _about("In the new rows: ", ""):
-        rows = paired(fitted, _read(file, settings.new_read_options), settings)
-    return analyse(settings, rows)
+        return paired(fitted, _read(file, settings.new_read_options), settings)
 
 
 def _read(name: str, options: ReadOptions) -> Table:

@@ -1,6 +1,5 @@
 """The columns chosen from a table, as the points to fit or score."""
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,7 +8,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import Numbers, Table, table_from_frame
-from calibad_core.data.screening import is_counter, is_skewed, suspected_codes
+from calibad_core.data.screening import is_bookkeeping, is_skewed, suspected_codes
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted, listed, quoted
 from calibad_core.validation import FEWEST_ROWS
@@ -22,12 +21,6 @@ __all__ = [
     "select",
     "table_from_frame",
 ]
-
-_BOOKKEEPING = re.compile(
-    r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|index|date|timestamp)$|^(id[\W_]|unnamed)"
-    r"|^(#|no\.?|nr\.?|row|year|month|day|hour|minute|time|week|quarter|label|class|target)$"
-    r"|^(sample|serial|row|order|account|invoice|case)[\W_]?(number|no\.?)$|(?-i:[a-z]I[dD]$)"
-)
 
 
 class ConstantColumnError(CalibadError):
@@ -117,14 +110,23 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
     usable = ~np.isnan(points).any(axis=1)
     notes = _notes(columns, len(usable))
     X = points[usable]
-    warnings = [remark for column in columns.values() for remark in column.remarks]
+    warnings = [doubt.text for doubt in table.doubts]
+    warnings += [remark for column in columns.values() for remark in column.remarks]
+    markers = {name: found for name in columns if (found := _marker(table, name))}
+    causes = [
+        f"Column {quoted(name)} has {quoted(marker)} in {counted(count, 'row')}. "
+        "If that stands for no value, treat it as missing."
+        for name, found in markers.items()
+        for marker, count in found.items()
+    ]
     if not usable.all():
         first = np.argmin(usable)
-        warnings.append(
+        causes.append(
             f"{counted(int((~usable).sum()), 'row')} of {len(usable):,} cannot be scored "
             f"(first on line {table.lines[first]:,}: {notes[first]})."
         )
-    _check_enough(X, selection.columns, new_rows, "" if usable.all() else warnings[-1] + " ")
+    _check_enough(X, selection.columns, new_rows, causes, ("missing",) * bool(markers))
+    warnings += causes
 
     labels = None
     if selection.label is not None:
@@ -148,9 +150,18 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
         notes,
         labels,
         tuple(warnings),
-        suspected_missing={name: tuple(found) for name, found in codes.items()},
+        suspected_missing={x: (*codes.get(x, ()), *markers.get(x, ())) for x in codes | markers},
         skewed_columns=tuple(name for name, values in measured.items() if is_skewed(values)),
     )
+
+
+def _marker(table: Table, name: str) -> dict[str, int]:
+    """The one word, if any, that stands in most of the cells that are not numbers."""
+    reasons = table.numbers(name).reasons
+    unread = np.flatnonzero(reasons != "")
+    unread = unread[[reason.startswith("is not a") for reason in reasons[unread]]]
+    counts = table.cells[name].iloc[unread].astype("str").str.strip().value_counts()[:1]
+    return counts[counts > max(len(unread) / 2, 2)].to_dict()
 
 
 def _default_columns(table: Table, candidates: tuple[str, ...]) -> tuple[str, ...]:
@@ -180,7 +191,7 @@ def _doubt(table: Table, name: str) -> int:
     present = values[~np.isnan(values)]
     if len(present) == 0 or present.min() == present.max():
         return 5
-    if _BOOKKEEPING.search(name) or is_counter(present):
+    if is_bookkeeping(name, present):
         return 3
     if table.cells[name].iloc[:100].astype("str").str.fullmatch(r"0[0-9]+|[0-9]{16,}").any():
         return 3
@@ -202,7 +213,9 @@ def _resolve(table: Table, selection: Selection) -> Selection:
         if name not in table.numeric_columns:
             others = table.numeric_columns
             remedy = f"Choose from {listed(others)}." if others else "Nor does any other column."
-            raise CalibadError(f"Column {quoted(name)} does not hold numbers. {remedy}")
+            words = table.text(name).value_counts()
+            only = f", only {quoted(words.index[0])}" if len(words) == 1 and words.index[0] else ""
+            raise CalibadError(f"Column {quoted(name)} does not hold numbers{only}. {remedy}")
     logged = set(map(table.find, selection.log))
     log = tuple(name for name in columns if name in logged)
     return Selection(columns, log, identifier, label, selection.anomaly_label if label else None)
@@ -231,12 +244,15 @@ def _notes(columns: dict[str, Numbers], length: int) -> Array:
     return notes
 
 
-def _check_enough(X: Array, columns: tuple[str, ...], new_rows: bool, cause: str) -> None:
+def _check_enough(
+    X: Array, columns: tuple[str, ...], new_rows: bool, causes: list[str], settings: tuple[str, ...]
+) -> None:
     fewest = 1 if new_rows else FEWEST_ROWS
     if len(X) < fewest:
         raise CalibadError(
             f"Found {counted(len(X), 'usable row')} in {listed(columns)}, and at least {fewest} "
-            f"must be usable. {cause}Add rows, or choose other columns."
+            f"must be usable. {' '.join([*causes, 'Add rows, or choose other columns.'])}",
+            settings=settings,
         )
     for name, values in zip(columns, X.T, strict=True):
         if not new_rows and values.min() == values.max():

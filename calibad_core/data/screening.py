@@ -1,4 +1,4 @@
-"""What a glance at a column of numbers shows: counters, missing-value codes and skew."""
+"""What a glance at a column shows: bookkeeping, missing-value codes and skew."""
 
 import re
 
@@ -6,31 +6,75 @@ import numpy as np
 
 from calibad_core.arrays import Array
 
-_CODE = re.compile(r"-?9{2,}(\.9+)?|-9(\.9+)?|-0\.99+|9\.99+|-?8{3,}|-?3276[78]|65535|-1")
-_FEWEST_REPEATS = 2
+_IDENTIFIER = re.compile(
+    r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|index|date|timestamp)$|^(id[\W_]|unnamed)"
+    r"|^(#|label|class|target)$|(?-i:[a-z]I[dD]$)"
+)
+# Of whole numbers only: "Mn" may be manganese, and "time" a duration.
+_NUMBERING = re.compile(
+    r"(?i)#?(y(ea)?r|y+|jahr|ann[ée]e|a[ñn]o|mo(n(th|at)?|is)?|mn|mes|w(ee)?k|q(uarte|t)r|day"
+    r"|d[dy]|doy|tag|jour|h(ou)?r|hh|minute|row|plot|block|rep(licate)?|subject|patient|station"
+    r"|site|batch|lot|run|trial|sample|serial|s/?n|obs)|(.*[\W_])?(no|nr|num)\.?|.+(number|#)"
+)
+_TIME = re.compile(r"(?i)t|(.*[\W_])?(time|year|day|hour|minute|week|month)s?([\W_].*)?")
+_MOST_CODES = 3
 _SKEWED = 1.5
 
 
-def is_counter(values: Array) -> bool:
-    """Whether whole numbers mostly rise by one, as row numbers do even if they restart."""
-    return len(values) > 2 and bool((np.diff(values) == 1).mean() > 0.8)
+def is_bookkeeping(name: str, values: Array) -> bool:
+    """Whether a column says which row this is, or when, instead of measuring something."""
+    steps = np.diff(values)
+    is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
+    are_years = values.min() >= 1800 and values.max() <= 2100
+    if _IDENTIFIER.search(name) or (is_sorted and (are_years or _TIME.fullmatch(name))):
+        return True
+    if (values != np.round(values)).any():
+        return False
+    is_serial = is_sorted and steps.all() and len(values) > 20
+    is_recent = values.min() >= 1900 and values.max() <= 2040
+    return bool(_NUMBERING.fullmatch(name) or is_serial or is_recent or _is_a_design(values))
+
+
+def _is_a_design(values: Array) -> bool:
+    """Whether numbers count up, or are evenly spaced and equally frequent, as plots' are."""
+    levels, counts = np.unique(values, return_counts=True)
+    steps, usual = np.diff(levels), np.median(counts)
+    is_balanced = (abs(counts - usual) <= usual / 10).mean() >= 0.8
+    is_even = len(levels) > 2 and (steps == steps.min()).mean() >= 0.8
+    return bool((is_balanced and is_even) or (np.diff(values) == 1).mean() > 0.8)
 
 
 def suspected_codes(values: Array) -> dict[str, int]:
-    """Values such as -999 that repeat, at an end of the range and apart from the rest."""
+    """Values that repeat beyond a gap at either end of the range, and how often each does."""
+    levels, counts = np.unique(values, return_counts=True)
     found = {}
-    rest = values
-    for end in (np.min, np.min, np.max, np.max):
-        code = end(rest)
-        others = rest[rest != code]
-        repeats = len(rest) - len(others)
-        if not _CODE.fullmatch(f"{code:.12g}") or repeats < _FEWEST_REPEATS or len(others) < 3:
-            continue
-        low, high = np.quantile(others, [0.05, 0.95])
-        if abs(code - end(others)) > high - low > 0 or (high == low and abs(code) > 9):
-            found[f"{code:.12g}"] = repeats
-            rest = others
+    for sign in (1, -1):
+        inward, repeats = sign * levels[::sign], counts[::sign]
+        # Several codes may lie close together, and a wild reading beyond them.
+        ends = [end for end in range(1, _MOST_CODES + 1) if _stands_off(inward, repeats, end)]
+        for code, count in zip(sign * inward[: max(ends, default=0)], repeats, strict=False):
+            # Where zeros are common, they are what a machine at rest reads.
+            if count > 1 and (code or count < len(values) / 5):
+                found[f"{code + 0:.12g}"] = int(count)
     return found
+
+
+def _stands_off(levels: Array, counts: Array, end: int) -> bool:
+    """Whether the last of the first ``end`` of these rising values repeats, far from the rest."""
+    rest = levels[end:]
+    if len(rest) == 0 or counts[end - 1] < 2:
+        return False
+    code, count, gap = levels[end - 1], counts[end - 1], rest[0] - levels[end - 1]
+    if len(rest) < 2 + end:
+        return end == 1 and gap > 50 * max(np.ptp(rest), 1) and count < counts.sum() / 4
+    spread = 2.5 * np.ptp(np.quantile(rest, [0.25, 0.75], method="nearest"))
+    # Among rounded values two wild ones may well be equal, so there it takes more.
+    is_pile = count > 2 or gap > 3 * spread or np.median(counts[end:]) == 1
+    # A long tail widens the spread, so the gap is also compared with its neighbours'.
+    near = rest[:6]
+    is_lone = len(rest) > 10 and gap > max(10 * np.ptp(near) / (len(near) - 1), spread / 2)
+    is_sign = code < 0 <= rest[0] < gap and len(rest) > 10 and gap > 3 * np.median(np.diff(near))
+    return bool((gap > spread and is_pile) or (count > 2 and (is_lone or is_sign)))
 
 
 def is_skewed(values: Array) -> bool:

@@ -1,7 +1,9 @@
 """The scored table and the flagged rows, as CSV that a spreadsheet opens without running it."""
 
 import codecs
+import csv
 from collections.abc import Iterator
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -58,37 +60,49 @@ def _download(frame: pd.DataFrame) -> bytes:
     return data if data.isascii() else codecs.BOM_UTF8 + data
 
 
-_ROWS_AT_ONCE = 100_000
+_CELLS_AT_ONCE = 500_000
 _FORMULA = r"^[\s\pZ]*[=+\-@＝＋－＠]"
 # A signed number, with or without a unit or flag, and markers such as "---" run nothing.
 _HARMLESS = r"^\s*(?:[+-][.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)? ?[\pL%°*]{0,8}|[+-]inf|-+|\+)\s*$"
 # Some locales split at semicolons or tabs, which would start a new cell inside an unquoted one.
 _NEEDS_QUOTES = r'[",;\t\r\n]'
+# One quick pass finds the cells that may need either. Plain negative numbers need neither.
+_SUSPECT = rf"{_NEEDS_QUOTES}|^[\s\pZ=+@＝＋－＠]|^-.*[^0-9.]|^-\.*$"
+_TEXT = pa.large_string()
 
 
 def csv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
     """The header, then the rows. A cell that would be a formula gets a leading apostrophe."""
-    yield _lines([_cells(pd.Series([name], dtype="str")) for name in frame.columns])
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        rows = frame.iloc[start : start + _ROWS_AT_ONCE]
-        yield _lines([_cells(column) for _, column in rows.items()])
+    yield _lines(_as_text(pd.Series(frame.columns)), len(frame.columns))
+    columns, step = [column for _, column in frame.items()], _CELLS_AT_ONCE // frame.shape[1] + 1
+    for start in range(0, len(frame), step):
+        cells = pa.concat_arrays([_as_text(column[start : start + step]) for column in columns])
+        yield _lines(cells, len(columns))
 
 
-def _cells(column: pd.Series) -> pa.Array:
-    is_number = column.dtype.kind in "iuf"
-    values = pa.array(column if is_number else column.astype("str"), from_pandas=True)
-    text = values.cast(pa.string()).fill_null("")
-    if is_number:
-        return text
-    if pc.any(suspect := pc.match_substring_regex(text, _FORMULA)).as_py():
-        risky = pc.and_not(suspect, pc.match_substring_regex(text, _HARMLESS))
-        text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
-    if pc.any(awkward := pc.match_substring_regex(text, _NEEDS_QUOTES)).as_py():
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-        text = pc.if_else(awkward, quoted, text)
-    return text
+def _as_text(column: pd.Series) -> pa.Array:
+    typed = column if column.dtype.kind in "iuf" or column.dtype == "str" else column.astype("str")
+    return pa.chunked_array([pa.array(typed, from_pandas=True)]).combine_chunks().cast(_TEXT)
 
 
-def _lines(columns: list[pa.Array]) -> bytes:
-    lines = pc.binary_join_element_wise(*columns, ",").cast(pa.binary())
+def _lines(columns: pa.Array, count: int) -> bytes:
+    """``count`` columns come end to end, so that a wide table costs one pass."""
+    text = columns.fill_null("")
+    if pc.any(suspect := pc.match_substring_regex(text, _SUSPECT)).as_py():
+        text = pc.replace_with_mask(text, suspect, _protected(text.filter(suspect)))
+    rows = len(text) // count
+    cells = [text[place * rows : (place + 1) * rows] for place in range(count)]
+    lines = pc.binary_join_element_wise(*cells, pa.scalar(",", _TEXT)).cast(pa.large_binary())
     return b"\n".join(lines.to_pylist()) + b"\n"
+
+
+def _protected(cells: pa.Array) -> pa.Array:
+    text = pd.Series(cells, dtype="str")
+    text = text.mask(text.str.match(_FORMULA) & ~text.str.match(_HARMLESS), "'" + text)
+    awkward, quoted = text.str.contains(_NEEDS_QUOTES), list[str]()
+    writer = csv.writer(
+        SimpleNamespace(write=quoted.append), quoting=csv.QUOTE_ALL, lineterminator=""
+    )
+    writer.writerows(zip(text[awkward]))
+    text[awkward] = quoted
+    return _as_text(text)

@@ -1,6 +1,8 @@
 import io
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,12 +12,13 @@ import pandas as pd
 import pytest
 
 from calibad_core import CalibratedAnomalyDetector
-from calibad_core.cli import main
+from calibad_core.cli import main, progress
 from tests.tables import QUICK, pumps
 
 ROOT = Path(__file__).parents[2]
 FLAGS = [f"--{name}={value}" for name, value in QUICK.items()]
 COLUMNS = ["flow", "pressure"]
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
 
 @pytest.fixture(autouse=True)
@@ -137,7 +140,7 @@ def test_outputs_go_to_their_files(score):
         ("old.csv --reference-sheet A", "--reference FILE"),
         ("old.csv --reference gone.csv", "In the reference"),
         ("new.csv --reference old.csv --label nope", "In the new rows"),
-        ("old.csv --settings gone.json", "cannot be opened"),
+        ("old.csv --settings gone.json", "In the settings: There is no file"),
         ("old.csv --settings new.csv", "not a calibad settings file"),
         ("old.csv -o ./old.csv", "is an input"),
         ("new.csv --reference old.csv --report old.csv", "is an input"),
@@ -192,3 +195,75 @@ def test_a_columns_name_never_brings_a_hint_about_a_flag(name, tmp_path, capsys)
     pumps().to_csv(tmp_path / "pumps.csv", index=False)
     assert main(["score", str(tmp_path / "pumps.csv"), "--columns", name]) == 2
     assert "--" not in capsys.readouterr().err
+
+
+def started(*words, unbuffered="1", before="", **streams):
+    """The command in a process of its own, after some Python of the test's."""
+    code = f"{before}\nfrom calibad_core.cli import main\nraise SystemExit(main())"
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", code, "score", *words, *FLAGS]
+    return subprocess.Popen(command, env=environment, **{"stderr": subprocess.PIPE, **streams})
+
+
+@needs_posix
+@pytest.mark.parametrize("unbuffered", ["1", ""])
+def test_a_short_write_fails(unbuffered):
+    limit = "import resource as r, sys; sys.dont_write_bytecode = True; r.setrlimit(1, (999, 999))"
+    with (
+        open("out.csv", "wb") as out,
+        started("old.csv", unbuffered=unbuffered, before=limit, stdout=out) as process,
+    ):
+        error = process.stderr.read()
+    assert (process.returncode, error.count(b"\n")) == (2, 1)
+    assert b"Cannot write standard output" in error
+
+
+def test_the_report_outlives_a_closed_pipe():
+    pumps(20_000).to_csv("big.csv", index=False)
+    with started("big.csv", "--report", "r.html", stdout=subprocess.PIPE) as process:
+        process.stdout.read(1000)
+        process.stdout.close()
+    assert process.returncode == 141
+    assert b"of 20,000 rows" in files()["r.html"]
+
+
+@needs_posix
+def test_a_request_to_stop_leaves_no_draft(monkeypatch):
+    def stopped(_):
+        yield b"half"
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("calibad_core.cli.score.csv_chunks", stopped)
+    before = files()
+    with pytest.raises(SystemExit, match="143"):
+        main(["score", "old.csv", "-o", "new.csv", "--save-settings", "s.json", *FLAGS])
+    assert files() == before
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_a_mistyped_name_is_reported_before_the_libraries_load():
+    with started("olf.csv", before="import sys; sys.modules['numpy'] = None") as process:
+        assert b"Did you mean 'old.csv'?" in process.stderr.read()
+    assert process.returncode == 2
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_on_a_terminal_only_and_is_wiped(is_terminal, capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    assert main(["score", "old.csv", "-o", "out.csv"]) == 0
+    error = capsys.readouterr().err
+    assert bool(re.match(r"\r.+… 0 s.*\r +\rRead 'old.csv'", error)) == is_terminal
+    assert ("\r" in error) == is_terminal
+
+
+def test_a_doubt_about_reading_names_its_flag(score):
+    pumps().assign(site="Côte").to_csv("west.csv", index=False, encoding="cp1252")
+    assert "choose the encoding. (--encoding)" in score("west.csv")[1]
+    assert "(--reference-encoding)" in score("new.csv", "--reference", "west.csv")[1]
+    assert "encoding" not in score("west.csv", "--encoding", "cp1252")[1]
+
+
+def test_a_marker_comes_with_its_flag(score):
+    pumps().assign(flow=lambda x: x["flow"].astype(str).where(x.index < 40, "MM")).to_csv("mm.csv")
+    assert "--missing=MM" in score("mm.csv", "--columns", "flow")[1]

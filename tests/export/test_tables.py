@@ -41,7 +41,7 @@ def test_cells_read_back(cells, number):
 
 
 def test_typed_columns_and_their_gaps_across_chunks(monkeypatch):
-    monkeypatch.setattr(spreadsheet, "_ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(spreadsheet, "_CELLS_AT_ONCE", 1)
     frame = pd.DataFrame(
         {
             "id": pd.array([2**62 + 1, None], "int64[pyarrow]"),

@@ -11,6 +11,7 @@ from calibad_core.data.dataset import (
     select,
     table_from_frame,
 )
+from calibad_core.data.screening import suspected_codes
 from calibad_core.errors import CalibadError
 
 N = 200
@@ -34,6 +35,29 @@ def test_defaults_pass_over_what_is_not_a_measurement():
     assert default_columns(table(**clutter, x=X, y=Y, z=X + Y)) == ("x", "y")
 
 
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("a", 1990 + np.arange(N) // 12),
+        ("a", 1990 + np.arange(N) / 12),
+        ("a", np.random.default_rng(0).integers(1950, 2020, N)),
+        ("a", np.arange(N) % 12 + 1),
+        ("a", np.random.default_rng(0).permutation(np.arange(N) % 8)),
+        ("a", np.cumsum(np.random.default_rng(0).integers(1, 50, N))),
+        ("Serial no.", np.random.default_rng(0).integers(10**6, size=N)),
+        ("plot", np.random.default_rng(0).integers(30, size=N)),
+        ("Time (s)", np.arange(N) / 10),
+    ],
+)
+def test_years_months_serials_and_plots_are_no_measurements(name, values):
+    assert default_columns(table(**{name: values}, x=X, y=Y)) == ("x", "y")
+
+
+@pytest.mark.parametrize("name", ["Mn", "time", "visits per day"])
+def test_a_name_alone_does_not_make_a_measurement_a_date(name):
+    assert default_columns(table(**{name: X}, age=np.round(40 + 9 * Y), z=Y)) == (name, "age")
+
+
 def test_unusable_rows_are_kept_counted_and_explained():
     x, y = X.copy(), Y.copy()
     x[[1, 2]], y[2] = np.nan, np.inf
@@ -53,12 +77,54 @@ def test_a_log_scale_is_offered_and_applied():
     assert np.array_equal(select(table(x=X), Selection(log=("x",))).usable, X > 0)
 
 
-@pytest.mark.parametrize("code", [-999, 999, -9.99, 9999.9])
+@pytest.mark.parametrize("code", [-999, 999, -9.99, 9999.9, -200, 7999, 1e30])
 def test_missing_codes_are_named_but_not_dropped(code):
     data = select(table(x=np.r_[X, [code] * 3]))
     assert data.suspected_missing == {"x": (str(code),)}
     assert str(code) in data.warnings[0]
     assert data.usable.all()
+
+
+@pytest.mark.parametrize(
+    ("readings", "codes"),
+    [
+        (X, [-7999, 7999]),
+        (X, [-9999, -9998]),
+        (np.round(300 * np.exp(X)), [-200]),
+        (np.round(30 + 4 * X), [0]),
+        (np.round(X) + 4, [99]),
+    ],
+)
+def test_codes_are_known_by_how_they_repeat_and_stand_off(readings, codes):
+    found = select(table(x=np.r_[readings, codes * 15])).suspected_missing
+    assert found == {"x": tuple(map(str, codes))}
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda random: random.normal(size=N).round(1),
+        lambda random: random.poisson(2, N),
+        lambda random: random.lognormal(2, 1, N).round(),
+        lambda random: random.normal(10, 1, N) * (random.random(N) < 0.3),
+        lambda random: random.normal(size=N).clip(-1, 1),
+        lambda random: random.choice([0, 100], N),
+    ],
+)
+def test_ordinary_ties_are_seldom_suspected(draw):
+    assert sum(bool(suspected_codes(draw(np.random.default_rng(i)))) for i in range(200)) <= 4
+
+
+@pytest.mark.parametrize("readings", [15, 3])
+def test_a_marker_that_fills_a_column_is_named(readings):
+    marked = table(wave=np.where(np.arange(N) < readings, X.astype(str), "MM"))
+    if readings < 10:
+        with pytest.raises(CalibadError, match="has 'MM' in 197 rows") as caught:
+            select(marked)
+        assert caught.value.settings == ("missing",)
+    else:
+        assert len(select(marked).X) == readings
+        assert select(marked).suspected_missing == {"wave": ("MM",)}
 
 
 def test_a_price_of_999_among_others_like_it_is_no_code():

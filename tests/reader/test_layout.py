@@ -106,7 +106,7 @@ def test_lines_count_the_breaks_inside_quoted_cells():
 def test_an_unclosed_quote_does_not_swallow_the_file():
     table = read('name,x\n"site,0.5\n' + NAMED)
     assert values(table, "x") == [0.5, *X]
-    assert any("quotation marks" in sentence for sentence in table.decisions)
+    assert "quotation marks on line 2" in table.doubts[0].text
 
 
 def test_a_row_with_a_separator_too_many_is_kept_but_not_read():

@@ -1,6 +1,7 @@
 """Any bytes give a table or a clear error, and any dialect reads back what was written."""
 
 import csv
+import gzip
 import io
 from contextlib import suppress
 
@@ -53,6 +54,8 @@ def use(data):
     | st.lists(scraps, max_size=4).map(lambda parts: "\n".join(parts * 3))
     | damaged(saved(pd.DataFrame.to_parquet))
     | damaged(saved(pd.DataFrame.to_excel))
+    | damaged(gzip.compress(b"x,y\n1,2\n3,4\n", mtime=0))
+    | damaged(b'[{"x": 1, "y": {"z": [2]}}, {"x": 2.5}]')
 )
 def test_any_bytes_give_a_table_or_a_one_line_error(data):
     message = ""

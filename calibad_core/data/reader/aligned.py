@@ -4,36 +4,34 @@ import re
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from calibad_core.data.reader.patterns import DATE, Kind, kind_of
-from calibad_core.data.reader.records import Records
+from calibad_core.data.reader.patterns import COMMENT, Kind, kind_of
+from calibad_core.data.reader.records import Numbered
 
-_SAMPLE = 1000
-_LONGEST_LINE = 4000
+_SAMPLE, _LONGEST_LINE = 1000, 4000
 
 
-def realign(lines: pa.Array, records: Records) -> Records:
-    """Cut by position if splitting at every space gave uneven rows and the text is lined up."""
-    is_comment = pc.match_substring_regex(lines, r"^\s*#").to_numpy(zero_copy_only=False)
-    lengths = records.lengths[(records.reach > 0) & ~is_comment[records.lines - 1]]
-    if len(np.unique(lengths)) <= 1 or len(records.lines) != len(lines):
-        return records
-    start = lines[:_SAMPLE].to_pylist()
-    body = [
-        line
-        for line in start[len(start) // 4 :]
-        if any(kind_of(word) is Kind.VALUE for word in line.split())
-    ]
+def realign(lines: list[str], records: Numbered) -> Numbered:
+    """If the text is lined up, cut by position wherever splitting at every space may mislead."""
+    body = [x.rstrip() for x in lines[:_SAMPLE] if _has_value(x) and not re.match(COMMENT, x)]
+    body = body[len(body) // 4 :]
     # Padding is the sign of alignment: single spaces can line up by chance.
     if not any("  " in line for line in body) or max(map(len, body)) > _LONGEST_LINE:
         return records
     spans = _spans(body)
-    if len(spans) < 2 or len(spans) < np.median([len(re.split(r" {2,}", x.strip())) for x in body]):
+    if len(spans) < max(np.median([len(re.split(r" {2,}", x.strip())) for x in body]), 2):
         return records
-    rows = [_cut(line, spans) for line in lines.to_pylist()]
-    return Records.of(rows, range(1, len(rows) + 1))
+    is_even = all(len(line.split()) == len(spans) for line in body)
+    return (
+        (line, cells)
+        if is_even and len(cells) == len(spans) and (line > _SAMPLE or _has_value(lines[line - 1]))
+        else (line, _cut(lines[line - 1], spans) or cells)
+        for line, cells in records
+    )
+
+
+def _has_value(line: str) -> bool:
+    return any(kind_of(word).is_value for word in line.split())
 
 
 def _spans(body: list[str]) -> list[tuple[int, int]]:
@@ -45,25 +43,31 @@ def _spans(body: list[str]) -> list[tuple[int, int]]:
     merged = spans[:1]
     for (_, previous_end), (start, end) in pairwise(spans):
         # The second word of a name, or the time after a date, is no column of its own.
-        joined = [line[merged[-1][0] : end].strip() for line in body]
-        parts = (x for line in body for x in (line[merged[-1][0] : previous_end], line[start:end]))
-        is_one = all(re.fullmatch(DATE, cell) for cell in joined if cell) or not any(
-            kind_of(part) is Kind.VALUE for part in parts
-        )
-        if start - previous_end == 1 and is_one:
-            merged[-1] = (merged[-1][0], end)
+        left = merged[-1][0]
+        is_date = all(kind_of(line[left:end]) in (Kind.DATE, Kind.GAP) for line in body)
+        parts = (x for line in body for x in (line[left:previous_end], line[start:end]))
+        if start - previous_end == 1 and (is_date or not any(kind_of(x).is_value for x in parts)):
+            merged[-1] = (left, end)
         else:
             merged.append((start, end))
     return merged
 
 
-def _cut(line: str, spans: list[tuple[int, int]]) -> list[str]:
-    """Give each word to the column it overlaps most, or lies nearest to."""
-    for pieces in (line.split(), re.split(r" {2,}", line.strip())):
-        if len(pieces) == len(spans) and not any(kind_of(x) is Kind.VALUE for x in pieces):
-            return pieces
+def _cut(line: str, spans: list[tuple[int, int]]) -> list[str] | None:
+    """Give each phrase, or else each word, to the column it overlaps most or lies nearest to."""
+    line, has_value = re.sub(r"^#(?= )", " ", line.rstrip()), _has_value(line)
+    if '"' in line or ("  " not in line and not has_value):
+        return None
+    phrases, words = (list(re.finditer(x, line)) for x in (r"\S+(?: \S+)*", r"\S+"))
+    starts, ends = np.array(spans).T
+    overlaps = {x: np.fmin(ends, x.end()) - np.fmax(starts, x.start()) for x in phrases + words}
+    straddling = {piece for piece in overlaps if (overlaps[piece] > 0).sum() > 1}
+    are_names = not has_value and not straddling & {*phrases}
+    is_placed = are_names and len({overlaps[x].argmax() for x in phrases}) == len(phrases)
+    for pieces in () if has_value or is_placed else (phrases, words):
+        if len(pieces) == len(spans):
+            return [piece[0] for piece in pieces]
     cells: list[list[str]] = [[] for _ in spans]
-    for word in re.finditer(r"\S+", line):
-        overlaps = [min(end, word.end()) - max(start, word.start()) for start, end in spans]
-        cells[overlaps.index(max(overlaps))].append(word[0])
-    return [" ".join(words) for words in cells]
+    for piece in phrases if are_names else words:
+        cells[overlaps[piece].argmax()].append(piece[0])
+    return None if straddling & {*words} else [" ".join(pieces) for pieces in cells]

@@ -1,110 +1,128 @@
-"""Text to records."""
+"""Text to records. The separator is the one that leaves most text as whole numbers and dates."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from calibad_core.data.reader import limits
-from calibad_core.data.reader.options import ONE_COLUMN, SPACES
-from calibad_core.data.reader.records import RECORDS, Records
-from calibad_core.errors import CalibadError
+from calibad_core.data.reader.aligned import realign
+from calibad_core.data.reader.options import ONE_COLUMN, SEPARATORS, SPACES, Doubt
+from calibad_core.data.reader.patterns import COMMENT, kind_of
+from calibad_core.data.reader.records import Numbered, Records
+from calibad_core.data.reader.table import on_lines
 
-_BATCH = 50_000
-_NUL = "\0"
-
-
-def split_lines(text: str) -> pa.Array:
-    """The lines of a text with any line ends, less the marks that editors and DOS add."""
-    text = text.replace("\ufeff", "").replace(_NUL, "").rstrip("\x1a")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    limits.ROWS.check(text.count("\n") - limits.SPARE_LINES)
-    whole = pa.array([text.removesuffix("\n").encode(errors="replace")], pa.large_string())
-    return pc.split_pattern(whole, "\n").values
+_SAMPLE_LINES, _SAMPLE_BYTES = 400, 50_000
 
 
-def split_cells(lines: pa.Array, separator: str) -> tuple[Records, list[str]]:
-    """The records in these lines, and a sentence if their quotation marks had to be repaired."""
-    numbers = np.arange(1, len(lines) + 1)
+def read_delimited(text: str, mark: str | None, pasted: bool) -> tuple[Records, str, list[Doubt]]:
+    """The records, their separator, and doubts about quotation marks."""
+    # Editors and DOS add these marks.
+    text = text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a").replace("\r\r\n", "\n")
+    limits.ROWS.check(max(text.count("\n"), text.count("\r")) - limits.SPARE_LINES)
+    lines, unpaired = _lines(text), list[int]()
+    mark = mark or _find_separator(lines, pasted)
+    numbered = _split(lines, mark, unpaired)
+    records = Records.of(realign(lines, numbered) if mark == SPACES else numbered)
+    # Two stray marks make one cell of the rows between them, each as full as the whole record.
+    inside = np.setdiff1d(np.arange(1, len(lines) + 1), records.lines, assume_unique=True)
+    widths = records.lengths[np.searchsorted(records.lines, inside) - 1].tolist()
+    pairs = zip(inside.tolist(), widths, strict=True)
+    doubts = {
+        "The quotation marks on {} do not pair up, so they are ignored.": [
+            line for line in unpaired if not re.match(COMMENT, lines[line - 1])
+        ],
+        "Quotation marks make {} part of the row above. If those are rows, take the marks out.": [
+            line for line, width in pairs if lines[line - 1].count(mark) + 1 >= width
+        ],
+    }
+    return records, mark, [Doubt(text.format(on_lines(at))) for text, at in doubts.items() if at]
+
+
+def _lines(text: str) -> list[str]:
+    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8").readlines()
+
+
+def _split(lines: list[str], separator: str, unpaired: list[int]) -> Numbered:
+    """A line whose quotation marks do not pair up is one record, and is added to ``unpaired``."""
     # Text holds no NUL by now, so splitting at NUL leaves one column.
-    delimiter = _NUL if separator == ONE_COLUMN else separator
-    if separator == SPACES:
-        lines = _without_padding(lines)
-    else:
-        lines = _without_needless_quotes(lines, delimiter)
-    if not pc.any(pc.match_substring(lines, '"')).as_py():
-        if separator == SPACES:
-            return Records(pc.ascii_split_whitespace(lines), numbers), []
-        limits.CELLS.check(pc.sum(pc.count_substring(lines, delimiter)).as_py())
-        return Records(pc.split_pattern(lines, delimiter), numbers), []
-    try:
-        return _collect(_quoted_records(lines, delimiter)), []
-    except csv.Error:
-        repaired = "Some quotation marks do not pair up, so each line was read as one row."
-        return _collect(_line_records(lines, delimiter)), [repaired]
-
-
-def declared_separator(first_line: str) -> str | None:
-    """The separator named by a first line such as `sep=;`, which Excel obeys."""
-    declared = re.match(r'(?i)"?sep=([^"\w])', first_line)
-    return declared[1] if declared else None
-
-
-def _without_padding(lines: pa.Array) -> pa.Array:
-    """Trim the lines and turn tabs into spaces, except inside quoted cells."""
-    if not pc.any(pc.match_substring(lines, '"')).as_py():
-        return pc.utf8_trim_whitespace(lines)
-    text = re.sub(r'(?m)("[^"]*")|^[ \t]+|[ \t]+$', r"\1", "\n".join(_each(lines)))
-    return split_lines(re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", text) + "\n")
-
-
-def _without_needless_quotes(lines: pa.Array, delimiter: str) -> pa.Array:
-    """Drop the quotation marks if none of them protects anything, so that Arrow can split."""
-    quoted = lines.filter(pc.match_substring(lines, '"'))
-    mark = f"\\x{{{ord(delimiter):x}}}"
-    cell = f'(?:"[^"{mark}]*"|[^"{mark}]*)'
-    if pc.all(pc.match_substring_regex(quoted, f"^{cell}(?:{mark}{cell})*$")).as_py():
-        return pc.replace_substring(lines, '"', "")
-    return lines
-
-
-def _each(lines: pa.Array) -> Iterator[str]:
-    for start in range(0, len(lines), _BATCH):
-        yield from lines[start : start + _BATCH].to_pylist()
-
-
-def _quoted_records(lines: pa.Array, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    ended = (line + "\n" for line in _each(lines))
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-    start = 1
-    for record in reader:
-        yield start, record
-        start = reader.line_num + 1
-
-
-def _line_records(lines: pa.Array, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(_each(lines), start=1):
-        if line.count('"') % 2:
-            yield number, line.split(delimiter)
-            continue
+    mark, done = "\0" if separator == ONE_COLUMN else separator, 0
+    if separator == SPACES:  # Trim the lines and turn tabs into spaces, except in quoted cells.
+        text = re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", "".join(lines))
+        lines = _lines(re.sub(r'(?m)("[^"]*")| +$|^ +', r"\1", text) + "\n")[: len(lines)]
+    is_escaped = re.search(rf'\\"(?:[^"\n{re.escape(mark)}]|"(?!"))', "".join(lines[:1000]))
+    dialect: dict = {"delimiter": mark, "escapechar": "\\" if is_escaped else None, "strict": True}
+    while done < len(lines):
+        start, rest = done, map(lines.__getitem__, range(done, len(lines)))
+        reader = csv.reader(rest, skipinitialspace=True, **dialect)
         try:
-            yield number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            for record in reader:
+                yield done + 1, record
+                done = start + reader.line_num
         except csv.Error:
-            raise CalibadError(
-                f"Line {number:,} has a cell too long for a table. Check that this is a CSV file."
-            ) from None
+            unpaired.append(done := done + 1)
+            yield done, [cell.strip('" \n') for cell in lines[done - 1].split(mark)]
 
 
-def _collect(records: Iterable[tuple[int, list[str]]]) -> Records:
-    """Pack records in batches, as millions of Python strings would take gigabytes."""
-    records = iter(records)
-    batches, lines = [], []
-    while batch := list(islice(records, _BATCH)):
-        lines.append(np.array([line for line, _ in batch]))
-        batches.append(pa.array([cells for _, cells in batch], RECORDS))
-    return Records(pa.concat_arrays(batches), np.concatenate(lines))
+class _Trial(NamedTuple):
+    """What one separator makes of the first lines."""
+
+    separator: str
+    width: int
+    even_share: float
+    value_characters: int
+    has_header: bool
+    quotes_pair_up: bool
+    is_plain: bool  # Every row has at most one cell, its name, that is not a value.
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        # Any prose splits at spaces, so a line of words is weaker evidence there.
+        bonus = (2 if self.separator == SPACES else 4) if self.has_header else 1
+        return self.value_characters * bonus / (1 if self.quotes_pair_up else 4), self.even_share
+
+
+def _find_separator(lines: list[str], pasted: bool) -> str:
+    filled = [line[:_SAMPLE_BYTES] for line in lines[: 10 * _SAMPLE_LINES] if line.strip()]
+    if not filled:
+        return ","
+    if declared := re.match(r'(?i)"?sep=([^"\w\n])', lines[0]):  # Excel obeys such a line.
+        return declared[1]
+    plain = [line for line in filled if not re.match(COMMENT, line)]
+    # If next to nothing is left, the marks begin the names of rows.
+    sample = (plain if len(plain) > 2 else filled)[:_SAMPLE_LINES]
+    sample = sample[: max(int(np.searchsorted(np.cumsum([*map(len, sample)]), _SAMPLE_BYTES)), 5)]
+    *trials, whole = (_try(sample, separator) for separator in SEPARATORS)
+    trials = [trial for trial in trials if trial.width > 1]
+    if any(t.has_header and t.quotes_pair_up and t.separator != SPACES for t in trials):
+        trials = [trial for trial in trials if trial.separator != SPACES or trial.has_header]
+    if not trials:
+        return ONE_COLUMN
+    best = max(trials, key=lambda trial: trial.merit)
+    if best.separator == SPACES:
+        # Spaces also occur inside cells, so a mark that divides every line is believed first.
+        marks = [t for t in trials if t.separator != SPACES and t.even_share >= best.even_share]
+        marks = [t for t in marks if t.value_characters and t.quotes_pair_up]
+        marks = [t for t in marks if t.has_header or t.separator != "," or not best.is_plain]
+        best = max(marks, key=lambda trial: trial.merit, default=best)
+    # "1,5" is one number under a one-word header, and when it comes from a spreadsheet.
+    is_table = best.has_header or (best.even_share == 1 and not (pasted and best.separator == ","))
+    is_one = whole.value_characters > best.value_characters and not is_table
+    return ONE_COLUMN if is_one else best.separator
+
+
+def _try(sample: list[str], separator: str) -> _Trial:
+    unpaired: list[int] = []
+    rows = [cells for _, cells in _split(sample, separator, unpaired)]
+    width = mode(map(len, rows[len(rows) // 2 :]))
+    split = [row for row in rows if len(row) > 1 or width == 1]
+    values = [[cell for cell in row if kind_of(cell).is_value] for row in split]
+    top = zip(split[: len(split) // 2 + 1], values, strict=False)
+    has_header = any(abs(len(row) - width) <= 1 and not found for row, found in top)
+    is_plain = all(len(found) >= max(width - 1, 2) for found in values if found)
+    even_share = sum(len(row) == width for row in rows) / len(rows)
+    characters = sum(len(cell.strip()) for row in values for cell in row)
+    return _Trial(separator, width, even_share, characters, has_header, not unpaired, is_plain)

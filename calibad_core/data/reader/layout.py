@@ -1,171 +1,194 @@
-"""Sorts the records of a file into header, data and lines left out."""
+"""Sorts the records of a file into header, data and lines left out.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+One rule covers every decision: a line that looks like data is a row, or is named in a doubt.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from calibad_core.arrays import Array
+from calibad_core.data.reader import header as naming
 from calibad_core.data.reader import limits
-from calibad_core.data.reader.footer import TOTALS, find_footer
-from calibad_core.data.reader.header import Opening, unique_names
-from calibad_core.data.reader.options import ONE_COLUMN, SPACES, ReadOptions
-from calibad_core.data.reader.patterns import MISSING
+from calibad_core.data.reader.body import Body
+from calibad_core.data.reader.options import ONE_COLUMN, SPACES, Doubt, ReadOptions
+from calibad_core.data.reader.patterns import COMMENT
 from calibad_core.data.reader.records import Records
+from calibad_core.data.reader.table import LeftOut, Table, on_lines
+from calibad_core.data.reader.totals import find_totals
 from calibad_core.errors import CalibadError
-from calibad_core.text import counted
+from calibad_core.text import counted, quoted
 
-EMPTY_FILE = "The file is empty. Choose one that holds a table."
-
-
-class LeftOut(NamedTuple):
-    """A line of the file that is neither the header nor data."""
-
-    line: int
-    reason: str
-    text: str
+_ABOVE, _OTHER_TABLE, _AGAIN = "above the table", "another table", "the header again"
+_TOTALS, _DESCRIPTION = "totals or another summary", "a description of the columns"
+_LONGEST_ASIDE = 50
 
 
-@dataclass(frozen=True)
-class Layout:
-    """`misaligned` marks the rows whose cells cannot be matched to the columns."""
-
-    cells: pd.DataFrame
-    stored: dict[str, Array]
-    lines: Array
-    misaligned: Array
-    header_line: int
-    left_out: tuple[LeftOut, ...]
-    decisions: tuple[str, ...]
-
-
-def lay_out(records: Records, options: ReadOptions) -> Layout:
+def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
     if not records.reach.any():
-        raise CalibadError(EMPTY_FILE)
+        raise CalibadError("The file is empty. Choose one that holds a table.")
     limits.COLUMNS.check(records.reach.max())
-    opening = Opening(records)
-    header = _header(opening, options.header_line)
-    names = [] if header is None else opening.names(header)
-    reasons = _reasons_to_leave_out(opening, header)
-    keep = np.ones(len(records.lines), dtype=bool)
-    keep[[*reasons, *([] if header is None else [header])]] = False
-    rows = np.flatnonzero(keep)
-    if len(rows) == 0:
+    body, given = Body(records, options.separator == SPACES), options.header_line
+    header, doubts = naming.find_header(body) if given is None else (_at_line(body, given), [])
+    repeats, others = _later_headers(body, header)
+    # Of several tables, the longest is read.
+    starts = [header or 0, *others, len(records.lines)]
+    if longest := int(np.argmax(np.diff(starts))) * (given is None):
+        header, doubts, repeats = starts[longest], [], _later_headers(body, starts[longest])[0]
+    end = starts[longest + 1]
+    reasons = dict.fromkeys(repeats, _AGAIN) | dict.fromkeys(range(end, starts[-1]), _OTHER_TABLE)
+    reasons |= _asides(body, header, end, [*repeats])
+    rows = np.setdiff1d(np.arange(end), [*reasons, -1 if header is None else header], True)
+    totals, unequal = find_totals(body, rows)
+    reasons |= dict.fromkeys(totals, _TOTALS)
+    if len(rows := np.setdiff1d(rows, [*totals], assume_unique=True)) == 0:
         raise CalibadError("The file has a header but no rows of data. Choose one with rows.")
 
-    header_line = 0 if header is None else int(records.lines[header])
-    decisions = [
-        f"The column names are on line {header_line}."
-        if header_line
-        else "There is no header, so the columns are numbered."
-    ]
-    if names and _lacks_name_for_row_names(records, rows, names):
-        names = ["", *names]
-        decisions.append("The header is one name short, so the first column is taken as row names.")
-    misaligned, remarks = _uneven_rows(
-        records, rows, len(names) or opening.width, options.separator
-    )
-
-    named = max((place for place, name in enumerate(names, start=1) if name), default=0)
-    width = max(named, int(records.reach[rows].max()))
-    limits.check_shape(len(rows), width)
-    places = dict(zip(unique_names((names + [""] * width)[:width]), range(width), strict=True))
-    joiner = options.separator if options.separator not in (None, ONE_COLUMN) else "\t"
-    return Layout(
-        cells=pd.DataFrame({name: records.column(place, rows) for name, place in places.items()}),
-        stored={name: records.stored_column(place, rows) for name, place in places.items()}
-        if records.stored is not None
-        else {},
-        lines=records.lines[rows],
-        misaligned=misaligned,
-        header_line=header_line,
-        left_out=tuple(
-            LeftOut(
-                int(records.lines[i]),
-                why,
-                str(joiner).join(records.row(i)) if records.reach[i] else "",
-            )
-            for i, why in sorted(reasons.items())
-        ),
-        decisions=(*decisions, *remarks),
-    )
-
-
-def _header(opening: Opening, line: int | None) -> int | None:
-    if line is None:
-        return opening.find_header()
-    if line == 0:
-        return None
-    found = np.flatnonzero((opening.records.lines == line) & (opening.records.reach > 0))
-    if len(found) == 0:
-        raise CalibadError(
-            f"Line {line:,} holds no column names. Choose another header line.",
-            settings=("separator", "header_line"),
-        )
-    return int(found[0])
-
-
-def _reasons_to_leave_out(opening: Opening, header: int | None) -> dict[int, str]:
-    records = opening.records
-    start = opening.first_data_row() if header is None else header + 1
-    reasons = {row: "above the table" for row in range(start) if row != header}
-    while header is not None and start <= header + 2 and opening.is_units(start):
-        reasons[start] = "units or a rule under the header"
-        start += 1
-
-    rows = np.arange(start, len(records.lines))
-    first = records.column(0, rows).str.strip()
-    is_alone = records.reach[rows] == 1
-    is_comment = first.str.match(r"#( |$)|```") | (is_alone & first.str.match("#|//"))
-    for row in rows[is_comment.to_numpy()][~first[is_comment].str.fullmatch(MISSING)].tolist():
-        reasons[row] = "a comment"
-    for row in rows[first.str.fullmatch(r"(?i)sub[ -]?totals?\b.*").to_numpy()].tolist():
-        reasons[row] = TOTALS
+    line, names, where = 0, [""] * body.width, "There is no header, so the columns are numbered."
     if header is not None:
-        names = records.row(header)
-        suspects = rows[
-            (first == names[0]).to_numpy() & (records.reach[rows] == records.reach[header])
-        ]
-        for place, name in enumerate(names):
-            suspects = suspects[(records.column(place, suspects).str.strip() == name).to_numpy()]
-        reasons |= dict.fromkeys(suspects.tolist(), "the header again")
+        line = int(records.lines[header])
+        names, assumed = naming.lined_up(body, naming.with_groups(body, header), rows)
+        where = f"The column names are on line {line}."
+        doubts += [Doubt(f"The header on line {line} {assumed}.")] * bool(assumed)
+        if given is None and body[header].values:
+            doubt = f"Line {line} is taken as the column names, though it holds numbers."
+            doubts.append(
+                Doubt(f"{doubt} If it is a row, set the header line to 0.", "header_line")
+            )
+    settled = {row for row, why in reasons.items() if totals.get(row) or (given and why == _ABOVE)}
+    doubts += _lost(body, {row: reasons[row] for row in sorted(reasons.keys() - settled)}) + unequal
+    joiner = str(options.separator) if options.separator not in (None, ONE_COLUMN) else "\t"
+    left_out = tuple(
+        LeftOut(int(records.lines[i]), why, "" if why == "empty" else joiner.join(records.row(i)))
+        for i, why in sorted(reasons.items())
+    )
+    misaligned, uneven = _uneven_rows(body, rows, len(names))
+    cells, stored = _columns(records, rows, names, repeats)
+    used, account = replace(options, header_line=line), ((where, *uneven), stored, misaligned)
+    return Table(name, cells, records.lines[rows], used, left_out, (), *account, (*doubts,))
 
-    # In a file of one column, a blank line between values is an empty cell.
-    is_blank = records.reach == 0
-    if opening.width == 1 and is_blank[rows].sum() < len(rows) / 3:
-        filled = np.flatnonzero(~is_blank[start:]) + start
-        is_blank[filled[0] : filled[-1]] = False
-    reasons |= dict.fromkeys(np.flatnonzero(is_blank).tolist(), "empty")
-    rows = rows[~np.isin(rows, list(reasons))]
-    return reasons | find_footer(records, rows, opening.value_columns)
+
+def _at_line(body: Body, line: int) -> int | None:
+    found = body.filled[body.records.lines[body.filled] == line].tolist()
+    if line and not found:
+        message = f"Line {line:,} holds no column names. Choose another header line."
+        raise CalibadError(message, settings=("separator", "header_line"))
+    return found[0] if line else None
 
 
-def _lacks_name_for_row_names(records: Records, rows: Array, names: list[str]) -> bool:
-    width = len(names) + 1
-    if records.stored is not None or (records.lengths[rows] != width).any():
+def _later_headers(body: Body, header: int | None) -> tuple[dict[int, list[int]], list[int]]:
+    """Lines that repeat the header, with the new place of each name; and other tables' headers."""
+    names = [] if header is None else naming.written_names(body, header)
+    known, rows = set(names) - {""}, body.filled[body.filled > (header or 0)]
+    cells = body.records.column(max(body.kinds, default=0), rows).str.strip()
+    words = cells[cells.str.match(r"[^0-9.,+-]") & bool(body.kinds)]
+    # A word that fills much of a column marks gaps, and there is no need to look at each.
+    rare = words.index[words.map(words.value_counts()) < _LONGEST_ASIDE][: 20 * _LONGEST_ASIDE]
+    is_known = cells.isin(known) | body.records.labels.iloc[rows].isin(known).to_numpy()
+    repeats, others = {}, []
+    for at in sorted({*np.flatnonzero(is_known).tolist(), *rare}):
+        again = naming.written_names(body, row := int(rows[at]))
+        found = [name for name in again if name]
+        is_subset = len(known & {*found}) == len(found) > len(known) / 2 and not body.is_data(row)
+        if again == names or is_subset:
+            order = [again.index(x) if x in found else len(again) for x in names]
+            repeats[row] = [] if again == names else order
+        elif _starts_a_table(body, row, rows[:at][-_LONGEST_ASIDE:], rows[at + 1 : at + 4], known):
+            others.append(row)
+    return repeats, others
+
+
+def _starts_a_table(body: Body, row: int, above: Array, below: Array, known: set[str]) -> bool:
+    line = body[row]
+    is_names = line.words and not (line.values or line.is_comment) and body.records.reach[row] > 1
+    if not is_names or body.is_spoilt(row) or body.is_units(row):
         return False
-    return bool((records.reach[rows] == width).mean() > 0.5 and records.column(0, rows).is_unique)
+    if not (data := [x for x in above if body[x].values]) or not any(body[x].values for x in below):
+        return False
+    is_telling = len(set(line.words)) == len(line.words) > 1 or known & {*line.cells}
+    # A few lines of "key, value" are a small table too, whose numbers are unlike the body's.
+    is_details = len(above) < _LONGEST_ASIDE / 2 and not line.misfit and body.is_out_of_range(data)
+    return bool(is_telling and row - 1 not in data and not line.is_prose) or is_details
 
 
-def _uneven_rows(
-    records: Records, rows: Array, width: int, separator: str | None
-) -> tuple[Array, list[str]]:
+def _asides(body: Body, header: int | None, end: int, repeats: list[int]) -> dict[int, str]:
+    """Lines before ``end`` that are no rows: the preamble, units, comments, notes and blanks."""
+    records, reach = body.records, body.records.reach
+    could_be_rows = (x for x in map(int, body.filled) if _could_be_a_row(body, x))
+    start = int(next(could_be_rows, body.filled[0])) if header is None else header + 1
+    reasons = dict.fromkeys(range(start - (header is not None)), _ABOVE)
+    for top in [] if header is None else [header, *repeats]:
+        for row in range(top + 1, min(top + 4, end)):
+            is_text = len({*body[row].words}) > 1 and not (body[row].values or body.is_spoilt(row))
+            if not (is_text or body.is_units(row)):
+                break
+            reasons[row] = (
+                "units or a rule under the header" if body.is_units(row) else _DESCRIPTION
+            )
+    marked = (labels := records.labels[start:end])[labels.str.match(COMMENT)]
+    marked = marked.index[~marked.str[:1].isin(body.initials)].tolist()
+    reasons |= {row: "a comment" for row in marked if body[row].is_comment}
+    filled = body.filled[(body.filled >= start) & (body.filled < end)]
+    for row in filled[:0:-1][:_LONGEST_ASIDE].tolist():
+        line = body[row]
+        is_lone = reach[row] == 1 < body.width and (line.misfit or reach[row - 1] == 0)
+        is_text = line.is_prose or bool(is_lone and not line.values and body.kinds)
+        if row not in reasons and (not is_text or body.is_named_like_a_row(row)):
+            break
+        reasons[row], filled = reasons.get(row, "a note under the table"), filled[:-1]
+    is_blank = reach == 0
+    # In a file of one column, a blank line between values is an empty cell.
+    if body.width == 1 and len(filled) and len(filled) > 2 / 3 * (filled[-1] - filled[0]):
+        is_blank[filled[0] : filled[-1]] = False
+    return reasons | dict.fromkeys(np.flatnonzero(is_blank).tolist(), "empty")
+
+
+def _could_be_a_row(body: Body, row: int) -> bool:
+    is_full = body.records.reach[row] == body.width and not body[row].is_prose
+    return body.is_data(row) or (is_full and not body[row].is_comment)
+
+
+def _lost(body: Body, reasons: dict[int, str]) -> list[Doubt]:
+    """For each reason, a doubt about the lines left out that could have been rows."""
+    lost: dict[str, list[int]] = {}
+    for row, why in reasons.items():
+        is_rowlike = body.is_data(row) or (body[row].values and not body[row].misfit)
+        is_caption = body[row].is_prose or body.records.reach[row] <= body.width / 2
+        if why in (_TOTALS, _DESCRIPTION) or (is_rowlike and not is_caption and why != _AGAIN):
+            lost.setdefault(why, []).append(row)
+    doubts = []
+    for why, rows in lost.items():
+        lines, first = body.records.lines[rows].tolist(), " ".join(body[rows[0]].cells)
+        text = f"Left out {on_lines(lines)}, which could be data ({quoted(first)}), as {why}."
+        remedy = " If the file holds two tables, the header line chooses which one is read."
+        is_table = why in (_ABOVE, _OTHER_TABLE)
+        doubts.append(Doubt(text + remedy, "header_line") if is_table else Doubt(text))
+    return doubts
+
+
+def _uneven_rows(body: Body, rows: Array, width: int) -> tuple[Array, list[str]]:
     """Rows with a separator too many may have shifted; so may short rows set out with spaces."""
-    if records.stored is not None:
-        return np.zeros(len(rows), dtype=bool), []
-    short = records.lengths[rows] < width
-    misaligned = records.reach[rows] > width
-    if separator == SPACES:
-        misaligned, short = misaligned | short, np.zeros_like(short)
-    short &= records.reach[rows] > 0
-    outcomes = [
-        (misaligned, f"Not matching the {counted(width, 'column')}, so kept but not scored"),
-        (short, "Ending early, so the last cells are taken as empty"),
-    ]
-    return misaligned, [
-        f"{outcome}: {counted(int(where.sum()), 'row')}, "
-        f"first on line {records.lines[rows[where][0]]:,}."
-        for where, outcome in outcomes
-        if where.any()
-    ]
+    lengths, reach = body.records.lengths[rows], body.records.reach[rows]
+    short = (lengths < min(width, body.width)) & (reach > 0)
+    misaligned = (reach > width) | (short & body.is_spaced)
+    outcomes = {
+        f"Not matching the {counted(width, 'column')}, so kept but not scored": misaligned,
+        "Ending early, so the last cells are taken as empty": short & ~misaligned,
+    }
+    lines = {outcome: body.records.lines[rows[at]].tolist() for outcome, at in outcomes.items()}
+    return misaligned, [f"{outcome}: {on_lines(x)}." for outcome, x in lines.items() if x]
+
+
+def _columns(
+    records: Records, rows: Array, names: list[str], repeats: dict[int, list[int]]
+) -> tuple[pd.DataFrame, dict[str, Array]]:
+    """Under a repeated header, cells are matched to the columns by name."""
+    width = max([int(records.reach[rows].max()), *(i + 1 for i, x in enumerate(names) if x)])
+    limits.check_shape(len(rows), width)
+    orders = np.array([[*x, *range(len(x), width)][:width] for x in ([], *repeats.values())])
+    block = np.searchsorted([*repeats], rows) if repeats else 0
+    places = dict(zip(naming.unique_names((names + [""] * width)[:width]), orders.T, strict=True))
+    cells = pd.DataFrame({name: records.column(at[block], rows) for name, at in places.items()})
+    typed = places.items() if records.stored is not None else ()
+    return cells, {name: records.stored_column(at[block], rows) for name, at in typed}

@@ -1,14 +1,15 @@
-"""Sizes beyond which a file is refused rather than left to exhaust the computer."""
+"""Refuses files that are damaged, or so large that they would exhaust the computer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from calibad_core.errors import CalibadError
 
 MEGABYTE = 2**20
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     most: int
     unit: str
 
@@ -22,15 +23,25 @@ class Limit:
 
 FILE_SIZE = Limit(200, "MB")
 UNPACKED_SIZE = Limit(1000, "MB once unpacked")
+PACKED_FILE_SIZE = Limit(FILE_SIZE.most, "MB once unpacked")
 ROWS = Limit(5_000_000, "rows")
 COLUMNS = Limit(2000, "columns")
 CELLS = Limit(100_000_000, "cells")
-
-# Lines that are not rows (titles, headers, footers) get this much room before rows are counted.
-SPARE_LINES = 1000
+SPARE_LINES = 1000  # Room for titles, headers and footers before rows are counted.
 
 
 def check_shape(rows: int, columns: int) -> None:
     ROWS.check(rows)
     COLUMNS.check(columns)
     CELLS.check(rows * columns)
+
+
+@contextmanager
+def unless_damaged(message: str) -> Iterator[None]:
+    """Each library fails in its own ways, and a panic in Rust is not even an Exception."""
+    try:
+        yield
+    except (CalibadError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise CalibadError(message) from error

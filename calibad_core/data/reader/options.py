@@ -1,12 +1,13 @@
-"""The reader's decisions that a person may take instead."""
+"""The reader's decisions that a person may take instead, and its doubts about them."""
 
 import codecs
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from calibad_core.data.reader.limits import unless_damaged
 from calibad_core.errors import CalibadError
 
-SPACES = " "
-ONE_COLUMN = "none"
+SPACES, ONE_COLUMN = " ", "none"
 SEPARATORS = {
     "\t": "tabs",
     ";": "semicolons",
@@ -16,6 +17,13 @@ SEPARATORS = {
     ONE_COLUMN: "nothing (one column)",
 }
 _SPELT_OUT = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "space": SPACES}
+
+
+class Doubt(NamedTuple):
+    """A warning about how a table was read, and the option that would settle it."""
+
+    text: str
+    setting: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,23 +48,15 @@ class ReadOptions:
         object.__setattr__(self, "missing", tuple(str(code).strip() for code in codes))
         if self.separator is not None:
             object.__setattr__(self, "separator", _checked_separator(str(self.separator)))
-        if self.header_line is not None and (
-            type(self.header_line) is not int or self.header_line < 0
-        ):
-            raise CalibadError(
-                f"The header line is {self.header_line!r}. Give a line number, or 0 for no header."
-            )
+        if (line := self.header_line) is not None and (type(line) is not int or line < 0):
+            raise CalibadError(f"The header line is {line!r}. Give a line number, or 0 for none.")
         if self.decimal not in (None, ".", ","):
             raise CalibadError(f"The decimal mark is {self.decimal!r}. Choose '.' or ','.")
         if self.day_first not in (None, True, False):
             raise CalibadError(f"Day first is {self.day_first!r}. Choose true or false.")
-        if self.encoding is not None:
-            try:
-                codecs.lookup(self.encoding)
-            except (LookupError, TypeError, ValueError):
-                raise CalibadError(
-                    f"The encoding {self.encoding!r} is unknown. Try utf-8, cp1252 or utf-16."
-                ) from None
+        unknown = f"The encoding {self.encoding!r} is unknown. Try utf-8, cp1252 or utf-16."
+        with unless_damaged(unknown):
+            codecs.lookup("utf-8" if self.encoding is None else self.encoding)
 
 
 def _checked_separator(given: str) -> str:

@@ -4,48 +4,65 @@ import re
 from enum import Enum
 
 MISSING = (
-    r"(?i)|n\.?/?a\.?|nan|nat|<na>|null|none|nil|missing|unknown|n\.?/?d\.?|\\n|[-–—*?._]+"
+    r"(?i)|n\.?/?a\.?|nan|nat|<na>|null|none|nil|missing|unknown|n\.?/?d\.?|\\n|[-–—*?._:]+"
     r"|#(?:n/a|div/0!|value!|ref!|name\?|num!|null!|#+)"
 )
 INFINITE = r"(?i)[+\-−]?(?:inf|infinity|∞)"
+COMMENT = r"[#%@]|//|```"
+UNIT = (
+    r"[(\[].*[)\]]|.*[°%µ²³$€£].{0,4}|\w{1,4}/\w{1,4}(\^?\d)?|(?i:units?|deg ?\w?|pp[mb]|pcs)"
+    r"|[kmc]?(m|g|s|l|L|W|Wh|V|A|Pa|Hz|J|N)|hPa|m?bar|psi|min|h|K|lbs?|ft|in|USD|EUR|GBP"
+    r"|#?yr|mo|dy|hr|(sec|second|minute|hour|day|year)s|sec"
+)
+FAILED_READING = r"(?i)(^|[ <>~≈≤≥])[-.]?\d|^(err(or)?|pending|tb[acd]|fail\w*|invalid|no data)$"
 
 GROUPING = " '’\u00a0\u202f\u2009"
 EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+PLAIN_NUMBER = rf"[+-]?[0-9]+(?:\.[0-9]+)?{EXPONENT}"
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|kr\.?))"
-_DIGITS = rf"[.,]?[0-9](?:[0-9.,]|[{GROUPING}][0-9]{{3}})*{EXPONENT}"
+_DIGITS = rf"(?:[0-9]+(?:(?:,[0-9][0-9])*[.,{GROUPING}][0-9]{{3}})*(?:[.,][0-9]*)?|[.,][0-9]+)"
 DRESSED_NUMBER = (
     rf"(?P<open>\(?)(?P<sign>[+-]?) ?(?P<currency>{_CURRENCY}?) ?(?P<inner>[+(-]?)"
-    rf"(?P<digits>{_DIGITS})(?P<minus>-?) ?"
-    r"(?P<suffix>(?:[^0-9\s.,;:|()/+_=-][^0-9\s,;:|()]{0,7})?)(?P<close>\)?)"
+    rf"(?P<digits>{_DIGITS}{EXPONENT})(?P<minus>-?)"
+    r"(?P<suffix> ?(?:[^0-9\s.,;:|()/+_=-][^0-9\s,;:|()]{0,7}|\([a-zA-Z]\))?)(?P<close>\)?)"
 )
 
-_TIME = r"(?:(?:T|,? +)[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]+)? ?(?:[ap]m)?"
-_ZONE = r" ?(?:z|utc|gmt|[+-][0-9]{2}:?(?:[0-9]{2})?)?)?"
+TIME = (
+    r"(?:T|,? +)(?P<time>[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]+)? ?(?:[ap]m)?"
+    r" ?(?:z|utc|gmt|[+-][0-9]{2}:?(?:[0-9]{2})?)?)"
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-DAY_AND_MONTH = r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})\b"
+YEAR_LAST = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2})"
 DATE = (
-    r"(?i)(?:[12][0-9]{3}[-/.][0-9]{1,2}[-/.][0-9]{1,2}"
-    rf"|{DAY_AND_MONTH}"
+    rf"(?i)(?:[12][0-9]{{3}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|{YEAR_LAST}"
     rf"|[0-9]{{1,2}}[ -]{_MONTH}[ -][0-9]{{2,4}}"
     rf"|{_MONTH} (?:[0-9]{{1,2}},? )?[0-9]{{4}}"
-    rf"|[12][0-9]{{3}}-(?:0[1-9]|1[0-2])|[12][0-9]{{3}}-?q[1-4]){_TIME}{_ZONE}"
+    rf"|[12][0-9]{{3}}-(?:0[1-9]|1[0-2])|[12][0-9]{{3}}-?q[1-4])(?:{TIME})?"
 )
 
 
 class Kind(Enum):
-    EMPTY = "empty"
-    MISSING = "missing"
-    VALUE = "value"
-    TEXT = "text"
+    """A gap is empty or marks no value. A lettered number has a unit or flag after it."""
+
+    GAP, TEXT, NUMBER, LETTERED, DATE = range(5)
+
+    @property
+    def is_value(self) -> bool:
+        return self not in (Kind.GAP, Kind.TEXT)
+
+
+_PLAIN, _DRESSED, _DATE = map(re.compile, (PLAIN_NUMBER, DRESSED_NUMBER, DATE))
+_GAP = re.compile(f"{MISSING}|{INFINITE.removeprefix('(?i)')}")
 
 
 def kind_of(cell: str) -> Kind:
     """A quick verdict, good enough to find the separator and the header."""
+    if _PLAIN.fullmatch(cell):
+        return Kind.NUMBER
     cell = " ".join(cell.replace("−", "-").split())
-    if not cell:
-        return Kind.EMPTY
-    if re.fullmatch(MISSING, cell) or re.fullmatch(INFINITE, cell):
-        return Kind.MISSING
-    if re.fullmatch(DRESSED_NUMBER, cell) or re.fullmatch(DATE, cell):
-        return Kind.VALUE
-    return Kind.TEXT
+    if _GAP.fullmatch(cell):
+        return Kind.GAP
+    if _DATE.fullmatch(cell):
+        return Kind.DATE
+    number = Kind.LETTERED if cell[-1].isalpha() else Kind.NUMBER
+    return number if _DRESSED.fullmatch(cell) else Kind.TEXT

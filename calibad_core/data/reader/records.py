@@ -1,6 +1,7 @@
 """A file cut into records of text cells, before anything is known about headers or numbers."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,59 +11,70 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibad_core.arrays import Array
+from calibad_core.data.reader import limits
 
-RECORDS = pa.large_list(pa.large_string())
+#: Records, each after the line on which it starts.
+Numbered = Iterator[tuple[int, list[str]]]
+_BATCH = 500_000
 
 
 @dataclass(frozen=True)
 class Records:
-    """Records of any length, and the line on which each starts.
+    """Cells end to end, the offset at which each record starts, and its line in the file.
 
-    A workbook also knows which cells are numbers: `stored` has one entry for each cell, record
-    after record, and NaN where the cell is not a number.
+    A workbook also knows which cells are numbers: `stored` is NaN for each that is not.
     """
 
-    records: pa.Array
+    cells: pa.Array
+    offsets: Array
     lines: Array
     stored: Array | None = None
 
     @classmethod
-    def of(
-        cls, rows: Sequence[Sequence[str]], lines: Sequence[int], stored: Array | None = None
-    ) -> "Records":
-        return cls(pa.array(rows, RECORDS), np.array(lines, dtype=np.int64), stored)
-
-    @cached_property
-    def _offsets(self) -> Array:
-        return self.records.offsets.to_numpy()
-
-    @cached_property
-    def _is_filled(self) -> Array:
-        trimmed = pc.utf8_trim_whitespace(self.records.values)
-        return pc.binary_length(trimmed).to_numpy() > 0
+    def of(cls, numbered: Iterable[tuple[int, list[str]]]) -> "Records":
+        """Cells are packed in batches, as millions of Python strings would take gigabytes."""
+        lines, lengths, batches, cells = array("q"), array("q", [0]), [], []
+        for line, record in numbered:
+            lines.append(line)
+            lengths.append(len(record))
+            cells += record
+            if len(cells) > _BATCH:
+                batches.append(pa.array(cells, pa.large_string()))
+                limits.CELLS.check(sum(map(len, batches)))
+                cells = []
+        batches.append(pa.array(cells, pa.large_string()))
+        return cls(pa.concat_arrays(batches), np.cumsum(lengths), np.array(lines))
 
     @cached_property
     def lengths(self) -> Array:
-        return np.diff(self._offsets)
+        return np.diff(self.offsets)
+
+    @cached_property
+    def _filled(self) -> Array:
+        return np.flatnonzero(pc.binary_length(pc.utf8_trim_whitespace(self.cells)).to_numpy())
 
     @cached_property
     def reach(self) -> Array:
         """For each record, the number of cells up to its last filled one: 0 if it is blank."""
-        filled = np.concatenate([[-1], np.flatnonzero(self._is_filled)])
-        last = filled[np.searchsorted(filled, self._offsets[1:]) - 1]
-        return np.maximum(last + 1 - self._offsets[:-1], 0)
+        last = np.r_[-1, self._filled][np.searchsorted(self._filled, self.offsets[1:])]
+        return np.maximum(last + 1 - self.offsets[:-1], 0)
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """The first filled cell of each record."""
+        first = np.r_[self._filled, len(self.cells)][np.searchsorted(self._filled, self.offsets)]
+        return self.column((first - self.offsets)[:-1], np.arange(len(self.lines))).str.strip()
 
     def row(self, index: int) -> list[str]:
-        return [cell.strip() for cell in self.records[int(index)].as_py()]
+        cells = self.cells[int(self.offsets[index]) : int(self.offsets[index + 1])]
+        return [cell.strip() for cell in cells.to_pylist()]
 
-    def column(self, position: int, rows: Array) -> pd.Series:
+    def column(self, place: int | Array, rows: Array) -> pd.Series:
         """One cell from each of these records, empty where the record is too short."""
-        cells = pa.array(self._offsets[rows] + position, mask=self.lengths[rows] <= position)
-        return pd.Series(self.records.values.take(cells).fill_null(""), dtype="str")
+        at = pa.array(self.offsets[rows] + place, mask=self.lengths[rows] <= place)
+        return pd.Series(self.cells.take(at).fill_null(""), dtype="str")
 
-    def stored_column(self, position: int, rows: Array) -> Array:
-        values = np.full(len(rows), np.nan)
-        if self.stored is not None:
-            present = self.lengths[rows] > position
-            values[present] = self.stored[self._offsets[rows[present]] + position]
-        return values
+    def stored_column(self, place: int | Array, rows: Array) -> Array:
+        stored = np.array([np.nan]) if self.stored is None else self.stored
+        at = np.minimum(self.offsets[rows] + place, len(stored) - 1)
+        return np.where(self.lengths[rows] > place, stored[at], np.nan)

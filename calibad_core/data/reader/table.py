@@ -1,8 +1,9 @@
 """A table as the file had it, with its columns read as numbers on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,20 +11,29 @@ import pandas as pd
 from calibad_core.arrays import Array
 from calibad_core.data.reader.dates import days_since_1970, read_dates
 from calibad_core.data.reader.header import tidy
-from calibad_core.data.reader.layout import LeftOut
-from calibad_core.data.reader.numbers import (
-    MARK_NAMES,
-    NumberColumn,
-    Numbers,
-    Reading,
-    read_numbers,
-)
-from calibad_core.data.reader.options import AUTOMATIC, SPACES, ReadOptions
-from calibad_core.data.reader.patterns import DATE, INFINITE, MISSING
+from calibad_core.data.reader.numbers import MARK_NAMES, Digits, Numbers
+from calibad_core.data.reader.options import AUTOMATIC, SPACES, Doubt, ReadOptions
+from calibad_core.data.reader.patterns import DATE, INFINITE, MISSING, PLAIN_NUMBER
 from calibad_core.errors import CalibadError
-from calibad_core.text import counted, quoted, suggestion
+from calibad_core.text import quoted, suggestion
 
-_SAMPLE = 500
+_SAMPLE, _CELLS_AT_ONCE, _MOST_RUNS = 500, 500_000, 8
+
+
+class LeftOut(NamedTuple):
+    """A line of the file that is neither the header nor data."""
+
+    line: int
+    reason: str
+    text: str
+
+
+def on_lines(lines: list[int]) -> str:
+    """Such as "line 3" or "lines 2–13, 40"."""
+    runs = np.split(lines, np.flatnonzero(np.diff(lines) != 1)[:_MOST_RUNS] + 1)
+    named = ", ".join(f"{x[0]}–{x[-1]}" if len(x) > 1 else f"{x[0]}" for x in runs[:_MOST_RUNS])
+    more = f" and {len(runs[-1]):,} more" if len(runs) > _MOST_RUNS else ""
+    return f"line{'s' * (len(lines) > 1)} {named}{more}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,7 @@ class Table:
 
     `options` has the sheet, header line, separator and encoding that were used. The decimal mark
     and the order of dates are judged column by column, so they stay `None` unless they were given.
+    `doubts` are the guesses that could have lost a row or misnamed a column.
     """
 
     name: str
@@ -43,7 +54,8 @@ class Table:
     _layout_decisions: tuple[str, ...] = field(default=(), repr=False)
     _stored: Mapping[str, Array] = field(default_factory=dict, repr=False)
     _misaligned: Array | None = field(default=None, repr=False)
-    _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False)
+    doubts: tuple[Doubt, ...] = field(default=(), repr=False)
+    _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False, init=False)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -51,21 +63,18 @@ class Table:
 
     @cached_property
     def date_columns(self) -> tuple[str, ...]:
-        return tuple(name for name in self.columns if self._holds_dates(name))
+        return tuple(self._survey.index[self._survey["dates"]])
 
     @cached_property
     def numeric_columns(self) -> tuple[str, ...]:
-        """Columns in which at least half of the filled cells are numbers, or are dates."""
-        return tuple(x for x in self.columns if x in self.date_columns or self._holds_numbers(x))
+        """Columns of dates, or with numbers in half of the cells that no one marker fills."""
+        return tuple(self._survey.index[self._survey["dates"] | self._survey["numbers"]])
 
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark given, or the one on which all columns that show a mark agree."""
-        if self.options.decimal:
-            return self.options.decimal
-        marks = {NumberColumn(self._samples[name]).own_mark() for name in self._written_numbers}
-        marks.discard(None)
-        return marks.pop() if len(marks) == 1 else None
+        marks = {*self._survey["mark"][self._survey["numbers"]]} - {""}
+        return self.options.decimal or (str(marks.pop()) if len(marks) == 1 else None)
 
     @cached_property
     def decisions(self) -> tuple[str, ...]:
@@ -74,26 +83,22 @@ class Table:
             sentences.append(f"The decimal mark is a {MARK_NAMES[self.decimal]}.")
         for reason in dict.fromkeys(each.reason for each in self.left_out):
             lines = [each.line for each in self.left_out if each.reason == reason]
-            where = f"{counted(len(lines), 'line')} from line" if len(lines) > 1 else "line"
-            sentences.append(f"Left out {where} {lines[0]:,}: {reason}.")
+            sentences.append(f"Left out {on_lines(lines)}: {reason}.")
         return tuple(sentences)
 
     def find(self, column: str) -> str:
         """The column of this name, forgiving spaces and, where that leaves no doubt, case."""
         wanted = tidy(column)
-        if wanted in self.cells.columns:
-            return wanted
         alike = [name for name in self.columns if name.casefold() == wanted.casefold()]
-        if len(alike) == 1:
-            return alike[0]
-        raise CalibadError(
-            f"There is no column {quoted(column)}. {suggestion(wanted, self.columns)}"
-        )
+        alike = [wanted] if wanted in alike else alike
+        if len(alike) != 1:
+            remedy = suggestion(wanted, self.columns)
+            raise CalibadError(f"There is no column {quoted(column)}. {remedy}")
+        return alike[0]
 
     def numbers(self, column: str) -> Numbers:
         """A column as floats. Raises if its numbers or dates could be read in two ways."""
-        name = self.find(column)
-        if name not in self._numbers:
+        if (name := self.find(column)) not in self._numbers:
             self._numbers[name] = self._read(name)
         return self._numbers[name]
 
@@ -102,13 +107,21 @@ class Table:
 
         Digits are never rounded. Flags, units, text and ambiguous columns stay as they were.
         """
-        cells = self.cells.copy(deep=False)
-        for name in self._written_numbers:
-            column = NumberColumn(self._text(name))
-            if mark := self._certain_mark(column):
-                plain = column.read(mark).plain
-                cells[name] = self.cells[name].mask(plain != "", plain)
-        return cells
+        return self._output.copy(deep=False)
+
+    @cached_property
+    def _output(self) -> pd.DataFrame:
+        changed: dict[str, object] = {}
+        for names, text in self._end_to_end(self._survey["numbers"], slice(None)):
+            if self.decimal != "," and text.str.fullmatch(f"(?:{PLAIN_NUMBER})?").all():
+                continue
+            digits = Digits(text, len(names))
+            plain = digits.plain(self._certain_marks(digits))
+            plain += digits.suffixes.reindex(plain.index, fill_value="")
+            plain = plain.fillna(pd.concat([self.cells[x] for x in names], ignore_index=True)).array
+            size = len(self.cells)
+            changed |= {name: plain[i * size : (i + 1) * size] for i, name in enumerate(names)}
+        return pd.DataFrame(dict(self.cells.items()) | changed) if changed else self.cells
 
     def is_missing(self, text: pd.Series) -> Array:
         """Which of these trimmed cells are empty or stand for no value."""
@@ -118,71 +131,69 @@ class Table:
         """A column as trimmed text."""
         return self.cells[name].astype("str").fillna("").str.strip()
 
-    def _text(self, name: str) -> pd.Series:
-        """The cells that need parsing: those that a workbook did not store as numbers."""
-        text = self.text(name)
-        return text.where(np.isnan(self._stored[name]), "") if name in self._stored else text
-
-    def _is_typed(self, name: str) -> bool:
-        return self.cells[name].dtype.kind in "iufM"
-
-    @cached_property
-    def _samples(self) -> dict[str, pd.Series]:
-        """Filled cells from the whole length of each text column."""
-        samples = {}
-        for name in self.columns:
-            if not self._is_typed(name):
-                text = self._text(name)
-                text = text[text != ""]
-                sample = text.iloc[:: len(text) // _SAMPLE + 1]
-                samples[name] = sample[~self.is_missing(sample)]
-                if samples[name].empty:
-                    samples[name] = text[~self.is_missing(text)].iloc[:_SAMPLE]
-        return samples
+    def _end_to_end(self, wanted: pd.Series, rows: slice) -> Iterator[tuple[list[str], pd.Series]]:
+        """Text columns in batches, less the cells that a workbook stored as numbers."""
+        names = self.cells.columns[wanted & (self.cells.dtypes == "str") & (len(self.cells) > 0)]
+        step = _CELLS_AT_ONCE // max(len(self.lines[rows]), 1) + 1
+        for batch in (names[at : at + step].tolist() for at in range(0, len(names), step)):
+            text = pd.concat([self.cells[name].iloc[rows] for name in batch], ignore_index=True)
+            if self._stored:
+                text = text.where(np.isnan([self._stored[x][rows] for x in batch]).ravel(), "")
+            yield batch, text.str.strip()
 
     @cached_property
-    def _written_numbers(self) -> list[str]:
-        numeric = set(self.numeric_columns) - set(self.date_columns)
-        return [name for name, sample in self._samples.items() if name in numeric and len(sample)]
+    def _survey(self) -> pd.DataFrame:
+        """What each column holds, and its decimal mark, by cells from its whole length."""
+        kinds, step = self.cells.dtypes.map(lambda x: x.kind), len(self.cells) // _SAMPLE + 1
+        numbers = [kind in "iuf" and self.cells[x].count() > 0 for x, kind in kinds.items()]
+        survey = pd.DataFrame({"dates": kinds == "M", "numbers": numbers, "mark": "", "seen": 0})
+        # A column that the sample finds all but empty is then read in full.
+        for rows in [slice(None, None, step), *[slice(None)] * (step > 1)]:
+            for names, text in self._end_to_end(survey["seen"] < 5, rows):
+                survey.loc[names] = self._surveyed(
+                    names, text.mask(self.is_missing(text), ""), rows
+                )
+        return survey
 
-    def _holds_dates(self, name: str) -> bool:
-        if self._is_typed(name):
-            return self.cells[name].dtype.kind == "M"
-        sample = self._samples[name]
-        return bool(sample.str.fullmatch(DATE).sum() > (len(sample) + self._count_stored(name)) / 2)
-
-    def _count_stored(self, name: str) -> int:
-        return int((~np.isnan(self._stored.get(name, []))).sum())
-
-    def _holds_numbers(self, name: str) -> bool:
-        if self._is_typed(name):
-            return bool(self.cells[name].notna().any())
-        sample, stored = self._samples[name], self._count_stored(name)
-        readable = stored + (~np.isnan(read_numbers(sample).values)).sum()
-        return bool(readable >= max((len(sample) + stored) / 2, 1))
+    def _surveyed(self, names: list[str], text: pd.Series, rows: slice) -> pd.DataFrame:
+        digits = Digits(text, len(names))
+        is_number = digits.fits["."] | digits.fits[","]
+        stored = [np.isfinite(self._stored[x][rows]).sum() for x in names] if self._stored else 0
+        filled, words = digits.tally(text != "") + stored, text[(text != "") & ~is_number]
+        counts = words.groupby([words.index // (len(text) // len(names)), words]).size()
+        marker = counts[counts > 1].groupby(level=0).max().reindex(range(len(names)), fill_value=0)
+        dates, seen = (
+            digits.tally(text.str.fullmatch(DATE)) > filled / 2,
+            filled - marker.to_numpy(),
+        )
+        numbers = ~dates & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
+        found = {"dates": dates, "numbers": numbers, "mark": digits.own_marks, "seen": seen}
+        return pd.DataFrame(found, names)
 
     def _read(self, name: str) -> Numbers:
         cells, is_date = self.cells[name], name in self.date_columns
         remarks: tuple[str, ...] = ()
-        if self._is_typed(name):
+        if cells.dtype.kind in "iufM":
             values = days_since_1970(cells) if is_date else cells.to_numpy(float, True, np.nan)
         elif is_date:
             values = read_dates(self.text(name), self.options.day_first, name, self.lines)
         else:
-            reading = self._parse(name)
-            values = np.fmax(reading.values, self._stored.get(name, np.nan))
-            remarks = tuple(f"In column {quoted(name)}, {each}." for each in reading.remarks)
+            stored = self._stored.get(name, np.full(len(cells), np.nan))
+            digits = Digits(self.text(name).where(np.isnan(stored), ""))
+            mark = self._certain_marks(digits)[0] or self._likelier_mark(digits, name)
+            values = np.fmax(digits.floats(np.array([mark])), stored)
+            remarks = tuple(f"In column {quoted(name)}, {each}." for each in digits.remarks)
 
         reasons = np.full(len(values), "", dtype=object)
-        unread = ~np.isfinite(values)
-        if unread.any():
+        if (unread := ~np.isfinite(values)).any():
             reasons[unread] = self._why_unread(cells[unread], values[unread], is_date)
         if self.options.missing:
-            codes = read_numbers(pd.Series(self.options.missing, dtype="str")).values
-            coded = (
-                self.text(name).isin(self.options.missing) if is_date else np.isin(values, codes)
+            codes = Digits(pd.Series(self.options.missing, dtype="str"), len(self.options.missing))
+            numbers = codes.floats(np.where(codes.own_marks == ",", ",", "."))
+            coded = self.text(name).isin(self.options.missing) | np.isin(values, numbers) * (
+                not is_date
             )
-            reasons[np.asarray(coded)] = "is marked as missing"
+            reasons[coded.to_numpy()] = "is marked as missing"
         if self._misaligned is not None:
             reasons[self._misaligned] = "is in a row whose cells do not match the columns"
         return Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks)
@@ -194,37 +205,31 @@ class Table:
         reasons = reasons.mask(text.str.fullmatch(INFINITE) | np.isinf(values), "is infinite")
         return reasons.mask(text == "", "is empty").to_numpy(object)
 
-    def _certain_mark(self, column: NumberColumn) -> str | None:
-        if mark := self.options.decimal or column.own_mark():
-            return mark
-        two_way = column.two_way_cells()
+    def _certain_marks(self, digits: Digits) -> Array:
+        """Each column's decimal mark, or "" where it is in doubt."""
+        if self.options.decimal:
+            return np.full(digits.count, self.options.decimal)
         # With no comma in sight, only semicolons, tabs or a workbook suggest thousands points.
-        is_plain = self.options.separator in (",", SPACES) and self.decimal != ","
-        if two_way.empty or (is_plain and not two_way.str.contains(",").any()):
-            return "."
-        return self.decimal
+        is_plain = self.options.separator in (",", SPACES, None) and not self._stored
+        has_comma = digits.digits.str.contains(",", regex=False)
+        doubtful = digits.two_way() & (has_comma | (not is_plain or self.decimal == ","))
+        others = np.where(digits.tally(doubtful), self.decimal or "", ".")
+        return np.where(digits.own_marks != "", digits.own_marks, others)
 
-    def _parse(self, name: str) -> Reading:
-        column = NumberColumn(self._text(name))
-        if mark := self._certain_mark(column):
-            return column.read(mark)
-        two_way = column.two_way_cells()
-        example = two_way.iloc[0]
+    def _likelier_mark(self, digits: Digits, name: str) -> str:
+        example = (two_way := digits.digits[digits.two_way()]).iloc[0]
         seen = "," if "," in example else "."
         doubt = f"{quoted(example)} on line {self.lines[two_way.index[0]]:,} could be read two ways"
         # When every cell is alike, a wrong guess only rescales the column: no verdict changes.
-        alike = two_way.str.contains(seen, regex=False).sum() == (
-            self._count_stored(name) + (~np.isnan(column.read(".").values)).sum()
-        )
-        if self.options.separator != "," and not alike:
+        count = digits.fits["."].sum() + np.isfinite(self._stored.get(name, [])).sum()
+        if self.options.separator != "," and two_way.str.contains(seen, regex=False).sum() < count:
+            cause = f"In column {quoted(name)}, {doubt}: the {MARK_NAMES[seen]} may mark decimals"
             raise CalibadError(
-                f"In column {quoted(name)}, {doubt}: the {MARK_NAMES[seen]} may mark decimals "
-                "or thousands. Choose the decimal mark.",
-                settings=("decimal",),
+                f"{cause} or thousands. Choose the decimal mark.", settings=("decimal",)
             )
         mark = "." if self.options.separator == "," else seen
-        column.remarks.append(
-            f"{doubt}; the {MARK_NAMES[seen]} is taken to mark "
-            f"{'decimals' if mark == seen else 'thousands'}. Choose the decimal mark to be sure"
+        guess = (
+            f"the {MARK_NAMES[seen]} is taken to mark {'decimals' if mark == seen else 'thousands'}"
         )
-        return column.read(mark)
+        digits.remarks.append(f"{doubt}; {guess}. Choose the decimal mark to be sure")
+        return mark

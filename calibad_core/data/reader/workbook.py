@@ -1,78 +1,55 @@
-"""One sheet of an xlsx workbook as records."""
+"""One sheet of a workbook as records."""
 
-import datetime
 import io
-import warnings
+import re
 import zipfile
-from array import array
-from itertools import islice
-from typing import Any
+from itertools import chain
 
 import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from calibad_core.data.reader import limits
-from calibad_core.data.reader.patterns import Kind, kind_of
+from calibad_core.data.reader.patterns import kind_of
 from calibad_core.data.reader.records import Records
 from calibad_core.errors import CalibadError
 from calibad_core.text import quoted, suggestion
 
-_ROWS_TO_JUDGE = 200
-_ENOUGH_ROWS = 10
+_ROWS_TO_JUDGE, _ENOUGH_ROWS = 200, 10
 
 
+@limits.unless_damaged("The workbook is damaged, or has a password. Save it again as xlsx or CSV.")
 def read_workbook(data: bytes, sheet: str | None) -> tuple[Records, str, tuple[str, ...]]:
     """The records, the name of their sheet and the names of all sheets."""
-    import openpyxl  # Slow to import, and most files are not workbooks.
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(entry.file_size for entry in archive.infolist())
-        limits.UNPACKED_SIZE.check(unpacked / limits.MEGABYTE)
-        with warnings.catch_warnings():
-            # openpyxl warns about styles and extensions that it could not write back.
-            warnings.simplefilter("ignore", UserWarning)
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = {each.title: each for each in book.worksheets}
-            for each in sheets.values():
-                each.reset_dimensions()  # Exporters often state a wrong size.
-            name = _first_with_data(sheets) if sheet is None else str(sheet)
-            if name not in sheets:
-                raise CalibadError(f"There is no sheet {quoted(name)}. {suggestion(name, sheets)}")
-            return _records(sheets[name]), name, tuple(sheets)
-    except CalibadError:
-        raise
-    except Exception as error:  # A damaged archive fails in zip, zlib, XML or openpyxl's own ways.
-        raise CalibadError(
-            "The file is a damaged workbook or another kind of zip archive. "
-            "Unpack it, or save it again as xlsx or CSV."
-        ) from error
+    if data.startswith(b"PK"):
+        _check_extents(zipfile.ZipFile(io.BytesIO(data)))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names, most = tuple(each.name for each in sheets), -1
+    if sheet is not None and str(sheet) not in names:
+        raise CalibadError(f"There is no sheet {quoted(sheet)}. {suggestion(str(sheet), names)}")
+    sheets.sort(key=lambda each: each.visible != SheetVisibleEnum.Visible)
+    for name in [each.name for each in sheets] if sheet is None else [str(sheet)]:
+        found = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        count = sum(any(kind_of(_text(x)).is_value for x in row) for row in found[:_ROWS_TO_JUDGE])
+        if count > most:
+            most, chosen, rows = count, name, found
+        if count >= _ENOUGH_ROWS:
+            break
+    cells, at = list(chain.from_iterable(rows)), np.arange(len(rows) + 1)
+    stored = np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], float)
+    text = pa.array(map(_text, cells), pa.large_string())
+    return Records(text, at * (len(rows[0]) if rows else 0), at[1:], stored), chosen, names
 
 
-def _first_with_data(sheets: dict[str, Any]) -> str:
-    def merit(name: str) -> tuple[int, bool]:
-        rows = islice(sheets[name].iter_rows(values_only=True), _ROWS_TO_JUDGE)
-        count = sum(any(kind_of(_text(cell)) is Kind.VALUE for cell in row) for row in rows)
-        return min(count, _ENOUGH_ROWS), sheets[name].sheet_state == "visible"
-
-    return max(sheets, key=merit)
-
-
-def _records(sheet: Any) -> Records:
-    rows: list[list[str]] = []
-    stored = array("d")
-    for row in sheet.iter_rows(values_only=True):
-        cells = [_text(cell) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        rows.append(cells)
-        stored.extend(x if type(x) in (int, float) else np.nan for x in row[: len(cells)])
-        limits.check_shape(len(rows), len(cells))
-    return Records.of(rows, range(1, len(rows) + 1), np.array(stored))
+def _check_extents(archive: zipfile.ZipFile) -> None:
+    """A sheet is held as a full rectangle, so one far-off cell could use up all memory."""
+    for xml in (archive.read(x) for x in archive.namelist() if x.startswith("xl/worksheets/sheet")):
+        if wide := set(re.findall(rb' r="([A-Z]{2,3})[0-9]+"[^/>]*>', xml)):
+            columns = max(sum((x - 64) * 26**i for i, x in enumerate(name[::-1])) for name in wide)
+            at = xml.rfind(b' r="', 0, max(xml.rfind(b"v>"), xml.rfind(b"is>")))
+            limits.CELLS.check(int(re.findall(rb"[0-9]+", xml[at : at + 20])[0]) * columns)
 
 
 def _text(cell: object) -> str:
-    if cell is None:
-        return ""
-    if isinstance(cell, datetime.datetime):
-        return str(cell).removesuffix(" 00:00:00")
-    return str(cell)
+    return cell if type(cell) is str else str(cell).removesuffix(".0").removesuffix(" 00:00:00")

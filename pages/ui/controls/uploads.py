@@ -51,7 +51,7 @@ def file_picker(label: str, slot: Slot) -> None:
         label,
         slot,
         lambda upload: _keep(slot, upload),
-        "CSV, TSV, text, xlsx or Parquet, however it was saved.",
+        "CSV, TSV, text, Excel, ODS, JSON or Parquet, however it was saved, zipped or not.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.popover("Paste", type="tertiary", key=f"paste-{slot}", on_change="rerun"):
