@@ -40,7 +40,6 @@ def _score(flags: dict[str, Any]) -> None:
     """File names are checked before the libraries load, which takes seconds."""
     outputs = check_files(flags)
     with unwinding_on_signals(), Progress() as progress:
-        progress.show("Starting")
         from calibad_core.cli.score import score
 
         score(flags, outputs, progress)

@@ -11,7 +11,7 @@ _TICK = 0.25
 
 class Progress:
     def __init__(self) -> None:
-        self._step = ""
+        self._step = "Starting"
         self._stopped = Event()
         self._ticker = Thread(target=self._tick, daemon=True)
 

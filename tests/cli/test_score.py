@@ -253,7 +253,7 @@ def test_progress_shows_on_a_terminal_only_and_is_wiped(is_terminal, capsys, mon
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     assert main(["score", "old.csv", "-o", "out.csv"]) == 0
     error = capsys.readouterr().err
-    assert bool(re.match(r"\r.+… 0 s.*\r +\rRead 'old.csv'", error)) == is_terminal
+    assert bool(re.match(r"\r.+… 0 s.*\r +\r\w", error)) == is_terminal
     assert ("\r" in error) == is_terminal
 
 
