@@ -175,7 +175,7 @@ def settings_in_words(result: Result) -> dict[str, str]:
         automatic = ", chosen automatically"
         words |= {
             "Loss": loss_of(settings).label,
-            "Start": _GUIDES[getattr(detector, "guide_", None)],
+            "Start": _GUIDES[detector.guide_] + automatic * (settings.guide_in_force == "auto"),
             "Cap": "None",
             "Smoothing (γ)": f"{detector.gamma_:.3g}" + automatic * (settings.gamma is None),
             "Bandwidth": f"{detector.bandwidth_:.3g}" + automatic * (settings.bandwidth is None),
