@@ -5,14 +5,14 @@ import streamlit as st
 from calibad_core.analysis.calibration_check import calibration_check
 from calibad_core.analysis.wording import all_warnings, meaning
 from pages.ui.controls.sidebar import begin_page
-from pages.ui.session.pipeline import decided_result, reported_result
+from pages.ui.session.pipeline import DECIDE_BOARD, decided_result, reported_result
 from pages.ui.session.state import write_link
 from pages.ui.text import show_warnings
 from pages.ui.views import decide
 from pages.ui.views.details import flagged_table
 from pages.ui.views.downloads import download_buttons
 
-begin_page()
+begin_page(DECIDE_BOARD)
 with st.container(gap="xsmall"):
     decide.question_controls()
 if result := reported_result(decided_result, quiet=True):
@@ -29,4 +29,4 @@ if result := reported_result(decided_result, quiet=True):
     st.subheader("Can the alarm level be trusted?", anchor=False)
     decide.check_details(result)
 decide.reading_details()
-write_link()
+write_link(DECIDE_BOARD)

@@ -9,15 +9,18 @@ from calibad_core.errors import CalibadError
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.navigation import link
-from pages.ui.session.pipeline import current_table, has_rows, reported_result
+from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, reported_result
 from pages.ui.session.state import session, write_link
+from pages.ui.session.view import kept_query
 from pages.ui.views.details import fit_details, flagged_table
-from pages.ui.views.explore import show_views
+from pages.ui.views.explore import show_introduction, show_views
 
-begin_page()
+begin_page(EXPLORE_BOARD)
 result = reported_result()
 if has_rows():
-    show_views()
+    with st.container(gap="xxsmall"):
+        show_introduction()
+        show_views()
 if result:
     rows, fit = st.columns([3, 2], gap="medium")
     with rows:
@@ -32,4 +35,4 @@ if session().settings.data == FILE:
         table = current_table()
         st.subheader("How the file was read", anchor=False)
         reading_account(table)
-write_link()
+write_link(EXPLORE_BOARD, **kept_query())

@@ -25,6 +25,7 @@ interface Packed {
 type Board = import("../calibad_core/board/browser/board.js").Board;
 type Channel = import("../calibad_core/board/browser/channel.js").Channel;
 type Panel = import("../calibad_core/board/browser/panel.js").Panel;
+type Pointer = import("../calibad_core/board/browser/pointer.js").Pointer;
 type Pen = CanvasRenderingContext2D;
 type Point = number[];
 type Painter = (context: Pen, trace: any, view: View) => void;
@@ -36,6 +37,22 @@ interface View {
   font: { size: number; family: string };
   page: string;
   zoom: number;
+  /** Whether haste matters more than fine edges, as during a drag. */
+  rough: boolean;
+}
+
+/** From a relief's floor, where u and v run from 0 to 1, to pixels and a depth; see relief.js. */
+interface Camera {
+  cos: number;
+  sin: number;
+  centre: number;
+  base: number;
+  perAcross: number;
+  perDepth: number;
+  perHeight: number;
+  extent: number[];
+  rise: number;
+  project(u: number, v: number, z?: number): number[];
 }
 
 interface Ink {
@@ -60,4 +77,5 @@ interface Scale {
   resolution: number;
   pixel(value: number | string): number;
   value(pixel: number): number;
+  rounded(pixel: number): number;
 }

@@ -1,9 +1,10 @@
 """Results as Plotly figure dicts. Nothing here fits a model."""
 
+from calibad_core.plots.density import density_view
 from calibad_core.plots.figure import Axis, Figure, figure
 from calibad_core.plots.panel import Panel, Readout, Slider
 from calibad_core.plots.scene import Scene
-from calibad_core.plots.views import density_view, four_views, p_value_view, sublevel_view
+from calibad_core.plots.views import four_views, p_value_view, sublevel_view
 from calibad_core.plots.weight import weight_view
 
 __all__ = [

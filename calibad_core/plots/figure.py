@@ -16,6 +16,7 @@ Mark = dict[str, Any]  # a Plotly trace or shape
 
 _MILLISECONDS_A_DAY = 86_400_000
 _SHAPES = ("line", "rect")
+_FONT = {"family": "Source Sans, system-ui, sans-serif", "color": palette.MUTED}
 
 
 def plain(text: str) -> str:
@@ -52,13 +53,25 @@ def figure(marks: Iterable[Mark], x: Axis, y: Axis) -> Figure:
             "xaxis": _axis_layout(x),
             "yaxis": _axis_layout(y),
             "shapes": [mark for mark in placed if mark["type"] in _SHAPES],
-            "font": {"family": "Source Sans, system-ui, sans-serif", "color": palette.MUTED},
+            "font": dict(_FONT),
             "margin": {"l": 54, "r": 78 if has_colour_bar else 12, "t": 8, "b": 38},
             "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
             "paper_bgcolor": palette.PAGE,
             "plot_bgcolor": palette.PAGE,
         },
     }
+
+
+def relief_figure(marks: Iterable[Mark], x: Axis, y: Axis, z: Axis) -> Figure:
+    """Surfaces and points over the plane of x and y."""
+    shared = ("type", "range", "linecolor", "tickmode", "tickvals", "ticktext")
+    scene = {
+        f"{name}axis": {key: value for key, value in _axis_layout(axis).items() if key in shared}
+        | {"title": {"text": plain(axis.title)}}
+        for name, axis in zip("xyz", (x, y, z), strict=True)
+    }
+    layout = {"template": {}, "scene": scene, "font": dict(_FONT), "paper_bgcolor": palette.PAGE}
+    return {"data": [_with_dates(mark, x, y) for mark in marks], "layout": layout}
 
 
 def _axis_layout(axis: Axis) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the spatial views share: their frame, the rows, the flagged rows and the probe."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel, Readout
 from calibad_core.plots.scene import Scene
 
+#: How the fit that is kept for comparison is drawn.
+KEPT: dict[str, Any] = {"colour": palette.INK, "name": "Kept fit", "width": 1.4, "dash": "dash"}
+KEPT_UNNAMED = KEPT | {"name": ""}  # where the legend is full
 _MOST_MARKERS = 3000
 _LATTICE = {1: 2000, 2: 160}
 
@@ -90,3 +94,17 @@ def _probe(scene: Scene) -> list[Mark]:
         marks.points(x, y, palette.INK, size=14, symbol="circle-open"),
         marks.points(x, y, palette.INK, size=4),
     ]
+
+
+def height_title(scene: Scene) -> str:
+    return f"{scene.quantity}, % of {'its range' if scene.alpha is None else 'the cap'}"
+
+
+def blocks(x: Array, inside: Array, bottom: float, top: float) -> tuple[Array, Array]:
+    """Rectangles over each run of grid points that are `inside`, separated by NaN."""
+    edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
+    starts, ends = (
+        edges[np.flatnonzero(np.diff(inside, prepend=False, append=False))].reshape(-1, 2).T
+    )
+    corners = np.column_stack([starts, ends, ends, starts, starts, np.full(len(starts), np.nan)])
+    return corners.ravel(), np.tile([bottom, bottom, top, top, bottom, np.nan], len(starts))

@@ -55,12 +55,16 @@ def points(
     opacity: float = 1,
     symbol: Symbol = "circle",
     halo: bool = False,
+    edge: float = 2,
 ) -> Mark:
-    """Markers. A `halo` lifts them off a field; "line-ns-open" makes a rug."""
-    edge = {"color": palette.PAGE, "width": 1 if halo else 0}
+    """Markers. A `halo` lifts them off a field; "line-ns-open" makes a rug.
+
+    `edge` is the width of an open circle's line.
+    """
+    rim = {"color": palette.PAGE, "width": 1 if halo else 0}
     if symbol.endswith("open"):
-        edge = {"color": colour, "width": 2 if symbol == "circle-open" else 1}
-    style = {"color": colour, "size": size, "opacity": opacity, "symbol": symbol, "line": edge}
+        rim = {"color": colour, "width": edge if symbol == "circle-open" else 1}
+    style = {"color": colour, "size": size, "opacity": opacity, "symbol": symbol, "line": rim}
     return _trace("scatter", x, y, name, mode="markers", marker=style)
 
 
@@ -136,11 +140,35 @@ def outline(
     name: str = "",
     *,
     width: float = 1.6,
+    dash: Dash = "solid",
 ) -> Mark:
     """The boundary of the set {z ≤ level}, with z laid out as in `field`."""
     contours = {"start": float(level), "end": float(level), "size": 1, "coloring": "none"}
-    style = {"color": colour, "width": width}
+    style = {"color": colour, "width": width, "dash": dash}
     return _trace("contour", x, y, name, z=z, contours=contours, line=style, showscale=False)
+
+
+def surface(
+    x: Array, y: Array, z: Array, limits: tuple[float, float], rim: str | None, name: str = ""
+) -> Mark:
+    """Lit ground for `relief_figure`. The board cuts it flat at the upper limit, inside a `rim`."""
+    scale = [[position, colour] for position, colour in palette.RELIEF_SCALE]
+    style = {"cmin": float(limits[0]), "cmax": float(limits[1]), "colorscale": scale}
+    meta = {"rim_color": rim, "top_color": palette.FLAT_TOP}
+    return _trace("surface", x, y, name, z=z, showscale=False, meta=meta, **style)
+
+
+def ghost(x: Array, y: Array, z: Array, name: str = "") -> Mark:
+    """A see-through surface. The board shows what rises above the ground's flat top."""
+    scale = [[0, palette.BACKGROUND], [1, palette.BACKGROUND]]
+    return _trace("surface", x, y, name, z=z, showscale=False, opacity=0.2, colorscale=scale)
+
+
+def points_in_relief(rows: Array, heights: Array, colour: str, name: str, size: float) -> Mark:
+    style = {"color": colour, "size": size}
+    return _trace(
+        "scatter3d", rows[:, 0], rows[:, 1], name, z=heights, mode="markers", marker=style
+    )
 
 
 def p_value_ticks(smallest: float) -> dict[float, str]:

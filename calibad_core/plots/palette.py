@@ -41,6 +41,12 @@ SERIES = (
 
 # Colour ramps, from low values to high.
 DENSITY_RAMP = (PAGE, _pair("#b5d6ef", "#234a6b"))
+FLAT_TOP = _pair("#b0d6f2", "#7db7e3")  # the plateau in full light
+RELIEF_SCALE = (
+    (0, _pair("#f1f4f8", "#1c232d")),
+    (0.25, _pair("#c3dcf0", "#24455f")),
+    (1, _pair("#4f97cf", "#3a7cb0")),
+)
 P_VALUE_RAMP = (
     _pair("#f8cd98", "#5c3a1a"),
     _pair("#fbe4c4", "#40301f"),

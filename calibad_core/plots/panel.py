@@ -18,6 +18,15 @@ class Readout:
     percent: bool = False
 
 
+@dataclass(frozen=True)
+class Looks:
+    """The ways to look at a panel, as a switch. `name` is its key in `BoardState.looks`."""
+
+    name: str
+    options: tuple[str, ...]
+    chosen: str
+
+
 @dataclass(frozen=True, eq=False)
 class Panel:
     """A figure with its title, a caption saying what to look at, and a text alternative.
@@ -28,7 +37,8 @@ class Panel:
               take the probe and can be drawn on.
     readouts  What hovering shows.
     pointer   What any other panel reports: the x under the pointer ("hover"),
-              or a drawn curve ("sketch").
+              a drawn curve ("sketch"), or from where a relief is seen ("turn").
+    looks     The other ways to look at the same thing.
     """
 
     figure: Figure
@@ -37,15 +47,17 @@ class Panel:
     alt: str
     spatial: int = 0
     readouts: tuple[Readout, ...] = ()
-    pointer: Literal["hover", "sketch"] | None = None
+    pointer: Literal["hover", "sketch", "turn"] | None = None
+    looks: Looks | None = None
 
 
 @dataclass(frozen=True)
 class Slider:
-    """A slider that starts at `default`; `name` is its key in `Board.values`.
+    """A slider that starts at `default`; `name` is its key in `BoardState.values`.
 
     `label` is its accessible name and `help` one line shown under it. A `percent` slider shows
     0.05 as 5%. Without `step` it moves in 200 stops, evenly spaced in the logarithm if `log`.
+    `reading` is a further line, for what follows from its value.
     """
 
     name: str
@@ -57,3 +69,4 @@ class Slider:
     percent: bool = False
     step: float | None = None
     help: str = ""
+    reading: str = ""

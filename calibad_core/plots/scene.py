@@ -1,10 +1,11 @@
 """Everything the four views draw, as arrays, and how a result gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.estimators import loss_of
@@ -12,9 +13,10 @@ from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import LAWS, Law
-from calibad_core.losses import cost_of
+from calibad_core.losses import ProperLoss, cost_of
 from calibad_core.plots.figure import Axis
 from calibad_core.scaling import subsample
+from calibad_core.solvers.base import background_volume
 from calibad_core.solvers.cap_search import SHOULDER
 from calibad_core.theory import true_p_value
 
@@ -44,6 +46,11 @@ class Scene:
     capping        "partial", "full" or "none".
     probe          A pinned point.
     is_density     Whether `density` is one, so that its scale starts at 0.
+    loss           The base loss, for its partial losses and link.
+    row_costs      The cost c at each of an even spread of the rows; `c_alpha` if it is tied.
+    uncapped       On the grid: the same model fitted with no cap.
+    kept           An earlier fit on the same axes, to outline.
+    changed        The rows that it and this fit put on different sides, (n, d).
     """
 
     axes: tuple[Axis, ...]
@@ -65,6 +72,11 @@ class Scene:
     capping: str = "partial"
     probe: tuple[float, ...] | None = None
     is_density: bool = True
+    loss: ProperLoss | None = None
+    row_costs: Array | None = None
+    uncapped: Array | None = None
+    kept: "Scene | None" = None
+    changed: Array | None = None
 
     @property
     def dimension(self) -> int:
@@ -85,10 +97,16 @@ class Scene:
         low, high = self.limits
         return (self.density - low) / (high - low)
 
+    def read(self, values: Array, points: Array) -> Array:
+        """Values on the grid, interpolated at points. Beyond the grid they stay as at its edge."""
+        cells = [np.interp(points[:, j], x, np.arange(len(x))) for j, x in enumerate(self.grid)]
+        return map_coordinates(values, cells[::-1], order=1, mode="nearest")
+
 
 COSTS = np.linspace(0.002, 0.998, 167)
 #: The colour scale stops here, so that it is the same in a preview of large data.
 SMALLEST_SHOWN_P = 1e-4
+_PLACED_ROWS = 2000
 
 
 def _log_ticks(exponents: Array) -> dict[float, str]:
@@ -128,7 +146,31 @@ def _model(result: Result) -> dict[str, Any]:
         "c_alpha": cost_of(detector.background_alpha_) if capped else None,
         "weight": (COSTS, loss_of(settings).weight(COSTS)),
         "capping": settings.capping,
+        "loss": loss_of(settings),
     }
+
+
+def with_truth(scene: Scene, result: Result) -> Scene:
+    """With the true density, if the rows come from a law and the model estimates one."""
+    law = LAWS.get(result.settings.data)
+    if law is None or result.detector is None:
+        return scene
+    return replace(scene, true_density=_truth(law, result.grid)["true_density"])
+
+
+def with_row_costs(scene: Scene, result: Result) -> Scene:
+    """With the rows placed along c, from the density against the background at each."""
+    if (detector := result.detector) is None:
+        return scene
+
+    def costs() -> Array:
+        density = detector.density(subsample(result.rows.preview[0], _PLACED_ROWS))
+        if scene.alpha is not None:
+            density[density >= scene.shoulder * scene.alpha] = scene.alpha
+        odds = density * detector.scaling_.volume * background_volume(scene.dimension)
+        return np.sort(odds / (1 + odds))
+
+    return replace(scene, row_costs=result.once("row costs", costs))
 
 
 def scene_of(result: Result, probe: tuple[float, ...] | None = None) -> Scene:

@@ -1,20 +1,23 @@
-"""The three views of data space: capped density, sublevel sets and p-values."""
+"""The four views, the ways to look at them, and the two that show sets: sublevels and p-values."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from calibad_core.arrays import Array
 from calibad_core.plots import marks, palette
+from calibad_core.plots.density import density_view, relief_view, slice_view
 from calibad_core.plots.figure import Axis, Mark
-from calibad_core.plots.layers import row_marks, spatial_panel
-from calibad_core.plots.panel import Panel
+from calibad_core.plots.layers import KEPT, blocks, height_title, row_marks, spatial_panel
+from calibad_core.plots.panel import Looks, Panel
 from calibad_core.plots.scene import Scene
-from calibad_core.plots.weight import weight_view
+from calibad_core.plots.weight import link_view, losses_view, weight_view
 from calibad_core.solvers.cap_search import SHOULDER
 from calibad_core.text import percent
 
 _SUBLEVELS = (0.05, 0.2, 0.4, 0.65)  # shares of the cap; the shoulder is the last level
+_MOST_RINGS = 300
+LOOKS = {"density": ("Map", "Relief", "Slice"), "weight": ("Weight", "Losses", "Link")}
 
 
 def four_views(scene: Scene) -> list[Panel]:
@@ -22,64 +25,23 @@ def four_views(scene: Scene) -> list[Panel]:
     return [density_view(scene), weight_view(scene), sublevel_view(scene), p_value_view(scene)]
 
 
-def density_view(scene: Scene) -> Panel:
-    """The fitted density (or score), flat where it reaches the cap."""
-    if scene.alpha is None:
-        title = scene.quantity
-        caption = f"The {title.lower()} is high where rows are common and low where they are rare."
-        alt = f"It runs from {scene.density.min():.3g} to {scene.density.max():.3g}."
-    else:
-        title = "Capped density"
-        caption = "The flat blue top is simply “normal”. Only the slopes around it are modelled."
-        alt = f"It rises from 0 to a flat top at the cap, {scene.alpha:.3g}."
-    if scene.dimension == 1:
-        layers, y = _density_curve(scene)
-        return spatial_panel(scene, layers, title, caption, alt, y)
-    return spatial_panel(scene, _density_map(scene), title, caption, alt)
+def views_with_looks(scene: Scene, chosen: Mapping[str, str], cut: Sequence[float]) -> list[Panel]:
+    """The four views, each looked at as `chosen` names it. A slice is along the line `cut`."""
 
+    def offer(name: str, ways: Sequence[Callable[[Scene], Panel]], applies: bool) -> Panel:
+        if not applies:
+            return ways[0](scene)
+        options = LOOKS[name]
+        looks = Looks(name, options, chosen.get(name, options[0]))
+        return replace(ways[options.index(looks.chosen)](scene), looks=looks)
 
-def _density_curve(scene: Scene) -> tuple[list[Mark], Axis]:
-    (x,), (low, high), density = scene.grid, scene.limits, scene.density
-    top = high if scene.true_density is None else max(high, scene.true_density.max())
-    if scene.alpha is not None:  # A tall true peak runs off the top rather than flatten the fit.
-        top = min(top, 3 * high)
-    # Round the top up to a power of √2, so that the axis seldom moves during a drag.
-    span = 2 ** (np.ceil(2 * np.log2(1.12 * (top - low))) / 2)
-    layers = []
-    if scene.alpha is not None:
-        tied = scene.height >= scene.shoulder
-        density = np.where(tied, high, density)
-        plateau = _blocks(x, tied, 0, high)
-        layers += [
-            marks.area(x, density, opacity=0.12),
-            marks.area(*plateau, palette.NORMAL, "Normal", opacity=1, closed=True),
-            marks.horizontal_line(high, "cap (α)", palette.CAP),
-        ]
-    if scene.true_density is not None:
-        layers.append(marks.line(x, scene.true_density, palette.TRUTH, "Truth", dash="dash"))
-    layers += [
-        marks.line(x, density, name="Fit"),
-        *row_marks(scene, (low - 0.09 * span, low - 0.02 * span)),
+    densities = density_view, relief_view, lambda scene: slice_view(scene, cut)
+    return [
+        offer("density", densities, scene.dimension == 2),
+        offer("weight", (weight_view, losses_view, link_view), scene.loss is not None),
+        sublevel_view(scene),
+        p_value_view(scene),
     ]
-    return layers, Axis(scene.quantity, (low - 0.11 * span, low + span), grid=False)
-
-
-def _density_map(scene: Scene) -> list[Mark]:
-    (x, y), (empty, slope) = scene.grid, palette.DENSITY_RAMP
-    scale = marks.ramp([empty, slope, palette.NORMAL])
-    edges = []
-    if scene.alpha is not None:
-        flat = [(scene.shoulder, palette.NORMAL), (1, palette.NORMAL)]
-        scale = [(0, empty), (scene.shoulder, slope), *flat]
-        edges.append(marks.outline(x, y, scene.height, scene.shoulder, palette.CAP, "Cap"))
-        if scene.true_density is not None:
-            true_level = scene.shoulder * scene.alpha
-            edges.append(
-                marks.outline(x, y, scene.true_density, true_level, palette.TRUTH, "Truth")
-            )
-    ticks = {0.0: "0%", 0.5: "50%", 1.0: "100%"}
-    shading = marks.field(x, y, scene.height, scale, title=_height_title(scene), ticks=ticks)
-    return [shading, *row_marks(scene), *edges]
 
 
 def sublevel_view(scene: Scene) -> Panel:
@@ -91,13 +53,13 @@ def sublevel_view(scene: Scene) -> Panel:
     if scene.dimension == 1:
         layers = []
         for step, (level, colour) in enumerate(zip(levels, palette.SUBLEVEL_BANDS, strict=True)):
-            blocks = _blocks(scene.grid[0], scene.height <= level, step + 0.64, step + 1.36)
+            bars = blocks(scene.grid[0], scene.height <= level, step + 0.64, step + 1.36)
             layers += [
-                marks.area(*blocks, colour, opacity=1, closed=True),
-                marks.line(*blocks, palette.SUBLEVEL_BANDS[0], width=1),
+                marks.area(*bars, colour, opacity=1, closed=True),
+                marks.line(*bars, palette.SUBLEVEL_BANDS[0], width=1),
             ]
         ticks = {step + 1.0: text for step, text in enumerate(labels.values())}
-        upright = Axis(_height_title(scene), (-0.1, 5.6), ticks=ticks, grid=False)
+        upright = Axis(height_title(scene), (-0.1, 5.6), ticks=ticks, grid=False)
         caption = f"Each bar covers where the {quantity} is under a level. Lower bars nest inside."
         layers += row_marks(scene, (0, 0.4))
         return spatial_panel(scene, layers, title, caption, alt, upright)
@@ -105,7 +67,7 @@ def sublevel_view(scene: Scene) -> Panel:
     scale = marks.steps([*palette.SUBLEVEL_BANDS, palette.NORMAL], [0, *levels, 1])
     edge = palette.translucent(palette.PAGE, 0.75)
     layers = [
-        marks.field(x, y, scene.height, scale, title=_height_title(scene), ticks=labels),
+        marks.field(x, y, scene.height, scale, title=height_title(scene), ticks=labels),
         *(marks.outline(x, y, scene.height, level, edge, width=1) for level in levels),
         *row_marks(scene),
     ]
@@ -125,7 +87,15 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     x, y = scene.grid
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
     layers = [shading, *row_marks(scene, flag=True)]
-    boundary = np.log10(scene.level) + 1e-6  # p equal to the level is flagged too
+    boundary = _boundary(scene)
+    if kept := scene.kept:
+        before = marks.log_p_values(kept.p_values, min(kept.smallest_p, 0.1))
+        layers.append(marks.outline(kept.grid[0], kept.grid[1], before, _boundary(kept), **KEPT))
+    if scene.changed is not None and 0 < len(scene.changed) <= _MOST_RINGS:
+        across, up = scene.changed.T
+        layers.append(
+            marks.points(across, up, palette.INK, "Changed", size=9, symbol="circle-open", edge=1)
+        )
     if scene.true_p_values is not None:
         truth = marks.log_p_values(scene.true_p_values, 1e-12)
         layers.append(marks.outline(x, y, truth, boundary, palette.TRUTH, "Truth"))
@@ -134,6 +104,10 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     if scene.level < scene.smallest_p:
         caption = "The more orange, the more unusual. No spot is rare enough to be flagged."
     return spatial_panel(scene, layers, title, caption, alt)
+
+
+def _boundary(scene: Scene) -> float:
+    return np.log10(scene.level) + 1e-6  # p equal to the level is flagged too
 
 
 def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[Mark], Axis]:
@@ -148,23 +122,11 @@ def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[M
         truth = np.maximum(scene.true_p_values, smallest)
         layers.append(marks.line(x, truth, palette.TRUTH, "Truth", dash="dash"))
     layers.append(marks.line(x, np.maximum(scene.p_values, smallest), name="Fit"))
+    if kept := scene.kept:
+        layers.append(marks.line(kept.grid[0], np.maximum(kept.p_values, smallest), **KEPT))
     layers += row_marks(scene, rug, flag=True)
     span, ticks = (smallest**1.34, smallest**-0.06), marks.p_value_ticks(smallest)
     return layers, Axis(quantity, span, log=True, ticks=ticks)
-
-
-def _height_title(scene: Scene) -> str:
-    return f"{scene.quantity}, % of {'its range' if scene.alpha is None else 'the cap'}"
-
-
-def _blocks(x: Array, inside: Array, bottom: float, top: float) -> tuple[Array, Array]:
-    """Rectangles over each run of grid points that are `inside`, separated by NaN."""
-    edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
-    starts, ends = (
-        edges[np.flatnonzero(np.diff(inside, prepend=False, append=False))].reshape(-1, 2).T
-    )
-    corners = np.column_stack([starts, ends, ends, starts, starts, np.full(len(starts), np.nan)])
-    return corners.ravel(), np.tile([bottom, bottom, top, top, bottom, np.nan], len(starts))
 
 
 def plain_view(scene: Scene) -> Panel:

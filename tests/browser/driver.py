@@ -25,15 +25,18 @@ def find_chromium():
 
 
 @contextmanager
-def serve(script=ROOT / "app.py"):
-    """Run a script on a free loopback port with the app's configuration; yields its address."""
+def serve(script=ROOT / "app.py", *flags, root=ROOT):
+    """Run a script on a free loopback port, with the code and configuration under `root`.
+
+    Yields its address.
+    """
     with socket.socket() as spare:
         spare.bind((LOOPBACK, 0))
         port = spare.getsockname()[1]
     command = [sys.executable, "-m", "streamlit", "run", str(script), "--server.headless=true"]
-    command += [f"--server.address={LOOPBACK}", f"--server.port={port}"]
+    command += [f"--server.address={LOOPBACK}", f"--server.port={port}", *flags]
     with tempfile.TemporaryFile("w+") as log:
-        server = subprocess.Popen(command, cwd=ROOT, stdout=log, stderr=log)
+        server = subprocess.Popen(command, cwd=root, stdout=log, stderr=log)
         try:
             _wait_for_port(port, server)
             yield f"http://{LOOPBACK}:{port}"

@@ -68,7 +68,7 @@ export function skeleton({ data, layout }, zoom, fontSize, size) {
   };
 }
 
-export function download({ figure: { data, layout }, title }, zoom) {
+export function download({ figure: { data, layout }, title }, zoom, filename) {
   const text = title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   const complete = {
     data: data.map((trace) => whole(trace, layout)),
@@ -79,6 +79,5 @@ export function download({ figure: { data, layout }, title }, zoom) {
       margin: { l: 70, r: 30, t: 80, b: 60 },
     },
   };
-  const filename = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
   return Plotly.downloadImage(complete, { format: "png", width: 800, height: 520, scale: 2, filename });
 }

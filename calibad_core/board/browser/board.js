@@ -1,7 +1,7 @@
 // Puts the parts together, and paints the newest frame once per screen frame.
 
 import { Channel } from "./channel.js";
-import { button, changed, element } from "./dom.js";
+import { button, changed, element, holdHeight, show } from "./dom.js";
 import { Panel } from "./panel.js";
 import { Slider } from "./slider.js";
 import { Toolbar } from "./toolbar.js";
@@ -13,19 +13,25 @@ export class Board {
   panels = /** @type {Panel[]} */ ([]);
   /** How the figures are looked at. It changes here first, and a frame echoes it. */
   view = /** @type {Record<string, number[]>} */ ({});
+  turning = false;
+  enlarged = /** @type {Panel} */ (undefined);
+  /** The last click on a map; see gestures.js. */
+  click = /** @type {{ at: Point, timer: number, time: number, before: Point }} */ (undefined);
   painting = Promise.resolve();
 
   constructor(parent, /** @type {Transport} */ transport) {
     const progress = { class: "live-progress", role: "progressbar", "aria-label": "Working" };
     this.progress = element("div", { ...progress, hidden: "" });
-    this.channel = new Channel(transport, (slow) => this.progress.toggleAttribute("hidden", !slow));
+    this.channel = new Channel(transport, (slow) => show(this.progress, slow));
     this.headline = element("p", { class: "live-headline" });
     this.controls = element("div", { class: "live-controls" });
     this.toolbar = new Toolbar(this);
     this.views = element("div", { class: "live-views", "data-frame": 0 });
     this.node = element("div", { class: "live" });
     this.node.append(this.headline, this.controls, this.progress, this.toolbar.node, this.views);
-    parent.append(this.node);
+    this.window = element("dialog", { class: "live-window", onclose: () => this.enlarge(undefined) });
+    this.place = element("div", {}, this.node, this.window);
+    parent.append(this.place);
     this.resizes = new ResizeObserver(() => this.schedule());
     this.resizes.observe(this.views);
   }
@@ -54,6 +60,24 @@ export class Board {
     this.schedule();
   }
 
+  /** Fills the window with the controls and one panel, or with none puts the board back. */
+  enlarge(/** @type {Panel} */ panel) {
+    const from = this.enlarged;
+    if (panel === from) return;
+    this.enlarged = panel;
+    this.place.style.height = panel ? `${this.place.offsetHeight}px` : ""; // the page keeps its scroll
+    if (panel) {
+      this.window.append(this.node);
+      this.window.showModal();
+    } else {
+      this.window.close();
+      this.place.prepend(this.node);
+    }
+    (panel ?? from).showSize();
+    (panel ?? from).enlarge.focus({ preventScroll: true });
+    this.schedule();
+  }
+
   schedule() {
     this.request ??= requestAnimationFrame(() => {
       this.request = undefined;
@@ -68,17 +92,22 @@ export class Board {
     this.arrays = this.packed.arrays;
     const settled = !channel.events.length && !channel.dragging;
     for (const [kind, at] of Object.entries(frame.view)) {
-      if (!channel.waitingOn(kind) && changed(this, kind, at)) this.view[kind] = at;
+      if (!channel.waitingOn(kind) && !this.turning && changed(this, kind, at)) this.view[kind] = at;
     }
 
-    if (!channel.dragging) node.dataset.theme = isDark(node) ? "dark" : "light";
+    if (!channel.dragging || !this.ink) {
+      node.dataset.theme = isDark(node) ? "dark" : "light";
+      this.ink = getComputedStyle(node).color;
+    }
     node.classList.toggle("large", frame.large);
     node.classList.toggle("dragging", channel.dragging);
     this.showHeadline(frame.headline);
     this.showControls(frame);
     this.toolbar.update(frame);
     this.arrange(frame);
-    await Promise.all(this.panels.map((panel) => panel.draw(frame.large)));
+    this.panels.forEach((panel) => panel.measure());
+    const fontSize = frame.large ? 18 : this.enlarged?.size.width > 900 ? 16 : 12;
+    await Promise.all(this.panels.map((panel) => panel.draw(fontSize)));
 
     const { dataset } = this.views;
     if (changed(this, "run", frame.run)) dataset.frame = String(Number(dataset.frame) + 1);
@@ -87,8 +116,7 @@ export class Board {
 
   showHeadline(pieces) {
     // A headline that gained or lost a line would move the board from under the pointer.
-    const { style } = this.headline;
-    style.height = this.channel.dragging ? getComputedStyle(this.headline).height : "";
+    holdHeight(this.headline, this.channel.dragging);
     if (!changed(this, "headline", pieces)) return;
     const nodes = pieces.map((text, i) => (i % 2 ? element("strong", {}, text) : text));
     this.headline.replaceChildren(...nodes);
@@ -112,6 +140,7 @@ export class Board {
   }
 
   arrange({ panels, columns, height }) {
+    if (this.panels.indexOf(this.enlarged) >= panels.length) this.enlarge(undefined);
     while (this.panels.length > panels.length) this.panels.pop().destroy();
     while (this.panels.length < panels.length) {
       this.panels.push(new Panel(this));
@@ -121,7 +150,7 @@ export class Board {
     style.setProperty("--columns", columns);
     style.setProperty("--rows", String(Math.ceil(panels.length / columns)));
     style.setProperty("--height", height ? `${height}px` : "");
-    if (!this.channel.dragging) style.setProperty("--above", `${this.heightAbove()}px`);
+    if (!this.channel.dragging && !this.enlarged) style.setProperty("--above", `${this.heightAbove()}px`);
     const dark = this.node.dataset.theme === "dark";
     panels.forEach((tree, i) => {
       const panel = this.panels[i];
@@ -141,6 +170,6 @@ export class Board {
     this.resizes.disconnect();
     cancelAnimationFrame(this.request);
     this.panels.forEach((panel) => panel.destroy());
-    this.node.remove();
+    this.place.remove();
   }
 }

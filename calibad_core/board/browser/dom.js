@@ -18,6 +18,23 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Unlike setting `hidden`, this leaves the page alone if nothing changes. */
+export const show = (node, shown) => node.toggleAttribute("hidden", !shown);
+
+/** Keeps a node at its present height for as long as it is `held`. */
+export function holdHeight(node, held) {
+  if (held !== Boolean(node.style.height)) node.style.height = held ? getComputedStyle(node).height : "";
+}
+
+/** Buttons joined in a row, of which `press` marks one. */
+export function switchOf(label, choices, onchoice) {
+  const buttons = choices.map(({ name, text = name, help = "" }) => button(text, help, () => onchoice(name)));
+  const node = element("span", { class: "live-switch", role: "group", "aria-label": label }, ...buttons);
+  const press = (chosen) =>
+    choices.forEach(({ name }, i) => buttons[i].setAttribute("aria-pressed", `${name === chosen}`));
+  return { node, press };
+}
+
 /** Whether `value` differs from the one last seen under `name` on this owner. */
 export function changed(owner, name, value) {
   const seen = (owner.seen ??= {});

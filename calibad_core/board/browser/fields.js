@@ -3,11 +3,11 @@
 import { interpolate, locate } from "./scale.js";
 import { channels } from "./wire.js";
 
-const SHADES = 1000;
+export const SHADES = 1000;
 const tables = new Map();
 const buffer = new OffscreenCanvas(1, 1);
 
-function shadesOf(colourScale) {
+export function shadesOf(colourScale) {
   const key = `${colourScale}`;
   if (!tables.has(key)) {
     if (tables.size > 64) tables.clear();
@@ -36,7 +36,7 @@ function cellsAlong(scale, coordinates, cells, count) {
 
 /** Interpolates values, then colours them, so that bands stay crisp at any zoom. @type {Painter} */
 export function paintField(context, { x, y, z, zmin, zmax, colorscale }, view) {
-  const [width, height] = [Math.round(view.x.length), Math.round(view.y.length)];
+  const [width, height] = [view.x, view.y].map(({ length }) => Math.round(length));
   const columns = z[0].length;
   const across = cellsAlong(view.x, x, columns, width);
   const down = cellsAlong(view.y, y, z.length, height);
@@ -60,16 +60,23 @@ export function paintField(context, { x, y, z, zmin, zmax, colorscale }, view) {
       pixels[i * width + j] = shades[shade < 0 ? 0 : shade >= SHADES ? SHADES - 1 : shade | 0];
     }
   }
+  drawScaled(context, image, view.x.length, view.y.length);
+}
+
+/** Unlike `putImageData`, this scales the image and blends it with what lies beneath. */
+export function drawScaled(/** @type {Pen} */ context, /** @type {ImageData} */ image, across, down) {
+  const { width, height } = image;
   if (buffer.width < width) buffer.width = width;
   if (buffer.height < height) buffer.height = height;
   buffer.getContext("2d").putImageData(image, 0, 0);
-  context.drawImage(buffer, 0, 0, width, height, 0, 0, view.x.length, view.y.length);
+  context.drawImage(buffer, 0, 0, width, height, 0, 0, across, down);
 }
 
-/** Adds the boundary of {z ≤ level} to the current path, by marching squares. @type {Painter} */
-export function traceOutline(context, { x, y, z, contours: { start: level } }, view) {
+/** The pieces of the boundary of {z ≤ level}, by marching squares, as their ends, two by two. */
+function outlinePieces({ x, y, z, contours: { start: level } }, /** @type {View} */ view) {
   const [across, down] = [x.map(view.x.pixel), y.map(view.y.pixel)];
   const between = (from, to, a, b) => from + ((to - from) * (level - a)) / (b - a);
+  const ends = [];
   for (let i = 0; i + 1 < z.length; i++) {
     const near = z[i];
     const far = z[i + 1];
@@ -80,12 +87,34 @@ export function traceOutline(context, { x, y, z, contours: { start: level } }, v
       const d = far[j] > level;
       if (a === b && b === c && c === d) continue;
       const [x0, x1, y0, y1] = [across[j], across[j + 1], down[i], down[i + 1]];
-      const crossings = [];
-      if (a !== b) crossings.push([between(x0, x1, near[j], near[j + 1]), y0]);
-      if (b !== c) crossings.push([x1, between(y0, y1, near[j + 1], far[j + 1])]);
-      if (c !== d) crossings.push([between(x0, x1, far[j], far[j + 1]), y1]);
-      if (d !== a) crossings.push([x0, between(y0, y1, near[j], far[j])]);
-      crossings.forEach(([u, v], k) => (k % 2 ? context.lineTo(u, v) : context.moveTo(u, v)));
+      // Each end is named by the edge of the grid that it lies on, which two cells share.
+      const edge = 2 * (i * near.length + j);
+      if (a !== b) ends.push({ edge, x: between(x0, x1, near[j], near[j + 1]), y: y0 });
+      if (b !== c) ends.push({ edge: edge + 3, x: x1, y: between(y0, y1, near[j + 1], far[j + 1]) });
+      if (c !== d) ends.push({ edge: edge + 2 * near.length, x: between(x0, x1, far[j], far[j + 1]), y: y1 });
+      if (d !== a) ends.push({ edge: edge + 1, x: x0, y: between(y0, y1, near[j], far[j]) });
     }
   }
+  return ends;
+}
+
+/** Adds the boundary to the current path, its pieces joined so that dashes run on. @type {Painter} */
+export function traceOutline(context, trace, view) {
+  const ends = outlinePieces(trace, view);
+  const [first, twins] = [new Map(), new Int32Array(ends.length).fill(-1)];
+  ends.forEach(({ edge }, k) => {
+    if (first.has(edge)) [twins[k], twins[first.get(edge)]] = [first.get(edge), k];
+    else first.set(edge, k);
+  });
+  const drawn = new Uint8Array(ends.length / 2);
+  const follow = (start) => {
+    if (drawn[start >> 1]) return;
+    context.moveTo(ends[start].x, ends[start].y);
+    for (let k = start; k >= 0 && !drawn[k >> 1]; k = twins[k ^ 1]) {
+      drawn[k >> 1] = 1;
+      context.lineTo(ends[k ^ 1].x, ends[k ^ 1].y);
+    }
+  };
+  twins.forEach((twin, k) => twin < 0 && follow(k)); // open curves first, from an end
+  twins.forEach((_, k) => follow(k));
 }

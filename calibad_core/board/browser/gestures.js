@@ -1,13 +1,75 @@
 // What a press, drag and release mean. Each gesture starts at a pixel and returns { move, end }.
 
+import { endsOf, grip, shifted } from "./cut.js";
+import { allowedTurn, FIRST_TURN } from "./relief.js";
+
 export const BRUSH = 16;
 const CLICK_SLACK = 6;
+const DOUBLE_CLICK_MS = 300;
+const DEGREES_A_PIXEL = 0.45;
 const SPRAY_MS = 60;
 const SPRAY_POINTS = 2;
 
-const scalesOf = (/** @type {Panel} */ panel) => [panel.x, panel.y].slice(0, panel.spec.spatial || 2);
+export const scalesOf = (/** @type {Panel} */ panel) => [panel.x, panel.y].slice(0, panel.spec.spatial || 2);
 const pointAt = (panel, at) => scalesOf(panel).map((scale, k) => scale.value(at[k]));
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const newStroke = ({ channel }) => `${channel.client}:${channel.count}`;
+
+export function pinAt(/** @type {Panel} */ panel, /** @type {Board} */ board, at) {
+  const point = scalesOf(panel).map((scale, k) => scale.rounded(at[k]));
+  if (board.frame.probe) board.channel.post({ kind: "probe", at: point }, { slot: "probe" });
+}
+
+/** When zoomed in, a click waits to see whether it is half of a double click. */
+function click(/** @type {Panel} */ panel, /** @type {Board} */ board, at) {
+  const [last, now] = [board.click, performance.now()];
+  clearTimeout(last?.timer);
+  const isSecond = last && now - last.time < 3 * DOUBLE_CLICK_MS && distance(last.at, at) < CLICK_SLACK;
+  const timer = setTimeout(() => pinAt(panel, board, at), board.view.zoom || isSecond ? DOUBLE_CLICK_MS : 0);
+  board.click = { at, timer, time: now, before: isSecond ? last.before : board.frame.pinned };
+}
+
+/** Zooms out, and leaves the probe where it was before the first of the two clicks. */
+export function doubleClick(/** @type {Board} */ board) {
+  const { click: last, channel, frame } = board;
+  clearTimeout(last?.timer);
+  board.click = undefined;
+  if (last && frame.probe) channel.post({ kind: "probe", at: last.before }, { slot: "probe" });
+  board.look("zoom", null);
+}
+
+/** Moves an end of the cut or all of it, or else draws a new one. @type {Gesture} */
+function cut(panel, board, start) {
+  let ends = endsOf(panel, board.view.cut);
+  let carried = grip(ends, start);
+  if (!carried.length) [ends, carried] = [[start, start], [1]];
+  let moved = false;
+  return {
+    move(at) {
+      if (!moved && distance(at, start) < CLICK_SLACK) return;
+      const line = shifted(panel, ends, carried, [at[0] - start[0], at[1] - start[1]]);
+      moved ||= Boolean(line);
+      if (line) board.look("cut", line, true);
+    },
+    end: (at) => (moved ? board.look("cut", board.view.cut) : click(panel, board, at)),
+  };
+}
+
+/** Turning needs no new frame, so only where it ends is reported. @type {Gesture} */
+function turn(panel, board, start) {
+  const from = board.view.turn ?? FIRST_TURN;
+  return {
+    move(at) {
+      board.view.turn = allowedTurn(from.map((angle, k) => angle + DEGREES_A_PIXEL * (at[k] - start[k])));
+      board.turning = true;
+      board.schedule();
+    },
+    end() {
+      if (board.turning) board.look("turn", board.view.turn);
+      board.turning = false;
+    },
+  };
+}
 
 /** A drag zooms to a box; a click pins the probe. @type {Gesture} */
 function zoom(panel, board, start, ink) {
@@ -23,10 +85,10 @@ function zoom(panel, board, start, ink) {
       if (wide.some(Boolean)) {
         const ends = scalesOf(panel).flatMap((scale, k) => {
           const pixels = wide[k] ? [start[k], at[k]] : [0, scale.length];
-          return pixels.map(scale.value).sort((a, b) => a - b);
+          return pixels.map(scale.rounded).sort((a, b) => a - b);
         });
         board.look("zoom", ends);
-      } else if (board.frame.probe) board.channel.post({ kind: "probe", at: pointAt(panel, at) });
+      } else click(panel, board, at);
     },
   };
 }
@@ -71,7 +133,7 @@ function erase(panel, board, start) {
   let last = start;
   const move = (at) => {
     // Fill in between pointer events, so that a quick sweep leaves no gaps.
-    const count = 1 + Math.floor(Math.hypot(at[0] - last[0], at[1] - last[1]) / (BRUSH / 3));
+    const count = 1 + Math.floor(distance(at, last) / (BRUSH / 3));
     const points = Array.from({ length: count }, (_, i) =>
       pointAt(panel, last.map((from, k) => from + ((at[k] - from) * (i + 1)) / count)),
     );
@@ -101,4 +163,4 @@ function sketch(panel, board, start, ink) {
   return { move: (at) => trace(at, true), end: (at) => trace(at, false) };
 }
 
-export const gestures = { zoom, spray, erase, sketch };
+export const gestures = { zoom, cut, turn, spray, erase, sketch };

@@ -4,7 +4,7 @@ import { unescaped } from "./dom.js";
 import { paintField, traceOutline } from "./fields.js";
 import { paintMarkers } from "./markers.js";
 
-const DASHES = { dash: [6, 4], dot: [1, 4] };
+const DASHES = { dash: [5, 4], dot: [1, 4] };
 const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
 
 /** `view` holds the scales x and y, the font, and `zoom`, by which marks are enlarged. */

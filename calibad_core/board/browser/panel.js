@@ -1,47 +1,70 @@
 // One figure with its title, legend and caption: Plotly's axes under a canvas of marks.
 
 import { download, skeleton } from "./axes.js";
-import { button, changed, element, setText, unescaped } from "./dom.js";
+import { endsOf, paintCut } from "./cut.js";
+import { button, changed, element, setText, show, switchOf, unescaped } from "./dom.js";
 import { paint } from "./paint.js";
 import { Pointer } from "./pointer.js";
+import { downloadRelief, paintRelief } from "./relief.js";
 import { scaleOf } from "./scale.js";
 
-function legendEntry({ name, fillcolor, marker, line }) {
-  if (fillcolor) return { name, shape: "area", colour: fillcolor };
-  if (marker) return { name, shape: "dot", colour: marker.color };
-  return { name, shape: (line?.dash ?? "solid") === "solid" ? "line" : "dash", colour: line?.color };
+function legendEntry({ name, fillcolor, marker, line, meta, colorscale }) {
+  if (meta) return { name, shape: "line", colour: meta.rim_color };
+  if (marker) return { name, shape: marker.symbol === "circle-open" ? "ring" : "dot", colour: marker.color };
+  if (fillcolor || !line) return { name, shape: "area", colour: fillcolor ?? colorscale?.[0][1] };
+  return { name, shape: { dash: "dash", dot: "dots" }[line.dash] ?? "line", colour: line.color };
 }
 
 export class Panel {
+  isRough = false;
+
   constructor(/** @type {Board} */ board) {
     this.board = board;
     this.title = element("strong");
+    this.looks = element("span", { class: "live-looks" });
     this.legend = element("span", { class: "live-legend" });
-    this.save = button("PNG", "Download this figure", () =>
-      download(board.printable(this), this.zoom),
-    );
+    this.save = button("", "Download as PNG", () => this.download());
+    this.enlarge = button("", "", () => board.enlarge(board.enlarged ? undefined : this));
+    this.save.className = "live-icon save";
+    this.enlarge.className = "live-icon enlarge";
     this.axes = element("div", { class: "live-axes", "aria-hidden": true });
-    this.canvas = element("canvas", { class: "live-marks" });
+    this.canvas = element("canvas", { class: "live-marks", role: "img" });
     this.pointer = new Pointer(this, board);
-    this.plot = element("div", { class: "live-plot", role: "img" });
-    this.plot.append(this.axes, this.canvas, this.pointer.node);
+    this.plot = element("div", { class: "live-plot" }, this.axes, this.canvas, this.pointer.node);
     this.caption = element("figcaption");
-    const header = element("header", {}, this.title, this.legend, this.save);
+    const icons = element("span", { class: "live-icons" }, this.save, this.enlarge);
+    const header = element("header", {}, this.title, this.looks, this.legend, icons);
     this.node = element("figure", { class: "live-panel" }, header, this.plot, this.caption);
+  }
+
+  get isRelief() {
+    return Boolean(this.spec.figure.layout.scene);
+  }
+
+  /** How much of x the panel shows when it is not zoomed in. */
+  get wholeWidth() {
+    const [low, high] = this.spec.figure.layout.xaxis.range ?? [0, Infinity];
+    return this.x.value(this.x.pixel(high)) - this.x.value(this.x.pixel(low));
   }
 
   /** The ranges in view along x and y, where they are not the figure's own. */
   get zoom() {
-    const ends = this.board.view.zoom?.slice(0, 2 * this.spec.spatial) ?? [];
+    const ends = this.board.view.zoom?.slice(0, this.isRelief ? 4 : 2 * this.spec.spatial) ?? [];
     return { x: ends.length ? ends.slice(0, 2) : undefined, y: ends.length > 2 ? ends.slice(2) : undefined };
   }
 
   describe(spec) {
     this.spec = spec;
-    setText(this.title, spec.title);
-    setText(this.caption, spec.caption);
-    this.plot.setAttribute("aria-label", spec.alt);
-    this.save.setAttribute("aria-label", `Download ${spec.title} as PNG`);
+    this.isPainted = false;
+    this.showCaption(this.pointer.keyed && this.pointer.help);
+    if (changed(this, "alt", spec.alt)) this.canvas.setAttribute("aria-label", spec.alt);
+    if (changed(this, "title", [spec.title, spec.spatial])) {
+      setText(this.title, spec.title);
+      this.save.setAttribute("aria-label", `Download ${spec.title} as PNG`);
+      this.node.classList.toggle("map", spec.spatial === 2);
+      this.showSize();
+    }
+    this.showLooks(spec.looks);
     const entries = spec.figure.data.filter((trace) => trace.showlegend).map(legendEntry);
     if (!changed(this, "legend", entries)) return;
     this.legend.replaceChildren(
@@ -53,28 +76,79 @@ export class Panel {
     );
   }
 
-  async draw(large) {
-    const { figure } = this.spec;
-    const size = { width: this.plot.clientWidth, height: this.plot.clientHeight };
-    if (size.width < 120) return; // hidden, as in a closed tab; drawn when it gets a size
-    const font = { ...figure.layout.font, size: large ? 18 : 12 };
-    const bare = skeleton(figure, this.zoom, font.size, size);
-    if (changed(this, "skeleton", [bare, devicePixelRatio])) {
-      await Plotly.react(this.axes, { ...structuredClone(bare), config: { staticPlot: true } });
-      this.align();
+  /** The keys' help stands in for the caption while they are in use. */
+  showCaption(help) {
+    setText(this.caption, help || this.spec.caption);
+  }
+
+  showSize() {
+    const isLarge = this.board.enlarged === this;
+    this.node.classList.toggle("enlarged", isLarge);
+    this.enlarge.title = isLarge ? "Back to the page (Esc)" : "Fill the window";
+    this.enlarge.setAttribute("aria-label", `${isLarge ? "Shrink" : "Enlarge"} ${this.spec.title}`);
+  }
+
+  showLooks(looks) {
+    if (changed(this, "looks", [looks?.name, looks?.options])) {
+      const choose = (look) => {
+        this.switch.press(look);
+        this.board.channel.post({ kind: "look", name: looks.name, look }, { slot: looks.name });
+      };
+      this.switch = looks && switchOf("Way to look", looks.options.map((name) => ({ name })), choose);
+      this.looks.replaceChildren(this.switch?.node ?? "");
+      show(this.looks, looks);
     }
+    if (changed(this, "look", looks)) this.switch?.press(looks.chosen);
+  }
+
+  download() {
+    const spec = this.board.printable(this);
+    const filename = spec.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+    const view = { zoom: this.zoom, turn: this.board.view.turn, heights: this.heights };
+    return this.isRelief ? downloadRelief(spec, view, filename) : download(spec, this.zoom, filename);
+  }
+
+  measure() {
+    this.size = { width: this.plot.clientWidth, height: this.plot.clientHeight };
+  }
+
+  /** Paints the figure, unless it would come out as it already is. */
+  async draw(fontSize) {
+    const { board, size, zoom, isRelief } = this;
+    const { figure, spatial } = this.spec;
+    if (size.width < 120) return; // hidden, as in a closed tab; drawn when it gets a size
+    const { turn, cut } = board.view;
+    const rough = board.channel.dragging || board.turning;
+    const own = isRelief ? turn : spatial === 2 && cut;
+    const isMoved = changed(this, "view", [size, zoom, own, fontSize, devicePixelRatio]);
+    if (this.isPainted && !isMoved && (rough || !this.isRough)) return;
+    [this.isPainted, this.isRough] = [true, rough];
+
+    const font = { ...figure.layout.font, size: fontSize };
+    const bare = !isRelief && skeleton(figure, zoom, fontSize, size);
+    if (changed(this, "skeleton", [bare, size, devicePixelRatio])) await this.layOut(bare);
     const context = this.canvas.getContext("2d");
     context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
-    const page = figure.layout.paper_bgcolor;
-    paint(context, figure, { x: this.x, y: this.y, font, page, zoom: large ? 1.5 : 1 });
+    if (isRelief) {
+      // The upright scale holds still during a drag.
+      if (!rough || !this.heights) this.heights = figure.layout.scene.zaxis.range;
+      paintRelief(context, figure, { size, font, turn, zoom, rough, heights: this.heights });
+    } else {
+      const view = { x: this.x, y: this.y, font, page: figure.layout.paper_bgcolor, zoom: fontSize / 12, rough };
+      paint(context, figure, view);
+      if (own) paintCut(context, endsOf(this, cut), board.ink, view);
+    }
     this.pointer.refresh();
   }
 
-  /** Lays the canvas and the pointer's layer exactly over Plotly's plotting area. */
-  align() {
-    const x = (this.x = scaleOf(this.axes, "x"));
-    const y = (this.y = scaleOf(this.axes, "y"));
+  /** Draws the axes, and lays the canvas and the pointer's layer exactly over the area they frame. */
+  async layOut(bare) {
+    let [x, y] = [this.size.width, this.size.height].map((length) => ({ offset: 0, length }));
+    if (bare) {
+      await Plotly.react(this.axes, { ...structuredClone(bare), config: { staticPlot: true } });
+      [x, y] = [(this.x = scaleOf(this.axes, "x")), (this.y = scaleOf(this.axes, "y"))];
+    } else Plotly.purge(this.axes);
     for (const { style } of [this.canvas, this.pointer.node]) {
       Object.assign(style, { left: `${x.offset}px`, width: `${x.length}px` });
       Object.assign(style, { top: `${y.offset}px`, height: `${y.length}px` });

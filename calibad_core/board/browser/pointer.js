@@ -1,7 +1,9 @@
-// The layer over a plot that follows the pointer: hover readouts, the brush and gestures.
+// The layer over a plot that follows the pointer or the keys: hover readouts, the brush and gestures.
 
-import { element, formatNumber } from "./dom.js";
-import { BRUSH, gestures } from "./gestures.js";
+import { endsOf, grip } from "./cut.js";
+import { element, formatNumber, show } from "./dom.js";
+import { BRUSH, doubleClick, gestures } from "./gestures.js";
+import { KEY_HELP, pressKey } from "./keys.js";
 import { interpolate, isoDate, locate } from "./scale.js";
 
 function read({ label, values, x, y, percent }, point) {
@@ -36,22 +38,29 @@ function inkOn(/** @type {HTMLCanvasElement} */ canvas) {
 }
 
 export class Pointer {
+  /** The ends of the cut that the arrow keys move. */
+  carried = [0, 1];
+
   constructor(/** @type {Panel} */ panel, /** @type {Board} */ board) {
     this.panel = panel;
     this.board = board;
     this.canvas = element("canvas", { width: 1, height: 1 });
     this.tip = element("div", { class: "live-tip", hidden: "" });
     this.brush = element("div", { class: "live-brush", style: `--radius: ${BRUSH}px` });
+    this.cursor = element("div", { class: "live-cursor", hidden: "" });
     const listeners = {
       onpointerdown: (event) => this.press(event),
       onpointermove: (event) => this.move(event),
       onpointerup: () => this.release(),
       onpointercancel: () => this.release(true),
       onpointerleave: () => this.leave(),
-      ondblclick: () => this.mode === "zoom" && board.look("zoom", null),
+      ondblclick: () => this.reset(),
+      onkeydown: (event) => this.key(event),
+      onfocus: () => this.focus(),
+      onblur: () => this.blur(),
     };
     this.node = element("div", { class: "live-pointer", ...listeners });
-    this.node.append(this.canvas, this.brush, this.tip);
+    this.node.append(this.canvas, this.brush, this.cursor, this.tip);
   }
 
   get mode() {
@@ -61,7 +70,8 @@ export class Pointer {
 
   track({ clientX, clientY }) {
     const { left, top, width, height } = this.node.getBoundingClientRect();
-    const within = (value, most) => Math.max(0, Math.min(most, value));
+    const within = (value, most) => (this.mode === "turn" ? value : Math.max(0, Math.min(most, value)));
+    this.keyed = false;
     this.at = [within(clientX - left, width), within(clientY - top, height)];
   }
 
@@ -91,21 +101,66 @@ export class Pointer {
     this.ink?.clear();
   }
 
+  reset() {
+    if (this.mode === "turn") this.board.look("turn", null);
+    else if (this.mode === "zoom" || this.mode === "cut") doubleClick(this.board);
+  }
+
+  /** What the keys do here, if anything. */
+  get help() {
+    return KEY_HELP[this.mode] ?? (this.panel.spec.spatial ? KEY_HELP.map : "");
+  }
+
+  focus() {
+    if (!this.node.matches(":focus-visible")) return;
+    const { offsetWidth, offsetHeight } = this.node;
+    [this.keyed, this.at] = [true, [offsetWidth / 2, offsetHeight / 2]];
+    this.refresh();
+  }
+
+  blur() {
+    this.keyed = false;
+    this.leave();
+  }
+
+  key(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || !pressKey(this, event)) return;
+    event.preventDefault();
+    this.keyed = true;
+    this.refresh();
+  }
+
+  /** Lets the keyboard reach the plots where it can do something. */
+  describe() {
+    const { node, help } = this;
+    const attributes = { tabindex: "0", role: "application", "aria-label": `${this.panel.spec.title}. ${help}` };
+    for (const [name, value] of Object.entries(attributes)) {
+      if (!help) node.removeAttribute(name);
+      else if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+    }
+    if (node.dataset.mode !== this.mode) node.dataset.mode = this.mode;
+  }
+
   leave() {
-    if (!this.gesture) this.at = undefined;
+    if (!this.gesture && !this.keyed) this.at = undefined;
     this.refresh();
   }
 
   refresh() {
     const { at, tip, mode } = this;
     const { x, y, spec } = this.panel;
-    this.node.dataset.mode = mode;
+    this.describe();
+    this.panel.showCaption(this.keyed && this.help);
     const brushing = mode === "spray" || mode === "erase";
-    this.brush.hidden = !at || !brushing;
-    tip.hidden = !at || brushing || Boolean(this.gesture) || !spec.readouts.length;
+    const held = at && mode === "cut" && grip(endsOf(this.panel, this.board.view.cut), at).length;
+    const reading = at && !brushing && !held && !this.gesture && spec.readouts.length;
+    show(this.brush, at && brushing);
+    show(this.cursor, at && this.keyed && spec.spatial);
+    show(tip, reading);
     if (!at) return;
-    this.brush.style.translate = `${at[0]}px ${at[1]}px`;
-    if (tip.hidden) return;
+    this.node.classList.toggle("gripping", Boolean(held));
+    this.brush.style.translate = this.cursor.style.translate = `${at[0]}px ${at[1]}px`;
+    if (!reading) return;
     const point = [x.value(at[0]), y.value(at[1])];
     const scales = spec.readouts[0].y ? [x, y] : [x];
     const place = scales.map((scale, k) => coordinate(scale, point[k])).join(", ");

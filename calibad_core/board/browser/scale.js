@@ -16,6 +16,7 @@ export function scaleOf(plot, name) {
   const slope = ((upright ? -1 : 1) * axis.length) / (high - low);
   const origin = upright ? axis.length : 0;
   const linear = (pixel) => low + (pixel - origin) / slope;
+  const value = (pixel) => (log ? 10 ** linear(pixel) : linear(pixel) / (date ? DAY_MS : 1));
   return {
     log,
     date,
@@ -29,7 +30,12 @@ export function scaleOf(plot, name) {
       // Canvas drops paths with astronomically large coordinates.
       return Math.max(-1e6, Math.min(1e6, origin + (position - low) * slope));
     },
-    value: (pixel) => (log ? 10 ** linear(pixel) : linear(pixel) / (date ? DAY_MS : 1)),
+    value,
+    /** With no more digits than a pixel can tell apart, since it may go into a link. */
+    rounded(pixel) {
+      const digits = Math.ceil(Math.log10(Math.abs(value(pixel) / (value(pixel + 1) - value(pixel))))) + 1;
+      return Number(value(pixel).toPrecision(Math.min(17, Math.max(1, digits || 1))));
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 // A native range input, which brings keyboard and touch with it, beside a typed value.
 
-import { element, formatNumber, setText } from "./dom.js";
+import { changed, element, formatNumber, setText } from "./dom.js";
 
 const STOPS = 200;
 const KEY_PAUSE_MS = 300;
@@ -38,18 +38,22 @@ export class Slider {
     this.label = element("label", { for: id });
     this.help = element("small", { id: `${id}-help` });
     this.node = element("div", { class: "live-slider" });
-    this.node.append(this.label, this.typed, this.range, this.help);
+    this.reading = element("small", { class: "live-reading" });
+    this.node.append(this.label, this.typed, this.range, this.help, this.reading);
   }
 
   /** Takes Python's value, unless the person has moved on since. */
   follow(spec, value) {
+    const isIdle = !this.held && !this.channel.waitingOn(this.slot);
+    if (!changed(this, "spec", spec) && (!isIdle || value === this.value)) return;
     this.spec = spec;
     this.stops = spec.step && !spec.log ? Math.round((spec.high - spec.low) / spec.step) : STOPS;
     this.range.max = String(this.stops);
     this.typed.setAttribute("aria-label", `${spec.label}, typed value`);
     setText(this.label, spec.label);
     setText(this.help, spec.help);
-    if (!this.held && !this.channel.waitingOn(this.slot)) this.show(value);
+    setText(this.reading, spec.reading);
+    if (isIdle) this.show(value);
   }
 
   show(value) {

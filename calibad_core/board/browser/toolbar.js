@@ -1,14 +1,21 @@
 // The line above the figures: the note, the preview mark and the tools.
 
-import { button, element, setText } from "./dom.js";
+import { button, changed, element, holdHeight, setText, show, switchOf } from "./dom.js";
 
-const TOOLS = {
-  zoom: ["Zoom", "Drag a box to zoom; double-click to zoom out"],
-  spray: ["Spray", "Hold to add rows"],
-  erase: ["Erase", "Sweep to remove rows"],
+const TOOLS = [
+  { name: "cut", text: "Line", help: "Drag the slice's line, or draw another" },
+  { name: "zoom", text: "Zoom", help: "Drag a box to zoom; double-click to zoom out" },
+  { name: "spray", text: "Spray", help: "Hold to add rows" },
+  { name: "erase", text: "Erase", help: "Sweep to remove rows" },
+];
+const HINTS = {
+  cut: "Drag on a map to move the line; click a spot to test it.",
+  zoom: "Click a spot to test it; drag to zoom.",
 };
 
 export class Toolbar {
+  tool = "zoom";
+
   constructor(/** @type {Board} */ board) {
     const post = (event) => () => board.channel.post(event);
     this.board = board;
@@ -17,33 +24,40 @@ export class Toolbar {
     this.preview = element("span", { class: "live-preview" }, "Preview");
     this.reset = button("Reset zoom", "Show everything", () => board.look("zoom", null));
     this.undo = button("Undo", "Take back the last stroke", post({ kind: "undo" }));
-    this.choices = Object.entries(TOOLS).map(([tool, [label, help]]) => ({
-      tool,
-      node: button(label, help, () => this.choose(tool)),
-    }));
-    this.tools = element("span", { class: "live-tools", role: "group", "aria-label": "Tool" });
-    this.tools.append(...this.choices.map(({ node }) => node));
+    this.tools = element("span");
     this.node = element("div", { class: "live-toolbar" });
     this.node.append(this.note, this.unpin, this.preview, this.reset, this.tools, this.undo);
-    this.choose("zoom");
   }
 
   choose(tool) {
     this.tool = tool;
-    for (const { tool: own, node } of this.choices) node.setAttribute("aria-pressed", `${own === tool}`);
+    this.switch.press(tool);
+    this.board.schedule();
     for (const panel of this.board.panels) panel.pointer.refresh();
   }
 
-  update({ note, pinned, preview, probe, draw, undoable, panels }) {
-    if (!draw && this.tool !== "zoom") this.choose("zoom");
-    const hint = this.tool === "zoom" && probe ? "Click a spot to test it; drag to zoom." : "";
-    setText(this.note, note || hint);
+  /** The line is taken in hand when it appears, and a tool that goes is put down. */
+  offer(cut, draw) {
+    if (!changed(this, "offer", [cut, draw])) return;
+    const tools = TOOLS.filter(({ name }) => ({ cut, zoom: true })[name] ?? draw);
+    this.switch = switchOf("Tool", tools, (tool) => this.choose(tool));
+    this.tools.replaceChildren(this.switch.node);
+    show(this.tools, tools.length > 1);
+    this.choose(tools[0].name);
+  }
+
+  update({ note, pinned, preview, probe, draw, cut, undoable, panels }) {
+    this.offer(Boolean(cut), draw);
+    // A note that gained or lost a line would move the maps from under the pointer.
+    holdHeight(this.node, this.board.channel.dragging);
+    setText(this.note, note || (probe && HINTS[this.tool]) || "");
     this.note.classList.toggle("hint", !note);
-    this.unpin.hidden = !pinned;
-    this.preview.hidden = !preview;
-    this.reset.hidden = !this.board.view.zoom;
-    this.tools.hidden = this.undo.hidden = !draw;
-    this.undo.disabled = !undoable;
+    show(this.unpin, pinned);
+    show(this.preview, preview);
+    show(this.reset, this.board.view.zoom);
+    show(this.undo, draw);
+    this.undo.toggleAttribute("disabled", !undoable);
+    this.node.classList.toggle("pinned", Boolean(pinned));
     // With nothing to show, the line takes no room and the preview mark floats.
     this.node.classList.toggle("bare", !note && !draw && !panels.some(({ spatial }) => spatial));
   }

@@ -5,11 +5,15 @@ import streamlit as st
 from pages.ui.controls.data import data_controls
 from pages.ui.controls.model import model_controls
 from pages.ui.session.state import read_link, session
+from pages.ui.session.view import restore_view
 from pages.ui.text import show_warnings
 
 
-def begin_page(sidebar: bool = True) -> None:
-    """Follow the link, draw the controls, and show what went wrong since the last run."""
+def begin_page(board: str, sidebar: bool = True) -> None:
+    """Follow the link, draw the controls, and show what went wrong since the last run.
+
+    `board` is the key of the board whose view the page's address holds.
+    """
     read_link()
     if sidebar:
         with st.sidebar:
@@ -17,6 +21,7 @@ def begin_page(sidebar: bool = True) -> None:
                 data_controls()
             with st.container(gap="xsmall"):
                 model_controls()
+    restore_view(board)
     notices = session().notices
     if notices:
         with st.container():

@@ -1,8 +1,11 @@
 """The live sliders, set to the values that the fit really used."""
 
+import math
+from dataclasses import replace
+
 from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.estimators import threshold_of
-from calibad_core.analysis.settings import CALIBAD
+from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
 from calibad_core.board import BoardState, Button, Input, Slider
 from calibad_core.kernels import kernel_type
 from calibad_core.solvers.base import background_volume
@@ -59,7 +62,20 @@ def fit_sliders(state: BoardState, dragging: bool) -> list[Slider]:
             [slider_for(name, value, result) for name, value in values.items()],
         )
     sliders: list[Slider] = memory["sliders"][1]
-    return sliders
+    if not result:
+        return sliders
+    return [
+        replace(x, reading=_cap_reading(result)) if x.name in THRESHOLDS else x for x in sliders
+    ]
+
+
+def _cap_reading(result: Result) -> str:
+    """The one cap in all three of its measures, of which one is set and two follow."""
+    fit = result.detector
+    if fit is None or not math.isfinite(fit.alpha_):
+        return ""
+    cap = {name: getattr(fit, f"{name}_") for name in THRESHOLDS} | threshold_of(result.settings)
+    return "α {alpha:.3g} · q {q:.0%} · tail mass {tail_mass:.0%}".format(**cap)
 
 
 def slider_for(name: str, value: float, result: Result | None = None) -> Slider:

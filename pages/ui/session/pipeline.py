@@ -4,22 +4,30 @@ Nothing is shared between sessions, and each step keeps only its latest value.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import streamlit as st
 
 from calibad_core.analysis import Result, Rows, analyse
 from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.inputs import chosen_rows, paired, redrawn, sample_table
-from calibad_core.analysis.settings import FILE
+from calibad_core.analysis.settings import FILE, THRESHOLDS
+from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import ReadOptions, Table, read_table
+from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
 from pages.ui.live import board_state
 from pages.ui.session.state import Upload, session
 from pages.ui.text import literal, show_warnings
 
-EXPLORE_BOARD = "explore"
+#: The boards that show the session's rows.
+BOARDS = EXPLORE_BOARD, DECIDE_BOARD, COMPARE_BOARD, PRESENT_BOARD = (
+    "explore",
+    "decide",
+    "compare-maps",
+    "present",
+)
 
 Value = TypeVar("Value")
 
@@ -66,7 +74,8 @@ def undrawn_rows() -> Rows:
     table, settings = current_table(), session().settings
 
     def choose() -> Rows:
-        board_state(EXPLORE_BOARD).reset()
+        for board in BOARDS:
+            board_state(board).reset()
         return Rows(chosen_rows(table, settings))
 
     return remember("rows", (table, settings.selection), choose)
@@ -103,6 +112,23 @@ def result_for(rows: Rows, draft: bool = False, step: str = "result", **changes:
 def current_result(draft: bool = False) -> Result:
     """The table's own rows, ranked. False-discovery control is only for new rows."""
     return result_for(current_rows(), draft, fdr=None)
+
+
+def uncapped_map(result: Result) -> Array | None:
+    """On the result's grid, the same model with no cap. Moving the cap does not refit it."""
+    fit = result.detector
+    if fit is None or result.settings.capping == "none":
+        return None
+    same = {"gamma": fit.gamma_, "bandwidth": fit.bandwidth_, "calibration": "in_sample"}
+    free: dict[str, Any] = same | dict.fromkeys([*THRESHOLDS, "fdr"]) | {"capping": "none"}
+    try:
+        ghost, grid = result_for(result.rows, True, "uncapped", **free), result.grid
+    except CalibadError:
+        return None
+    density = cast(CalibratedAnomalyDetector, ghost.detector).density
+    return ghost.once(
+        f"uncapped {result.draft}", lambda: grid.shaped(density(grid.points, clip=False)).clip(0)
+    )
 
 
 def new_table() -> Table:

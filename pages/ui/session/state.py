@@ -6,9 +6,14 @@ from typing import Any
 import streamlit as st
 
 from calibad_core.analysis import Settings
+from calibad_core.analysis.kept import Kept
 from calibad_core.analysis.settings import FILE, from_query, to_query
+from calibad_core.board.link import PARAMETERS, view_to_query
 from calibad_core.errors import CalibadError
-from pages.ui.live import store
+from pages.ui.live import board_state, store
+
+#: The parameter that holds the settings of the kept fit, as a query of their own.
+KEPT = "kept"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,10 @@ class Session:
     notices: list[str] = field(default_factory=list)
     #: The URL's parameters as last written, to tell a new link from our own.
     query: dict[str, str] = field(default_factory=dict)
+    #: Those of a link that was just followed, until its page's board has taken its view from them.
+    linked_view: dict[str, str] | None = None
+    #: The fit that is kept for comparison.
+    kept: Kept | None = None
     #: The latest value of each step of the work; see `pages.ui.session.pipeline`.
     memory: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
@@ -64,8 +73,9 @@ def session() -> Session:
 def read_link() -> None:
     """Take the settings from the URL, if it is not the one that this session wrote."""
     current, query = session(), st.query_params.to_dict()
-    if query == current.query or not query.keys() & {"v", *Settings.model_fields}:
+    if query == current.query or not query.keys() & {"v", *Settings.model_fields, *PARAMETERS}:
         return
+    current.linked_view = query
     try:
         current.adopt(from_query(query))
     except CalibadError as error:
@@ -73,9 +83,12 @@ def read_link() -> None:
         current.notices.append(f"This link is damaged, so the defaults are shown. {error}")
 
 
-def write_link() -> None:
-    """Put the settings in the URL, so that a copied link restores the view."""
+def write_link(board: str, **more: str) -> None:
+    """Put the settings and this board's view in the URL, so that a copied link restores both."""
     current = session()
-    current.query = to_query(current.settings)
+    view = view_to_query(board_state(board)) | more
+    if waiting := current.linked_view:  # for a file that is still to be uploaded
+        view = {name: text for name, text in waiting.items() if name in {*PARAMETERS, KEPT}}
+    current.query = to_query(current.settings) | view
     if st.query_params.to_dict() != current.query:
         st.query_params.from_dict(current.query)

@@ -12,15 +12,16 @@ from calibad_core.plots import Panel, marks, palette
 from calibad_core.plots.comparison import charts, maps, smallest_shown
 from calibad_core.plots.figure import Mark
 from pages.ui.live import show_board
+from pages.ui.session.pipeline import COMPARE_BOARD
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
 #: Each board has one key in place of its panels' legends, and the maps wrap to fit the window.
 _STYLE = """<style>
-:is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > * { display: none; }
+:is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > :not(dialog *) { display: none; }
 .st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
 .st-key-compare-maps .live .live-headline { margin-bottom: 0; }
-.st-key-compare-maps .live-views {
+.st-key-compare-maps .live-views:not(dialog *) {
   grid-template-columns: repeat(auto-fit, minmax(max(240px, 100% / var(--columns) - 2em), 1fr));
   column-gap: 1em;
 }
@@ -50,7 +51,7 @@ def show_maps(comparison: Comparison) -> None:
             columns=3 if len(panels) in (5, 6, 9) else 4,
             height=240 if len(panels) > 2 else 330,
         )
-        show_board("compare-maps", frame)
+        show_board(COMPARE_BOARD, frame)
         show_key(panels[0].figure["data"], smallest_shown(comparison))
 
 

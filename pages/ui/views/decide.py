@@ -17,7 +17,7 @@ from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sliders import slider_for
 from pages.ui.controls.widgets import bound, controlled
 from pages.ui.live import show_board
-from pages.ui.session.pipeline import current_table, decided_result, new_table
+from pages.ui.session.pipeline import DECIDE_BOARD, current_table, decided_result, new_table
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
@@ -90,7 +90,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
 @st.fragment
 def show_views() -> None:
     """The map and the check, under the alarm level or whichever rule is in force."""
-    show_board("decide", _frame, _take_move)
+    show_board(DECIDE_BOARD, _frame, _take_move)
 
 
 def check_details(result: Result) -> None:

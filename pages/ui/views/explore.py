@@ -1,39 +1,93 @@
 """The Explore page's board: four live views of one fit."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 
+from calibad_core.analysis import Result
+from calibad_core.analysis.kept import Kept
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.analysis.wording import headline, note
-from calibad_core.board import BoardState, Frame, Input
+from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.errors import CalibadError
-from calibad_core.plots import four_views
-from calibad_core.plots.scene import scene_of
+from calibad_core.lessons import TITLES
+from calibad_core.plots.density import first_cut
+from calibad_core.plots.scene import scene_of, with_row_costs, with_truth
+from calibad_core.plots.views import views_with_looks
 from pages.ui.controls.sliders import AUTO, fit_sliders, take_moves
 from pages.ui.live import show_board
-from pages.ui.session.pipeline import EXPLORE_BOARD, current_result, last_result
+from pages.ui.session.navigation import link
+from pages.ui.session.pipeline import EXPLORE_BOARD, current_result, last_result, uncapped_map
 from pages.ui.session.state import session
+
+KEEP = Button(
+    "Keep for comparison",
+    "Leave this fit as a dashed outline while you change anything; press again to drop it",
+)
+_COLOURS = "Blue is where rows are common, and orange where they are rare enough to flag."
+_CAP = "The fit caps the common part, to concentrate on the rare."
+
+
+def show_introduction() -> None:
+    settings = session().settings
+    with st.container(
+        key="introduction", horizontal=True, gap="xsmall", vertical_alignment="center"
+    ):
+        is_capped = settings.method == CALIBAD and settings.capping != "none"
+        st.caption(f"{_COLOURS} {_CAP}" if is_capped else _COLOURS, width="content")
+        link(next(iter(TITLES)), "New here? Take the lessons →")
+
+
+def _kept_beside(result: Result | None) -> Kept | None:
+    """A fit of other columns cannot be drawn here, but it waits for their return."""
+    kept = session().kept
+    return kept if kept and result and kept.shares_axes(result) else None
+
+
+def _react(state: BoardState, done: Input) -> None:
+    take_moves(state, done)
+    if done.pressed == KEEP.label:
+        with suppress(CalibadError):
+            result = current_result()
+            session().kept = None if _kept_beside(result) else Kept(result)
+
+
+def _views(result: Result, state: BoardState) -> Frame:
+    scene, words = with_row_costs(scene_of(result, state.probe), result), note(result, state.probe)
+    if kept := _kept_beside(result):
+        changes = kept.changes(result)
+        changed = result.points[changes.flagged | changes.cleared]
+        scene = replace(scene, kept=scene_of(kept.result), changed=changed)
+        words = f"{changes.sentence} {words}".strip()
+    look, cut = state.looks.get("density") if scene.dimension == 2 else None, None
+    if look in ("Relief", "Slice"):
+        scene = replace(scene, uncapped=uncapped_map(result))
+    if look == "Slice":
+        scene, cut = (
+            with_truth(scene, result),
+            state.cut or first_cut(scene, result.rows.preview[0]),
+        )
+    panels = views_with_looks(scene, state.looks, cut or ())
+    return Frame(panels, headline=headline(result), note=words, preview=result.draft, cut=cut)
 
 
 def _frame(state: BoardState, done: Input) -> Frame:
-    settings = session().settings
     try:
-        result = current_result(draft=done.dragging)
-        panels = four_views(scene_of(result, state.probe))
-        frame = Frame(
-            panels, headline=headline(result), note=note(result, state.probe), preview=result.draft
-        )
+        frame = _views(current_result(draft=done.dragging), state)
     except CalibadError:  # The full run says why. Until then, a held brush needs its panel.
         last = last_result() if done.dragging else None
-        frame = Frame(four_views(scene_of(last)) if last else [], headline="This cannot be fitted.")
-    automatic = settings.gamma is None and settings.bandwidth is None
-    buttons = [replace(AUTO, active=automatic)] if settings.method == CALIBAD else []
-    return replace(
-        frame, sliders=fit_sliders(state, done.dragging), buttons=buttons, probe=True, draw=True
-    )
+        frame = Frame(_views(last, state).panels if last else [], headline="This cannot be fitted.")
+    settings = session().settings
+    buttons = [replace(KEEP, active=_kept_beside(last_result()) is not None)]
+    if settings.method == CALIBAD:
+        buttons.insert(
+            0, replace(AUTO, active=settings.gamma is None and settings.bandwidth is None)
+        )
+    sliders = fit_sliders(state, done.dragging)
+    return replace(frame, sliders=sliders, buttons=buttons, probe=True, draw=True)
 
 
 @st.fragment
 def show_views() -> None:
-    show_board(EXPLORE_BOARD, _frame, take_moves)
+    show_board(EXPLORE_BOARD, _frame, _react)

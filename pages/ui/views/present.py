@@ -10,7 +10,7 @@ from calibad_core.board import BoardState, Frame, Input, Slider
 from calibad_core.plots.scene import scene_of
 from calibad_core.plots.views import plain_view
 from pages.ui.live import show_board
-from pages.ui.session.pipeline import decided_result
+from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
 from pages.ui.session.state import session
 from pages.ui.text import literal
 from pages.ui.views.downloads import report_button
@@ -34,8 +34,6 @@ def _frame(state: BoardState, done: Input) -> Frame:
     help = "Fewer false alarms means more missed cases."
     ends = min(max(smallest, 1e-4), level, 0.05), max(0.2, level)
     words, probe = note(result, None), state.probe
-    if probe and len(probe) != len(result.reference.columns):
-        probe = None
     if probe:
         words = f"At the marked spot, {rarity(result.estimator.p_values([probe])[0], smallest)}."
     return Frame(
@@ -50,7 +48,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
 
 @st.fragment
 def show_map() -> None:
-    show_board("present", _frame, _take_move)
+    show_board(PRESENT_BOARD, _frame, _take_move)
 
 
 def show_cases(result: Result) -> None:
