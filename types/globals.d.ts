@@ -39,6 +39,8 @@ interface View {
   zoom: number;
   /** Whether haste matters more than fine edges, as during a drag. */
   rough: boolean;
+  /** Whether nothing has been painted yet. */
+  blank?: boolean;
 }
 
 /** From a relief's floor, where u and v run from 0 to 1, to pixels and a depth; see relief.js. */

@@ -9,7 +9,7 @@ from calibad_core.arrays import Array
 from calibad_core.scaling import inside, robust_spread, subsample
 
 NODES = {1: 512, 2: 128}
-DRAFT_NODES = {1: 512, 2: 80}
+DRAFT_NODES = {1: 512, 2: 64}
 PADDING = 0.1
 
 

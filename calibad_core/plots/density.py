@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -153,7 +154,7 @@ def _sliced(scene: Scene, cut: Sequence[float]) -> Scene:
     """The 1-D scene along a line, from 0 at its start to 1 at its end."""
     start, end = np.reshape(cut, (2, 2))
     points = start + _ALONG[:, None] * (end - start)
-    fields = {
+    fields: dict[str, Any] = {
         name: scene.read(values, points)
         for name in ("density", "p_values", "uncapped", "true_density")
         if (values := getattr(scene, name)) is not None

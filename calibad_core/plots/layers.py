@@ -13,7 +13,7 @@ from calibad_core.plots.scene import Scene
 
 #: How the fit that is kept for comparison is drawn.
 KEPT: dict[str, Any] = {"colour": palette.INK, "name": "Kept fit", "width": 1.4, "dash": "dash"}
-KEPT_UNNAMED = KEPT | {"name": ""}  # where the legend is full
+KEPT_UNNAMED: dict[str, Any] = KEPT | {"name": ""}  # where the legend is full
 _MOST_MARKERS = 3000
 _LATTICE = {1: 2000, 2: 160}
 
@@ -44,7 +44,7 @@ def row_marks(scene: Scene, rug: tuple[float, float] = (0, 1), *, flag: bool = F
     if scene.row_counts is not None:
         layers = [_shading(scene, scene.row_counts, rug)]
     else:
-        rows = scene.rows[~scene.flagged] if flag else scene.rows
+        rows = scene.rows  # All of them, so that the layer is the same whichever are flagged.
         size = 4.5 if len(rows) <= 400 else 3 if len(rows) <= 1500 else 2.2
         layers = [_markers(rows, rug, palette.ROWS, "Rows", size, 0.5)]
     if flag:

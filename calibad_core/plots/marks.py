@@ -61,7 +61,7 @@ def points(
 
     `edge` is the width of an open circle's line.
     """
-    rim = {"color": palette.PAGE, "width": 1 if halo else 0}
+    rim: dict[str, Any] = {"color": palette.PAGE, "width": 1 if halo else 0}
     if symbol.endswith("open"):
         rim = {"color": colour, "width": edge if symbol == "circle-open" else 1}
     style = {"color": colour, "size": size, "opacity": opacity, "symbol": symbol, "line": rim}

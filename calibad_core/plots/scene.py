@@ -164,7 +164,9 @@ def with_row_costs(scene: Scene, result: Result) -> Scene:
         return scene
 
     def costs() -> Array:
-        density = detector.density(subsample(result.rows.preview[0], _PLACED_ROWS))
+        rows = subsample(result.rows.preview[0], _PLACED_ROWS)
+        is_hasty = result.draft and not result.is_finer_than_map
+        density = scene.read(scene.density, rows) if is_hasty else detector.density(rows)
         if scene.alpha is not None:
             density[density >= scene.shoulder * scene.alpha] = scene.alpha
         odds = density * detector.scaling_.volume * background_volume(scene.dimension)

@@ -33,3 +33,15 @@ def open_tab(browser):
             return tab
 
         yield open_
+
+
+@pytest.fixture
+def explore(open_tab, app_url):
+    """Opens a page of the app, Explore by default, and waits for its first frame."""
+
+    def open_(query="", **options):
+        tab = open_tab(f"{app_url}/{query}", **options)
+        tab.wait_for_frame()
+        return tab
+
+    return open_

@@ -75,7 +75,8 @@ def is_outside(url):
 class Tab:
     """One browser session. `page` is Playwright's; `board` counts boards from the page's top."""
 
-    def __init__(self, browser, url, size=(1440, 900), theme="light", **options):
+    def __init__(self, browser, url, size=(1440, 900), theme="light", prepare=None, **options):
+        """`prepare` is given the page before it loads."""
         viewport = {"width": size[0], "height": size[1]}
         self.context = browser.new_context(viewport=viewport, color_scheme=theme, **options)
         self.context.set_default_timeout(1000 * TIMEOUT_SECONDS)
@@ -83,6 +84,8 @@ class Tab:
         self.context.route(is_outside, self._block)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
+        if prepare:
+            prepare(self.page)
         self.page.goto(url)
 
     def _block(self, route):
@@ -152,6 +155,13 @@ class Tab:
         """The plotting area of the panel with this title."""
         heading = self.page.locator("header strong").get_by_text(title, exact=True)
         return self.page.locator(".live-panel", has=heading).locator(".live-pointer")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).first.click()
+
+    def picture(self, title):
+        """What is painted in the panel with this title, as a PNG address."""
+        return self.plot(title).evaluate("(node) => node.previousSibling.toDataURL()")
 
     def headline(self, board=0):
         return self.page.locator(".live-headline").nth(board).inner_text()

@@ -12,16 +12,6 @@ expect.set_options(timeout=60_000)
 VIEWS = ["Capped density", "Weight function", "Sublevel sets", "p-values"]
 
 
-@pytest.fixture
-def explore(open_tab, app_url):
-    def open_(query=""):
-        tab = open_tab(f"{app_url}/{query}")
-        tab.wait_for_frame()
-        return tab
-
-    return open_
-
-
 def upload(tab, name, text, label="table"):
     file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
     uploader = tab.page.get_by_test_id("stFileUploader").filter(has_text=label)

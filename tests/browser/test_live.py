@@ -35,10 +35,6 @@ def report(tab, board=0):
     return json.loads(tab.headline(board))
 
 
-def press(tab, name):
-    tab.page.get_by_role("button", name=name, exact=True).click()
-
-
 def colour_at(tab, title, across, down):
     return tab.plot(title).evaluate(
         """(node, [across, down]) => {
@@ -99,13 +95,13 @@ def test_sliders_take_typing_keys_touch_and_python(tab):
         tab.slider(CAP).tap()
     assert report(tab)["cap"] == pytest.approx(0.55, abs=0.02)
     with tab.repaint():
-        press(tab, "Auto")
+        tab.press("Auto")
     assert tab.slider(CAP).get_attribute("aria-valuetext") == "0.25"
 
 
 def test_slow_answers_show_progress_and_leave_no_backlog(tab):
     before = tab.frame()
-    press(tab, "Slow")
+    tab.press("Slow")
     tab.slider(CAP).evaluate(
         """range => { for (let stop = 150; stop <= 200; stop++) {
             range.value = stop;
@@ -140,7 +136,7 @@ def test_hover_reads_the_fields_and_a_click_pins_the_probe(tab):
         tab.drag(tab.plot("p-values"), (0.25, 0.25), (0.25, 0.25))
     assert report(tab)["probe"] == pytest.approx([-2, 3], abs=0.05)
     with tab.repaint():
-        press(tab, "Unpin")
+        tab.press("Unpin")
     assert report(tab)["probe"] is None
 
 
@@ -148,7 +144,7 @@ def test_zoom_is_linked_and_kept_until_reset(tab):
     tab.drag(tab.plot("Capped density"), (0.5, 0.25), (0.75, 0.5))
     tab.set_slider(CAP, 0.6)
     assert hover(tab, "p-values", 0.5, 0.5)[:2] == pytest.approx([1, 2], abs=0.05)
-    press(tab, "Reset zoom")
+    tab.press("Reset zoom")
     tab.set_slider(CAP, 0.5)
     assert hover(tab, "p-values", 0.5, 0.5)[:2] == pytest.approx([0, 1], abs=0.05)
 
@@ -158,22 +154,22 @@ def test_spray_erase_and_undo(tab, open_tab, url, dimension):
     if dimension == 1:
         tab = open_tab(f"{url}?dimension=1")
         tab.wait_for_frame()
-    press(tab, "Spray")
+    tab.press("Spray")
     tab.move_to(tab.plot("p-values"), 0.875, 0.2)
     with tab.repaint(settled=False):
         tab.page.mouse.down()
     assert set(report(tab)["sprayed"]) == {3}
     with tab.repaint():
         tab.page.mouse.up()
-    press(tab, "Erase")
+    tab.press("Erase")
     with tab.repaint():
         tab.drag(tab.plot("Capped density"), (0.45, 0.625), (0.55, 0.625), steps=1)
     assert 100 < report(tab)["kept"] < 280
     for sprayed in [{3}, set()]:
         with tab.repaint():
-            press(tab, "Undo")
+            tab.press("Undo")
         assert (report(tab)["kept"], set(report(tab)["sprayed"])) == (300, sprayed)
-    press(tab, "Zoom")
+    tab.press("Zoom")
 
 
 def test_a_second_board_reports_hovering_and_sketches(tab):
@@ -195,7 +191,7 @@ def test_figures_follow_the_theme_but_download_in_light_colours(tab):
     tab.set_slider(CAP, 0.45)
     assert colour_at(tab, "Sublevel sets", 0.05, 0.05) == rgb(palette.DARK[band])
     with tab.page.expect_download() as download:
-        press(tab, "Download Sublevel sets as PNG")
+        tab.press("Download Sublevel sets as PNG")
     with Image.open(download.value.path()) as image:
         assert (np.asarray(image)[..., :3] == rgb(band)).all(axis=-1).mean() > 0.2
     tab.page.emulate_media(color_scheme="light")

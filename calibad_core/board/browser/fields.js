@@ -4,6 +4,7 @@ import { interpolate, locate } from "./scale.js";
 import { channels } from "./wire.js";
 
 export const SHADES = 1000;
+const MOST_ROUGH_PIXELS = 150000;
 const tables = new Map();
 const buffer = new OffscreenCanvas(1, 1);
 
@@ -34,12 +35,23 @@ function cellsAlong(scale, coordinates, cells, count) {
   });
 }
 
-/** Interpolates values, then colours them, so that bands stay crisp at any zoom. @type {Painter} */
-export function paintField(context, { x, y, z, zmin, zmax, colorscale }, view) {
-  const [width, height] = [view.x, view.y].map(({ length }) => Math.round(length));
+/** One row of pixels. Apart from its caller, so that it is compiled for typed arrays alone. */
+function shadeRow(pixels, start, row, cells, shares, shades) {
+  for (let j = 0; j < cells.length; j++) {
+    const k = cells[j];
+    const shade = row[k] + shares[j] * (row[k + 1] - row[k]);
+    // NaN fails both tests, and stays clear.
+    if (shade >= 0) pixels[start + j] = shades[shade < SHADES ? shade | 0 : SHADES - 1];
+    else if (shade < 0) pixels[start + j] = shades[0];
+  }
+}
+
+function imageOf({ x, y, z, zmin, zmax, colorscale }, /** @type {View} */ view, width, height) {
   const columns = z[0].length;
   const across = cellsAlong(view.x, x, columns, width);
   const down = cellsAlong(view.y, y, z.length, height);
+  const cells = Int32Array.from(across, (cell) => Math.max(cell, 0));
+  const shares = across.map((cell) => (cell < 0 ? NaN : cell % 1));
   const shades = shadesOf(colorscale);
   const gain = SHADES / (zmax - zmin);
   const image = new ImageData(width, height);
@@ -47,20 +59,24 @@ export function paintField(context, { x, y, z, zmin, zmax, colorscale }, view) {
   const row = new Float32Array(columns + 1);
   for (let i = 0; i < height; i++) {
     if (down[i] < 0) continue;
-    const [below, above] = [z[Math.floor(down[i])], z[Math.ceil(down[i])]];
+    const below = z[Math.floor(down[i])];
+    const above = z[Math.ceil(down[i])];
     const share = down[i] % 1;
     for (let k = 0; k < columns; k++) {
       row[k] = (below[k] + share * (above[k] - below[k]) - zmin) * gain;
     }
-    for (let j = 0; j < width; j++) {
-      if (across[j] < 0) continue;
-      const k = across[j] | 0;
-      const shade = row[k] + (across[j] - k) * (row[k + 1] - row[k]);
-      if (Number.isNaN(shade)) continue;
-      pixels[i * width + j] = shades[shade < 0 ? 0 : shade >= SHADES ? SHADES - 1 : shade | 0];
-    }
+    shadeRow(pixels, i * width, row, cells, shares, shades);
   }
-  drawScaled(context, image, view.x.length, view.y.length);
+  return image;
+}
+
+/** Interpolates values, then colours them, so that bands stay crisp at any zoom. @type {Painter} */
+export function paintField(context, trace, view) {
+  const [across, down] = [view.x.length, view.y.length];
+  const scale = view.rough ? Math.min(1, Math.sqrt(MOST_ROUGH_PIXELS / (across * down))) : 1;
+  const image = imageOf(trace, view, Math.round(across * scale), Math.round(down * scale));
+  if (view.blank && image.width === context.canvas.width) context.putImageData(image, 0, 0);
+  else drawScaled(context, image, across, down);
 }
 
 /** Unlike `putImageData`, this scales the image and blends it with what lies beneath. */

@@ -1,8 +1,18 @@
 // Paints point clouds.
 
 const MANY = 200;
-const MOST_LAYERS = 12;
-const layers = new Map();
+const MOST_KEPT = 24;
+const kept = new Map();
+
+/** The image made for this key, of those used lately. */
+function recall(key, make) {
+  const name = JSON.stringify(key);
+  const image = kept.get(name) ?? make();
+  kept.delete(name); // a Map keeps its order, so the least recently used comes first
+  kept.set(name, image);
+  if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value);
+  return image;
+}
 
 /** One marker, drawn once and then stamped. */
 function spriteOf({ color, size, opacity, symbol, line }, scale) {
@@ -25,35 +35,31 @@ function spriteOf({ color, size, opacity, symbol, line }, scale) {
   return sprite.transferToImageBitmap();
 }
 
-function stamp(context, x, y, sprite) {
-  const corner = (centre) => Math.round(centre * devicePixelRatio - sprite.width / 2);
-  for (let i = 0; i < x.length; i++) context.drawImage(sprite, corner(x[i]), corner(y[i]));
-  sprite.close();
+function stamp(context, { x, y, marker }, /** @type {View} */ view) {
+  const scale = view.zoom * devicePixelRatio;
+  const sprite = recall([marker, scale], () => spriteOf(marker, scale));
+  const [ratio, half] = [devicePixelRatio, sprite.width / 2];
+  const corner = (centre) => Math.round(centre * ratio - half);
+  for (let i = 0; i < x.length; i++) {
+    context.drawImage(sprite, corner(view.x.pixel(x[i])), corner(view.y.pixel(y[i])));
+  }
 }
-
-const checksum = (pixels) => pixels.reduce((sum, at) => (Math.imul(sum, 31) + (64 * at || 0)) | 0, 0);
 
 /** The rows do not move during a drag, so a large cloud is stamped once and kept as an image. */
-function layerOf({ width, height }, x, y, marker, scale) {
-  const key = JSON.stringify([width, height, checksum(x), checksum(y), marker, scale]);
-  let layer = layers.get(key);
-  if (!layer) {
+function layerOf({ width, height }, trace, /** @type {View} */ view) {
+  const ends = [view.x, view.y].map(({ value, length }) => [value(0), value(length)]);
+  return recall([width, height, ends, trace.x.name, trace.y.name, trace.marker, view.zoom], () => {
     const canvas = new OffscreenCanvas(width, height);
-    stamp(canvas.getContext("2d"), x, y, spriteOf(marker, scale));
-    layer = canvas.transferToImageBitmap();
-  }
-  layers.delete(key); // a Map keeps its order, so the least recently used comes first
-  layers.set(key, layer);
-  if (layers.size > MOST_LAYERS) layers.delete(layers.keys().next().value);
-  return layer;
+    stamp(canvas.getContext("2d"), trace, view);
+    return canvas.transferToImageBitmap();
+  });
 }
 
-/** x and y are in CSS pixels. */
-export function paintMarkers(/** @type {Pen} */ context, x, y, marker, /** @type {View} */ view) {
-  const scale = view.zoom * devicePixelRatio;
+/** @type {Painter} */
+export function paintMarkers(context, trace, view) {
   context.save();
   context.resetTransform();
-  if (x.length < MANY) stamp(context, x, y, spriteOf(marker, scale));
-  else context.drawImage(layerOf(context.canvas, x, y, marker, scale), 0, 0);
+  if (trace.x.length < MANY) stamp(context, trace, view);
+  else context.drawImage(layerOf(context.canvas, trace, view), 0, 0);
   context.restore();
 }

@@ -4,20 +4,21 @@ import { unescaped } from "./dom.js";
 import { paintField, traceOutline } from "./fields.js";
 import { paintMarkers } from "./markers.js";
 
-const DASHES = { dash: [5, 4], dot: [1, 4] };
+const DASHES = { dash: [6, 3], dot: [1, 4] };
 const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
 
 /** `view` holds the scales x and y, the font, and `zoom`, by which marks are enlarged. */
 export function paint(/** @type {Pen} */ context, { data, layout }, /** @type {View} */ view) {
-  context.lineJoin = context.lineCap = "round";
+  context.lineJoin = "bevel"; // round joins cost twice as much, and curves bend too gently to show it
   context.font = `${view.font.size}px ${view.font.family}`;
-  for (const trace of data) painters[trace.type](context, trace, view);
+  data.forEach((trace, i) => painters[trace.type](context, trace, { ...view, blank: i === 0 }));
   for (const shape of layout.shapes ?? []) paintReference(context, shape, view);
 }
 
 function stroke(/** @type {Pen} */ context, { color, width, dash }, /** @type {View} */ view) {
   if (!width) return;
   context.strokeStyle = color;
+  context.lineCap = dash === "dash" ? "butt" : "round";
   context.lineWidth = width * view.zoom;
   context.setLineDash((DASHES[dash] ?? []).map((length) => length * view.zoom));
   context.stroke();
@@ -30,8 +31,8 @@ function paintOutline(context, trace, view) {
 }
 
 function paintScatter(/** @type {Pen} */ context, trace, /** @type {View} */ view) {
+  if (trace.mode === "markers") return paintMarkers(context, trace, view);
   const [x, y] = [trace.x.map(view.x.pixel), trace.y.map(view.y.pixel)];
-  if (trace.mode === "markers") return paintMarkers(context, x, y, trace.marker, view);
   if (trace.mode === "text") {
     return write(context, trace.text[0], x[0], y[0], trace.textfont.color, view);
   }
