@@ -7,7 +7,7 @@ import streamlit as st
 
 from calibad_core.lessons import TITLES
 from calibad_core.solvers.base import one_blas_thread
-from pages.ui.live import ROUTES, load_runtime
+from pages.ui.live import ROUTES, load_runtime, sweeping
 from pages.ui.session.navigation import PAGES
 from pages.ui.views.lesson import show_lesson
 
@@ -39,4 +39,4 @@ def main() -> None:
 
 
 # With a pages folder beside it, a plain script would be skipped on a deep link.
-app = st.App(main, routes=ROUTES)
+app = st.App(main, routes=ROUTES, lifespan=sweeping)

@@ -1,137 +1,147 @@
-"""The app in headless Chromium: frames a second during a drag, and 20 sessions on one server.
+"""The app beside its first release, in headless Chromium: frames a second during a drag, in
+Explore and in every lesson, and 30 sessions on one server.
 
-Run with `python -m benchmarks.live`.
+Run with `python -m benchmarks.live`, or name some of its parts: `drags`, `lessons`, `crowd`.
 """
 
-import time
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-import psutil
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Locator
 
+from benchmarks import crowd
 from benchmarks.report import print_table
-from tests.browser.driver import Tab, chromium, serve
+from calibad_core.lessons import TITLES
+from tests.browser.driver import ROOT, Tab, chromium, serve
 
-SECONDS = 5
-SESSIONS, ROUNDS, PAUSE_SECONDS = 20, 12, 3
+RELEASE = "9bb2190"
+SECONDS, LESSON_SECONDS, SLOWEST_RETIMED = 3, 0.6, 3
 GAMMA = "Smoothing (γ)"
+#: For each address, the sliders that are dragged there. The alarm level is first, as it alone
+#: leaves the automatic fit in place.
+DRAGS = {
+    ("opening example", ""): ("Alarm level", "Tail mass", GAMMA, "Bandwidth"),
+    ("1,000,000 rows", "?size=1000000&guide=auto"): (GAMMA,),
+}
 
-# Moves the thumb 60 times a second, and times each painted frame from the input that it answers.
+# Moves the thumb 60 times a second, and counts the frames that are painted meanwhile.
 DRAG = """async (slider, seconds) => {
-    const views = document.querySelector("[data-frame]"), first = +views.dataset.frame;
-    const board = slider.closest(".live").parentElement.board, sent = new Map(), waits = [];
-    const painted = new MutationObserver(() => {
-        const since = sent.get(board.frame.answered.event);
-        if (since) waits.push(performance.now() - since);
-    });
-    painted.observe(views, { attributeFilter: ["data-frame"] });
+    const views = slider.closest(".live").querySelector("[data-frame]");
+    const [first, before] = [+views.dataset.frame, slider.value];
+    const move = (value) => {
+        slider.value = value;
+        slider.dispatchEvent(new Event("input"));
+    };
+    const pause = () => new Promise((wake) => setTimeout(wake, 16));
     slider.dispatchEvent(new Event("pointerdown"));
     const start = performance.now(), middle = slider.max / 2;
     while (performance.now() - start < 1000 * seconds) {
-        slider.value = middle * (1 + 0.6 * Math.sin((performance.now() - start) / 400));
-        slider.dispatchEvent(new Event("input"));
-        sent.set(board.channel.count, performance.now());
-        await new Promise((wake) => setTimeout(wake, 16));
+        move(middle * (1 + 0.6 * Math.sin((performance.now() - start) / 400)));
+        await pause();
     }
-    const frames = views.dataset.frame - first;
-    painted.disconnect();
+    const last = +views.dataset.frame;
+    move(before);
     slider.dispatchEvent(new Event("pointerup"));
-    return [frames / seconds, waits];
+    while (+views.dataset.frame === last || views.dataset.settled !== "true") await pause();
+    return (last - first) / seconds;
 }"""
-STOCK_PAINTED = """(gamma) =>
-    [...document.querySelectorAll(".js-plotly-plot")]
-        .filter((plot) => plot._fullLayout && plot.layout.meta === gamma).length === 4"""
 
 
-def drag(browser: Browser, url: str, label: str = GAMMA) -> tuple[float, float]:
-    """Frames a second and the median input-to-paint in ms, after a second's warm-up."""
+@contextmanager
+def released_code() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "release.tar")
+        subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=ROOT, check=True)
+        with tarfile.open(archive) as files:
+            files.extractall(folder, filter="data")
+        yield Path(folder)
+
+
+@contextmanager
+def opened(browser: Browser, url: str) -> Iterator[Tab]:
     tab = Tab(browser, url)
     tab.wait_for_frame()
-    for seconds in (1, SECONDS):
-        tab.page.wait_for_timeout(500)
-        rate, waits = tab.slider(label).evaluate(DRAG, seconds)
-        tab.wait_for_frame()
+    yield tab
     tab.close()
-    return rate, float(np.median(waits))
 
 
-def stock_steps(browser: Browser) -> tuple[float, float]:
-    """A stock slider sends nothing until released, so it is stepped by key as fast as it paints."""
-    with serve(Path(__file__).with_name("stock_page.py")) as url:
-        tab, waits = Tab(browser, url), []
-        tab.page.wait_for_function(STOCK_PAINTED, arg="0.30")
-        for step in range(31, 39):
-            start = time.perf_counter()
-            tab.page.get_by_role("slider").press("ArrowRight")
-            tab.page.wait_for_function(STOCK_PAINTED, arg=f"0.{step}")
-            waits.append(time.perf_counter() - start)
-        tab.close()
-    return 1 / float(np.mean(waits)), 1000 * float(np.median(waits))
+def rate(slider: Locator, seconds: float = SECONDS) -> float:
+    """Frames a second, after a short drag to warm up and a pause for the page to follow it."""
+    slider.scroll_into_view_if_needed()
+    slider.evaluate(DRAG, 0.5)
+    slider.page.wait_for_timeout(400)
+    return slider.evaluate(DRAG, seconds)
 
 
-def server_megabytes() -> float:
-    children = psutil.Process().children()
-    (server,) = (child for child in children if "streamlit" in child.cmdline())
-    return server.memory_info().rss / 1e6
+def drags(browser: Browser, then: str, now: str) -> None:
+    rows = []
+    for (name, query), labels in DRAGS.items():
+        with opened(browser, f"{then}/{query}") as old, opened(browser, f"{now}/{query}") as new:
+            for label in labels:
+                before, after = rate(old.slider(label)), rate(new.slider(label))
+                rows.append(
+                    [f"{label}, {name}", f"{before:.1f}", f"{after:.1f}", f"{after / before:.1f}"]
+                )
+    print_table("Frames a second during a drag", ["Slider", RELEASE, "Now", "Times"], rows)
 
 
-def crowd(browser: Browser, url: str) -> list[float]:
-    """The server's memory after each round. Every session must keep showing its own answer."""
-    sizes = [1000 + 100 * number for number in range(SESSIONS)]
-    tabs, memory = [], []
-    for size in sizes:
-        tabs.append(Tab(browser, f"{url}/?size={size}", size=(1024, 768)))
-        tabs[-1].wait_for_frame()
-    for turn in range(ROUNDS):
-        levels = [1 + (number + turn) % 10 for number in range(SESSIONS)]
-        frames = [tab.frame() for tab in tabs]
-        for tab, level in zip(tabs, levels, strict=True):
-            for label, value in ((GAMMA, (turn + level) / 20), ("Alarm level", level)):
-                tab.typed_value(label).fill(str(value))
-                tab.typed_value(label).press("Enter")
-        for tab, frame, size, level in zip(tabs, frames, sizes, levels, strict=True):
-            tab.wait_for_frame(frame)
-            expected = f"{size * level // 100} of {size:,} rows"
-            if expected not in tab.headline():
-                raise SystemExit(f"A session shows {tab.headline()!r}, not {expected!r}.")
-        memory.append(server_megabytes())
-        tabs[0].page.wait_for_timeout(1000 * PAUSE_SECONDS)
-    for tab in tabs:
-        tab.close()
-    return memory
+def lessons(browser: Browser, then: str, now: str) -> None:
+    """Every slider is tried briefly, and the slowest are timed in full."""
+    tried = []
+    for name in TITLES:
+        with opened(browser, f"{now}/{name}") as tab:
+            tab.page.get_by_text("Check yourself").wait_for()
+            tab.wait_for_frame(board=tab.page.locator("[data-frame]").count() - 1)
+            for number, slider in enumerate(tab.page.locator(".live [type=range]").all()):
+                slider.scroll_into_view_if_needed()
+                tried.append((slider.evaluate(DRAG, LESSON_SECONDS), name, number))
+    with opened(browser, then) as tab:
+        release = rate(tab.slider(GAMMA))
+    rows = []
+    for _, name, number in sorted(tried)[:SLOWEST_RETIMED]:
+        with opened(browser, f"{now}/{name}") as tab:
+            slider = tab.page.locator(".live [type=range]").nth(number)
+            label, frames = slider.evaluate("(node) => node.labels[0].textContent"), rate(slider)
+        rows.append([f"{TITLES[name]}: {label}", f"{frames:.1f}", f"{frames / release:.1f}"])
+    print_table(
+        f"The slowest of the lessons' {len(tried)} sliders",
+        ["Slider", "Frames a second", f"Times γ on {RELEASE}'s opening example ({release:.1f})"],
+        rows,
+    )
 
 
-def main() -> None:
-    with chromium() as browser:
-        stock = stock_steps(browser)
-        with serve() as url:
-            drags = {
-                "γ, opening example": drag(browser, url),
-                "Tail mass": drag(browser, url, "Tail mass"),
-                "Bandwidth": drag(browser, url, "Bandwidth"),
-                "Alarm level": drag(browser, url, "Alarm level"),
-                "γ, logistic loss": drag(browser, f"{url}/?loss=logistic"),
-                "γ, 1,000,000 rows": drag(browser, f"{url}/?size=1000000"),
-                "γ, stock Streamlit, by key": stock,
-            }
-        print_table(
-            "Dragging (target: 8 frames a second and 200 ms; half that rate at 1,000,000 rows)",
-            ["Slider", "Frames a second", "Median input-to-paint", "Times stock"],
-            [
-                [name, f"{rate:.1f}", f"{wait:.0f} ms", f"{rate / stock[0]:.1f}"]
-                for name, (rate, wait) in drags.items()
-            ],
-        )
-        with serve() as url:
-            memory = crowd(browser, url)
-        rounds = [1, ROUNDS // 3, 2 * ROUNDS // 3, ROUNDS]
-        print_table(
-            f"{SESSIONS} sessions: no error, and each showed its own answer in every round",
-            ["After round", "Server memory"],
-            [[str(number), f"{memory[number - 1]:.0f} MB"] for number in rounds],
-        )
+def sessions(roots: dict[str, Path]) -> None:
+    rows = []
+    for name, root in roots.items():
+        with serve(root / "app.py", *crowd.FLAGS, root=root) as url:
+            seen = crowd.visit(url)
+        memory = [f"{size:.0f} MB" for size in (seen.before, seen.during, seen.after)]
+        rows.append([name, f"{seen.seconds:.2f} s", *memory])
+    print_table(
+        f"{crowd.SESSIONS} sessions: no error, and each had its own answer every time",
+        ["Version", "Median wait", "Memory before", "With them", "After they left"],
+        rows,
+    )
+
+
+def main(parts: list[str]) -> None:
+    with released_code() as release:
+        if timed := [part for part in (drags, lessons) if part.__name__ in parts]:
+            with (
+                chromium() as browser,
+                serve(release / "app.py", root=release) as then,
+                serve() as now,
+            ):
+                for part in timed:
+                    part(browser, then, now)
+        if "crowd" in parts:
+            sessions({RELEASE: release, "Now": ROOT})
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["drags", "lessons", "crowd"])

@@ -42,7 +42,8 @@ def pixels_of(tab, title, colour):
     return tab.plot(title).evaluate(
         """(node, [red, green, blue]) => {
             const canvas = node.previousSibling;
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+            const { width, height } = canvas;
+            const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
             const near = (at, part) => Math.abs(data[at] - part) < 3;
             let count = 0;
             for (let i = 0; i < data.length; i += 4)

@@ -136,7 +136,10 @@ export class Board {
       this.controls.hidden = !sliders.length && !buttons.length;
     }
     sliders.forEach((spec, i) => this.sliders[i].follow(spec, values[spec.name]));
-    buttons.forEach(({ active }, i) => this.buttons[i].classList.toggle("active", active));
+    buttons.forEach(({ active }, i) => {
+      const node = this.buttons[i];
+      if (changed(node, "active", active)) node.ariaPressed = active ? "true" : null;
+    });
   }
 
   arrange({ panels, columns, height }) {

@@ -6,7 +6,7 @@ import { button, changed, element, setText, show, switchOf, unescaped } from "./
 import { paint } from "./paint.js";
 import { Pointer } from "./pointer.js";
 import { downloadRelief, paintRelief } from "./relief.js";
-import { scaleOf } from "./scale.js";
+import { days, scaleOf } from "./scale.js";
 
 function legendEntry({ name, fillcolor, marker, line, meta, colorscale }) {
   if (meta) return { name, shape: "line", colour: meta.rim_color };
@@ -43,8 +43,9 @@ export class Panel {
 
   /** How much of x the panel shows when it is not zoomed in. */
   get wholeWidth() {
-    const [low, high] = this.spec.figure.layout.xaxis.range ?? [0, Infinity];
-    return this.x.value(this.x.pixel(high)) - this.x.value(this.x.pixel(low));
+    const { range = [0, Infinity] } = this.spec.figure.layout.xaxis;
+    const [low, high] = range.map((end) => (this.x.date ? days(end) : this.x.log ? 10 ** end : end));
+    return high - low;
   }
 
   /** The ranges in view along x and y, where they are not the figure's own. */

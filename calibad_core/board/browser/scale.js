@@ -4,7 +4,8 @@ import { laidOutAxis } from "./internals.js";
 
 const DAY_MS = 86400000;
 
-export const isoDate = (days) => new Date(days * DAY_MS).toISOString().slice(0, -1);
+export const days = (iso) => Date.parse(`${iso}Z`) / DAY_MS;
+export const isoDate = (count) => new Date(count * DAY_MS).toISOString().slice(0, -1);
 
 /** Reads the mapping off an axis that Plotly has laid out. Dates are days since 1970. @returns {Scale} */
 export function scaleOf(plot, name) {

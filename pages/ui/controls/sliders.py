@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.estimators import threshold_of
@@ -13,6 +14,7 @@ from pages.ui.session.pipeline import last_result
 from pages.ui.session.state import session
 
 AUTO = Button("Auto", "Choose smoothing and bandwidth from held-out rows")
+_SMOOTHING = {"gamma", "bandwidth"}
 #: label, help, lowest, highest
 _SLIDERS = {
     "tail_mass": ("Tail mass", "Share of rows under the cap", 0.01, 0.95),
@@ -96,12 +98,15 @@ def slider_for(name: str, value: float, result: Result | None = None) -> Slider:
 
 
 def take_moves(state: BoardState, done: Input) -> None:
-    """Moving γ or the bandwidth ends automatic smoothing, and leaves the other where it stands."""
+    """Moving γ or the bandwidth ends automatic smoothing, and leaves the rest where it stands."""
     current = session()
-    moved = set(done.moved)
-    if moved & {"gamma", "bandwidth"}:
-        moved |= {"gamma", "bandwidth"} & state.values.keys()
-    if moved:
-        current.change(**{name: state.values[name] for name in moved})
+    changes: dict[str, Any] = {name: state.values[name] for name in done.moved}
+    if done.moved & _SMOOTHING:
+        changes |= {name: state.values[name] for name in _SMOOTHING & state.values.keys()}
+        result = last_result()
+        if current.settings.guide == "auto" and result and result.detector:
+            changes["guide"] = result.detector.guide_ or "none"
     if done.pressed == AUTO.label:
-        current.change(gamma=None, bandwidth=None)
+        changes |= {"gamma": None, "bandwidth": None, "guide": "auto"}
+    if changes:
+        current.change(**changes)

@@ -1,6 +1,7 @@
 """What a session keeps, in reach of both its runs and its socket."""
 
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from calibad_core.board import BoardState, Frame, Input
 
@@ -20,7 +22,8 @@ Item = TypeVar("Item")
 class Store:
     """It lives in plain session state, so it survives a page switch and ends with the session."""
 
-    def __init__(self) -> None:
+    def __init__(self, session_id: str = "") -> None:
+        self.session_id, self.last_seen = session_id, time.monotonic()
         self.secret = secrets.token_urlsafe(32)
         #: Held while a frame is made, so that a run and the socket take turns.
         self.lock = RLock()
@@ -32,6 +35,10 @@ class Store:
     def item(self, name: str, make: Callable[[], Item]) -> Item:
         item: Item = self._items.get(name) or self._items.setdefault(name, make())
         return item
+
+    def end(self) -> None:
+        self._items, self.live = {}, {}
+        del STORES[self.secret]
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -53,7 +60,8 @@ def store() -> Store:
     if entered := _entered.get():
         return entered
     if "calibad" not in st.session_state:
-        st.session_state["calibad"] = Store()
+        run = get_script_run_ctx()
+        st.session_state["calibad"] = Store(run.session_id if run else "")
     current: Store = st.session_state["calibad"]
     return current
 

@@ -11,7 +11,7 @@ import streamlit as st
 from calibad_core.analysis import Result, Rows, analyse
 from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.inputs import chosen_rows, paired, redrawn, sample_table
-from calibad_core.analysis.settings import FILE, THRESHOLDS
+from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import ReadOptions, Table, read_table
@@ -119,10 +119,18 @@ def uncapped_map(result: Result) -> Array | None:
     fit = result.detector
     if fit is None or result.settings.capping == "none":
         return None
-    same = {"gamma": fit.gamma_, "bandwidth": fit.bandwidth_, "calibration": "in_sample"}
-    free: dict[str, Any] = same | dict.fromkeys([*THRESHOLDS, "fdr"]) | {"capping": "none"}
+    free = result.settings.but(
+        capping="none",
+        gamma=fit.gamma_,
+        bandwidth=fit.bandwidth_,
+        guide=fit.guide_ or "none",
+        **dict.fromkeys(THRESHOLDS),
+    )
+    key, grid = (result.rows, free.model_dump(exclude=AFTER_THE_FIT)), result.grid
     try:
-        ghost, grid = result_for(result.rows, True, "uncapped", **free), result.grid
+        ghost = remember(
+            "uncapped", key, lambda: analyse(free, result.rows, start=result, draft=True)
+        )
     except CalibadError:
         return None
     density = cast(CalibratedAnomalyDetector, ghost.detector).density

@@ -12,6 +12,7 @@ from calibad_core.board.link import PARAMETERS, view_to_query
 from calibad_core.errors import CalibadError
 from pages.ui.live import board_state, store
 
+OPENING = Settings(guide="auto")
 #: The parameter that holds the settings of the kept fit, as a query of their own.
 KEPT = "kept"
 
@@ -30,7 +31,7 @@ class Upload:
 class Session:
     """``upload`` is the person's table; ``new_rows`` is a second one, judged against the first."""
 
-    settings: Settings = field(default_factory=Settings)
+    settings: Settings = OPENING
     upload: Upload | None = None
     new_rows: Upload | None = None
     #: The settings as they were when the person's table was last put aside for an example.
@@ -76,10 +77,12 @@ def read_link() -> None:
     if query == current.query or not query.keys() & {"v", *Settings.model_fields, *PARAMETERS}:
         return
     current.linked_view = query
+    if not query.keys() & {"v", *Settings.model_fields}:
+        return
     try:
         current.adopt(from_query(query))
     except CalibadError as error:
-        current.adopt(Settings())
+        current.adopt(OPENING)
         current.notices.append(f"This link is damaged, so the defaults are shown. {error}")
 
 
