@@ -8,6 +8,7 @@ declare const Plotly: {
 
 interface Window {
   calibadLoading?: boolean;
+  calibadHistoryMended?: boolean;
   calibad?: any;
 }
 

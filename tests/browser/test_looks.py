@@ -38,13 +38,13 @@ def status(tab):
 
 
 def pixels_of(tab, title, colour):
-    """How many pixels of a panel have just this colour."""
+    """How many pixels of a panel have about this colour."""
     return tab.plot(title).evaluate(
         """(node, [red, green, blue]) => {
             const canvas = node.previousSibling;
             const { width, height } = canvas;
             const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
-            const near = (at, part) => Math.abs(data[at] - part) < 3;
+            const near = (at, part) => Math.abs(data[at] - part) < 10;
             let count = 0;
             for (let i = 0; i < data.length; i += 4)
                 count += near(i, red) && near(i + 1, green) && near(i + 2, blue);

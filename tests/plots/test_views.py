@@ -62,8 +62,8 @@ def test_a_rippling_plateau_is_drawn_flat():
 
 def test_the_weight_function_is_cut_at_the_cap():
     panel = plots.weight_view(normal_scene(normal_rows(1), cap=0.5))
-    assert named(panel, "Kept")["x"].max() == named(panel, "Discarded")["x"].min() == 0.5 / 1.5
-    assert named(panel, "Kept")["y"][-1] == pytest.approx(1.5**3, rel=1e-3)
+    assert named(panel, "Counted")["x"].max() == named(panel, "Discarded")["x"].min() == 0.5 / 1.5
+    assert named(panel, "Counted")["y"][-1] == pytest.approx(1.5**3, rel=1e-3)
 
 
 @pytest.mark.parametrize("dimension", [1, 2])

@@ -1,6 +1,7 @@
 """The session's settings and files. In plain session state, they survive a page switch."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,6 +12,10 @@ from calibad_core.analysis.settings import FILE, from_query, to_query
 from calibad_core.board.link import PARAMETERS, view_to_query
 from calibad_core.errors import CalibadError
 from pages.ui.live import board_state, store
+
+_mend_history = st.components.v2.component(
+    "calibad_address", js=Path(__file__).with_name("address.js").read_text(encoding="utf-8")
+)
 
 OPENING = Settings(guide="auto")
 #: The parameter that holds the settings of the kept fit, as a query of their own.
@@ -40,7 +45,8 @@ class Session:
     notices: list[str] = field(default_factory=list)
     #: The URL's parameters as last written, to tell a new link from our own.
     query: dict[str, str] = field(default_factory=dict)
-    #: Those of a link that was just followed, until its page's board has taken its view from them.
+    is_history_mended: bool = False
+    #: The parameters of a link that was just followed, until a board takes its view from them.
     linked_view: dict[str, str] | None = None
     #: The fit that is kept for comparison.
     kept: Kept | None = None
@@ -92,6 +98,16 @@ def write_link(board: str, **more: str) -> None:
     view = view_to_query(board_state(board)) | more
     if waiting := current.linked_view:  # for a file that is still to be uploaded
         view = {name: text for name, text in waiting.items() if name in {*PARAMETERS, KEPT}}
-    current.query = to_query(current.settings) | view
-    if st.query_params.to_dict() != current.query:
-        st.query_params.from_dict(current.query)
+    _write_address(to_query(current.settings) | view)
+
+
+@st.fragment
+def _write_address(query: dict[str, str]) -> None:
+    """The first time, this waits for address.js, lest Back have one more address to pass."""
+    current = session()
+    current.is_history_mended = current.is_history_mended or bool(
+        _mend_history(key="address", on_ready_change=lambda: None).ready
+    )
+    if current.is_history_mended and st.query_params.to_dict() != query:
+        st.query_params.from_dict(query)
+    current.query = st.query_params.to_dict()

@@ -2,10 +2,8 @@
 
 import { Board } from "./board.js";
 import { socket } from "./socket.js";
-import { isRunning, mendHistory } from "./streamlit.js";
+import { isRunning } from "./streamlit.js";
 import { unpack } from "./wire.js";
-
-mendHistory();
 
 export class Host {
   key = "";
