@@ -41,11 +41,11 @@ SERIES = (
 
 # Colour ramps, from low values to high.
 DENSITY_RAMP = (PAGE, _pair("#b5d6ef", "#234a6b"))
-FLAT_TOP = _pair("#b0d6f2", "#7db7e3")  # the plateau in full light
+FLAT_TOP = _pair("#b0d6f2", "#4f90c4")  # the plateau in full light
 RELIEF_SCALE = (
     (0, _pair("#f1f4f8", "#1c232d")),
     (0.25, _pair("#c3dcf0", "#24455f")),
-    (1, _pair("#4f97cf", "#3a7cb0")),
+    (1, _pair("#4f97cf", "#316c9c")),
 )
 P_VALUE_RAMP = (
     _pair("#f8cd98", "#5c3a1a"),

@@ -48,9 +48,10 @@ export class Toolbar {
 
   update({ note, pinned, preview, probe, draw, cut, undoable, panels }) {
     this.offer(Boolean(cut), draw);
+    const hasMap = this.board.enlarged?.spec.spatial !== 0;
     // A note that gained or lost a line would move the maps from under the pointer.
     holdHeight(this.node, this.board.channel.dragging);
-    setText(this.note, note || (probe && HINTS[this.tool]) || "");
+    setText(this.note, note || (probe && hasMap && HINTS[this.tool]) || "");
     this.note.classList.toggle("hint", !note);
     show(this.unpin, pinned);
     show(this.preview, preview);
