@@ -144,6 +144,7 @@ class Verdict:
     doubtful  Positions of further rows that may: they would at three times the level.
     p_value   About how often a clean table of this size shows so wide a gap.
     distance  For every row, how far outside the bulk it lies, in robust standard deviations.
+    level     The level that was asked for.
     """
 
     rows: Array
