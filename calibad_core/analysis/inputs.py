@@ -28,8 +28,6 @@ PLANTED = "Planted"
 PREVIEW_ROWS = 10_000
 #: Above this many rows, maps shade by count instead of drawing each one.
 MOST_DOTS = 5000
-#: Maps reach rows that stand apart by up to this many robust standard deviations.
-FARTHEST_SHOWN = 12
 
 
 @dataclass(eq=False)
@@ -83,12 +81,14 @@ class Rows:
         if self.fixed_window:
             return self.fixed_window
         row_sets = [each.X for each in (self.reference, self.new) if each]
-        # Rows that stand apart are the story, so the maps reach them unless that dwarfs the rest.
-        apart = self.verdict.named
-        if len(apart := apart[self.verdict.distance[apart] <= FARTHEST_SHOWN]):
-            shown = np.vstack([self.judged.X[apart], np.median(subsample(row_sets[0]), axis=0)])
-            row_sets.append(np.array([shown.min(axis=0), shown.max(axis=0)]))
-        return Window.around(*row_sets)
+        window, apart = Window.around(*row_sets), self.judged.X[self.verdict.named]
+        # Rows that stand apart are the story, so a map grows by up to its own width to reach them.
+        low, high = np.transpose([(axis[0], axis[-1]) for axis in window.fine.axes])
+        near = (np.abs(apart - apart.clip(low, high)) <= high - low).all(axis=1)
+        if not len(missed := apart[near & ~window.holds(apart)]):
+            return window
+        shown = np.vstack([missed, (low + high) / 2])
+        return Window.around(*row_sets, np.array([shown.min(axis=0), shown.max(axis=0)]))
 
     @cached_property
     def out_of_view(self) -> int:
