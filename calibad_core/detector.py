@@ -166,13 +166,15 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         if self.standardize and not guidance:
             seen = rows[folds != 0] if method == "split" else rows
             self.scaling_ = Scaling.fit(seen, decorrelate=not bounds)
-        unit = self.scaling_.volume
         box = self.scaling_.transform_box(bounds) if bounds else None
         samples = samples_of(rows, self.scaling_, box, folds, method, originals)
+        check.check_scale(samples[0].Z, self.scaling_.log_volume, bandwidth)
+        unit = self.scaling_.volume
         if guide and not guidance:
             guidance = Guidance.of(rows, terms, samples, self.scaling_, box)
 
         value *= unit if threshold == "alpha" else 1
+        value = samples[0].tail_within(value) if threshold == "tail_mass" else value
         recipe = Recipe(loss, self.capping, threshold, value, self.kernel, self.solver_, box, draft)
         if guidance:
             recipe = replace(recipe, guide=guidance.guides[0], is_stale=not guidance.knows(rows))

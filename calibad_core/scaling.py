@@ -1,6 +1,8 @@
 """Robust standardisation: the coordinates in which every fit happens."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -110,10 +112,14 @@ class Scaling:
             return scaling
         return cls(centre, scaling.matrix @ _ridge_axes(scaling.transform(subsample(sample, 4000))))
 
+    @cached_property
+    def log_volume(self) -> float:
+        return float(-np.linalg.slogdet(self.matrix)[1])
+
     @property
     def volume(self) -> float:
         """The volume, in the data's units, of one standardised unit cell."""
-        return float(np.exp(-np.linalg.slogdet(self.matrix)[1]))
+        return math.exp(self.log_volume)
 
     def transform(self, X: Array) -> Array:
         """Standardised rows, stored column by column because every later step reads them so."""

@@ -5,9 +5,11 @@ another fold it would vouch for its original, and fresh rows would then look odd
 """
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from scipy.stats import qmc
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import FARTHEST, subsample
@@ -47,9 +49,13 @@ def rounding_steps(X: Array, seen: Array) -> Array:
 
 
 def unrounded(X: Array, seen: Array) -> Array:
-    """Each rounded value moved to somewhere in its step, so that no fit dips between steps."""
+    """Equal rounded rows spread evenly over their step, so that no fit dips between steps."""
     steps = rounding_steps(X, seen)
-    return X + steps * (np.random.default_rng(0).random(X.shape) - 0.5) if steps.any() else X
+    if not steps.any():
+        return X
+    turns = pd.DataFrame(X).groupby(list(range(X.shape[1])), sort=False).cumcount().to_numpy()
+    offsets = qmc.Halton(X.shape[1], scramble=False).random(turns.max() + 2)[1:] - 0.5
+    return X + steps * offsets[turns]
 
 
 class _Neighbourhoods:

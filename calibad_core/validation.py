@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.losses import LSIF, ProperLoss
-from calibad_core.scaling import Box
+from calibad_core.scaling import Box, subsample
 
 CAPPINGS = ("partial", "full", "none")
 SOLVERS = ("auto", "grid", "absorbed")
@@ -23,6 +23,10 @@ DEFAULT_TAIL_MASS = 0.2
 FEWEST_ROWS = 10
 #: Single precision cannot resolve a fit beyond these.
 GAMMA_RANGE = (1e-9, 1e6)
+#: As multiples of the rows' spread.
+BANDWIDTH_RANGE = (1e-7, 1e5)
+#: Limits on the log of the rows' volume: in the data's units, and as the solver meets two columns.
+MOST_LOG_VOLUME, MOST_LOG_FITTED = 600, 35
 
 
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
@@ -89,6 +93,26 @@ def check_guide(guide: str | None, solver: str, is_tuned: bool) -> str | None:
             settings=("guide", "solver"),
         )
     return None if guide == "auto" and (solver == "absorbed" or not is_tuned) else guide
+
+
+def check_scale(Z: Array, log_unit: float, bandwidth: float | None) -> None:
+    """Densities must fit the computer's numbers, in the data's units and in those of the fit."""
+    spread = float(np.median(np.ptp(np.quantile(subsample(Z, 1000), [0.1, 0.9], axis=0), axis=0)))
+    spread, dim = spread or 1.0, Z.shape[1]
+    if abs(log_unit) > MOST_LOG_VOLUME or abs(dim * math.log(spread)) > MOST_LOG_FITTED * max(
+        1, dim / 2
+    ):
+        raise CalibadError(
+            "The columns' spreads multiply to a volume too small or too large to hold a density. "
+            "Change their units, so that the values are nearer 1."
+        )
+    low, high = (spread * end for end in BANDWIDTH_RANGE)
+    if bandwidth is not None and not low < bandwidth < high:
+        raise CalibadError(
+            f"A bandwidth of {bandwidth:g} is out of scale with these rows. Give one between "
+            f'{low:.0e} and {high:.0e}, or "auto".',
+            settings=("bandwidth",),
+        )
 
 
 def check_finite(X: Array) -> None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from calibad_core.analysis.settings import CALIBAD, Settings
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES, Baseline, Calibrated
 from calibad_core.losses import LOSSES, BetaLoss, CostWeighted, ProperLoss, WeightLoss
 
@@ -62,6 +63,13 @@ def estimator_of(settings: Settings, dataset: Dataset) -> Estimator:
         "guide": None if settings.guide == "none" else settings.guide,
     }
     if settings.method != CALIBAD:
+        kind = BASELINES[settings.method]
+        if settings.q is not None and kind.thresholds and "q" not in kind.thresholds:
+            raise CalibadError(
+                f"q sets the cap of a proper loss, and means nothing to the {kind.label.lower()}. "
+                "Give α or a tail mass instead.",
+                settings=kind.thresholds,
+            )
         estimator, derived = Calibrated(baseline_of(settings)), {}
     named = settings.model_dump(include=set(estimator.get_params(deep=False)), exclude_none=True)
     return estimator.set_params(**named | derived)

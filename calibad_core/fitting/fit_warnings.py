@@ -19,7 +19,7 @@ def nearly_all_tie(level: float, untied_share: float) -> str | None:
         return None
     return (
         f"This fit gives {1 - untied_share:.0%} of rows a p-value of 1, so it can hardly tell "
-        "them apart. Narrow the bandwidth, lower γ or raise the cap."
+        "them apart. Unless they are equal, narrow the bandwidth, lower γ or raise the cap."
     )
 
 

@@ -28,6 +28,9 @@ SIZES = np.array([1, 2, 3, 4, 6, 9, 13, 18])
 MOST_BENT, ROWS_EACH = 9, 15
 #: More rows than this barely improve so few parameters.
 MOST_ROWS = 4000
+#: Components start on these shares of the rows, the densest, so that none is spent on a stray.
+#: Bent ones are there for long tails, and may start farther out.
+SEEDED, BENT_SEEDED = 0.95, 0.99
 #: A mixture's weight falls by e for each this much held-out log-likelihood that it loses.
 TEMPERATURE = 10
 #: Mixtures with less weight than this are dropped.
@@ -152,13 +155,15 @@ def fit_guide(Z: Array, folds: Array, scaling: Scaling, box: Box | None, reach: 
     sizes = SIZES[: max(1, np.count_nonzero(len(Z) >= SIZES * ROWS_EACH))]
     rng = np.random.default_rng(0)
 
-    def candidates(charts: list[Chart], sizes: Array) -> list[Blend]:
+    def candidates(charts: list[Chart], sizes: Array, seeded: float) -> list[Blend]:
         samples = [chart(rows)[0] for chart, rows in zip(charts, training, strict=True)]
-        fitted = zip(charts, fit_mixtures(samples, sizes, rng), strict=True)
+        fitted = zip(charts, fit_mixtures(samples, sizes, seeded, rng), strict=True)
         return [Blend(chart, coefficients, membership(sizes)) for chart, coefficients in fitted]
 
-    straight = candidates([Chart(plain)] * len(training), sizes)
-    bent = candidates([Chart.bent(rows, columns) for rows in training], sizes[sizes <= MOST_BENT])
+    straight = candidates([Chart(plain)] * len(training), sizes, SEEDED)
+    bent = candidates(
+        [Chart.bent(rows, columns) for rows in training], sizes[sizes <= MOST_BENT], BENT_SEEDED
+    )
     pairs = list(zip(straight, bent, strict=True))
     strays = STRAYS * background(plain.transform(Z)) / plain.volume
     evidence = np.array(

@@ -12,8 +12,6 @@ from scipy.spatial import KDTree
 from calibad_core.arrays import Array
 
 STEPS = 30
-#: Components start only on this share of the rows, the densest, so that none is spent on a stray.
-SEEDED_SHARE = 0.95
 #: Each covariance is shrunk by this many rows of the typical component's size.
 PSEUDO_ROWS = 1.0
 #: Stray rows belong to a Cauchy background this many standardised units wide.
@@ -52,10 +50,10 @@ def membership(sizes: Array) -> Array:
     return np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=1)
 
 
-def _first_shares(T: Array, sizes: Array, rng: np.random.Generator) -> Array:
+def _first_shares(T: Array, sizes: Array, seeded: float, rng: np.random.Generator) -> Array:
     """Each dense row goes to its nearest seed. Seeds are drawn as in greedy k-means++."""
     remoteness = KDTree(T).query(T, [min(6, len(T))])[0][:, 0]
-    dense = remoteness <= np.quantile(remoteness, SEEDED_SHARE)
+    dense = remoteness <= np.quantile(remoteness, seeded)
     columns = T[dense].T
     squares = [np.square(columns - columns[:, [rng.integers(columns.shape[1])]]).sum(axis=0)]
     nearest = squares[0]
@@ -90,15 +88,18 @@ def _coefficients(sums: Array, rows: Array, sizes: Array, dim: int) -> Array:
     return np.concatenate([constant[..., None], linear, quadratic], axis=-1)
 
 
-def fit_mixtures(samples: Sequence[Array], sizes: Array, rng: np.random.Generator) -> Array:
+def fit_mixtures(
+    samples: Sequence[Array], sizes: Array, seeded: float, rng: np.random.Generator
+) -> Array:
     """Coefficients for every size on each sample of rows: shape (samples, components, monomials).
 
-    A mixture's mass falls short of 1 by the share of rows that it leaves to the background.
+    Components start on the densest share ``seeded`` of the rows. A mixture's mass falls short of 1
+    by the share of rows that it leaves to the background.
     """
     rows, members = np.array([len(T) for T in samples]), membership(sizes)
     features, backgrounds = [monomials(T) for T in samples], [background(T) for T in samples]
     sums = np.array(
-        [_first_shares(T, sizes, rng) @ F.T for T, F in zip(samples, features, strict=True)]
+        [_first_shares(T, sizes, seeded, rng) @ F.T for T, F in zip(samples, features, strict=True)]
     )
     dim = samples[0].shape[1]
     for _ in range(STEPS):

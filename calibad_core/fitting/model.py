@@ -25,6 +25,8 @@ from calibad_core.solvers.grid.problem import DRAFT, EXACT, GridProblem
 TOLERANCES = {"q": 2e-3, "tail_mass": 0.04}
 #: A draft may miss by this many times as much.
 DRAFT_SLACK = 3
+#: This many bandwidths from its neighbours, a point has no density to speak of.
+KERNEL_REACH = 4
 
 
 @dataclass(frozen=True)
@@ -112,9 +114,11 @@ def _solve(
 def _scorer(
     sample: Sample, recipe: Recipe, bandwidth: float, solution: Solution, surfaces: Surfaces
 ) -> TailScorer:
-    neighbours = Neighbours.among(sample.Z, sample.distinct, solution.rough)
+    neighbours = Neighbours.among(sample.fitted, sample.distinct, solution.rough)
     floor = recipe.floor(sample.evidence, bandwidth, solution.cap)
-    return TailScorer(surfaces, solution.cap, floor, neighbours, recipe.box)
+    width = max(bandwidth, recipe.guide.reach) if recipe.guide else bandwidth
+    reach = KERNEL_REACH * width if solution.is_too_coarse else math.inf
+    return TailScorer(surfaces, solution.cap, floor, neighbours, recipe.box, reach)
 
 
 def fit_model(

@@ -7,8 +7,11 @@ import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.calibration import assign_folds
-from calibad_core.scaling import Box, Scaling
+from calibad_core.scaling import Box, Scaling, subsample
 from calibad_core.ties import unrounded
+
+#: The tail holds at most this share of the rows that are not in the pile.
+BESIDE_A_PILE = 0.95
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ class Sample:
                 low, high = np.transpose(box)
                 fitted = np.where((fitted < low) | (fitted > high), 2 * Z - fitted, fitted)
         return cls(Z, fitted, folds, originals)
+
+    def tail_within(self, tail_mass: float) -> float:
+        """A pile of equal rows is all plateau. A cap near its peak would swamp the other rows."""
+        rows = subsample(self.Z)
+        pile = np.mean((rows == np.median(rows, axis=0)).all(axis=1))
+        return min(tail_mass, BESIDE_A_PILE * float(1 - pile)) if 0.5 < pile < 1 else tail_mass
 
     @property
     def distinct(self) -> Array:

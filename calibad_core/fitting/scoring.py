@@ -68,9 +68,11 @@ class Neighbours:
         count = max(1, min(NEIGHBOURS, len(self.rows) // 4))
         if rows is None:
             return self.tree.query(Z, range(1, count + 1))[0].mean(axis=1)
-        distances = self.tree.query(Z, range(1, count + 2))[0]
-        itself = np.isin(rows, self.rows)
-        return np.where(itself, distances[:, 1:].mean(axis=1), distances[:, :-1].mean(axis=1))
+        distances, found = self.tree.query(Z, range(1, count + 2))
+        # A thinned tree may lack the row, and then the farthest neighbour is the spare one.
+        itself = np.append(self.rows, -1)[found] == rows[:, None]
+        spare = np.where(itself.any(axis=1), itself.argmax(axis=1), count)
+        return np.where(np.arange(count + 1) == spare[:, None], 0, distances).sum(axis=1) / count
 
 
 @dataclass(frozen=True)
@@ -82,15 +84,18 @@ class TailScorer:
     floor: float
     neighbours: Neighbours
     box: Box | None
+    #: Distance also ranks beyond this, where a grid too coarse for the kernel bridges gaps.
+    reach: float = math.inf
 
     def scores(self, Z: Array) -> Array:
         """Shape (models, rows)."""
         density = self.surfaces.read(Z)
         beyond = np.zeros(len(Z), bool) if self.box is None else ~inside(Z, self.box)
         far = (density <= self.floor) | beyond
-        needed = far.any(axis=0)
+        needed = far.any(axis=0) | math.isfinite(self.reach)
         distance = np.zeros(len(Z))
         distance[needed] = self.neighbours.distance(Z[needed])
+        far |= distance > self.reach
         if self.box is not None:  # Impossible values rank under every possible one seen.
             tree = self.neighbours.tree
             distance[beyond] += 2 * np.linalg.norm(tree.maxes - tree.mins)
@@ -99,9 +104,10 @@ class TailScorer:
     def own_scores(self, Z: Array, layers: Array, originals: Array | None = None) -> Array:
         """The fitted rows' scores, each under the model of its layer."""
         density = self.surfaces.read(Z, layers)
-        scores = shouldered(density, self.cap)
-        far = np.flatnonzero(density <= self.floor)
-        scores[far] = -self.neighbours.distance(
-            Z[far], far if originals is None else originals[far]
-        )
-        return _settled(scores)
+        far = density <= self.floor
+        needed = np.flatnonzero(far | math.isfinite(self.reach))
+        numbers = needed if originals is None else originals[needed]
+        distance = np.zeros(len(Z))
+        distance[needed] = self.neighbours.distance(Z[needed], numbers)
+        far |= distance > self.reach
+        return _settled(np.where(far, -distance, shouldered(density, self.cap)))

@@ -41,6 +41,8 @@ HEIGHT_NOISE = 0.3
 PROBES, CENTRES = 4096, 128
 #: Rows lie in small clusters if far neighbours are this much farther than near ones imply.
 CLUSTERED = 4
+#: This many equal rows are a pile. Where piles hold most rows, others stay so many spacings off.
+PILE, PILE_CLEARANCE = 4, 16
 #: A guide's reach, against the middle bandwidth of a fit without one.
 REACH = 2.5
 GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.5, 1, 2]), np.array([0.3, 1, 3, 10])
@@ -67,7 +69,7 @@ class Tuning:
 def edge_spacing(Z: Array) -> float:
     """How far a row near the edge of the data is from its neighbours: the scale for a bandwidth."""
     sample = subsample(Z, SPACING_ROWS)
-    distinct = np.unique(sample, axis=0)
+    distinct, counts = np.unique(sample, axis=0, return_counts=True)
     if len(distinct) == 1:
         return 1e-3  # With one value seen, any other is unusual.
     neighbour = max(1, round(np.sqrt(len(distinct)) / 2))
@@ -77,7 +79,14 @@ def edge_spacing(Z: Array) -> float:
     if spacing > CLUSTERED * close * (neighbour / near) ** (1 / Z.shape[1]):
         spacing = close
     # Repeats of a value are evidence too, and allow a narrower kernel.
-    return float(spacing * (len(distinct) / len(sample)) ** 0.25)
+    spacing *= (len(distinct) / len(sample)) ** 0.25
+    is_pile = counts >= PILE
+    if counts[is_pile].sum() >= (1 - DEFAULT_TAIL_MASS) * len(sample):
+        # The cap then lies near the piles' peaks, and whatever their kernels reach would tie.
+        gaps = cdist(distinct, distinct[is_pile])
+        gaps = np.where(gaps > 0, gaps, np.inf).min(axis=1)
+        spacing = min(spacing, np.quantile(gaps, 0.25, method="lower") / PILE_CLEARANCE)
+    return float(spacing)
 
 
 def middle_bandwidth(Z: Array, spacing: float) -> float:
@@ -151,7 +160,7 @@ def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
     if recipe.solver == "absorbed":
         return bandwidths, GAMMA_STEPS
     problem = recipe.problem(Z, None, recipe.guide.reach if recipe.guide else middle)
-    cap = problem.guess_cap("tail_mass", DEFAULT_TAIL_MASS)
+    cap = problem.guess_cap("tail_mass", recipe.value)
     curvature = recipe.loss.curvature(cap * background_volume(Z.shape[1]) / 4)
     if recipe.guide:
         gammas = GUIDED_GAMMAS * curvature
@@ -176,8 +185,9 @@ class Tuner:
         self, sample: Sample, recipe: Recipe, bandwidth: float | None, gamma: float | None
     ) -> None:
         capping = "none" if recipe.capping == "none" else "partial"
+        tail = sample.tail_within(DEFAULT_TAIL_MASS)
         self.recipe = replace(
-            recipe, capping=capping, threshold="tail_mass", value=DEFAULT_TAIL_MASS, draft=True
+            recipe, capping=capping, threshold="tail_mass", value=tail, draft=True
         )
         self.paper = replace(self.recipe, guide=None)
         self.bandwidth, self.gamma = bandwidth, gamma
@@ -218,12 +228,12 @@ class Tuner:
         )
 
     def _guided(self) -> Tuning:
-        """Among near-ties the least γ, so that the rows and the loss still show in the picture."""
+        """Among near-ties the least smoothing, so that the rows and the loss still show."""
         bandwidths, gammas = self._candidates(self.recipe)
         folds = self.guide_folds
         criterion = np.array([self.judge(self.recipe, folds, x, gammas)[0] for x in bandwidths])
-        column = np.argmax(criterion.min(axis=0) <= criterion.min() + GUIDED_NOISE)
-        bandwidth = bandwidths[criterion[:, column].argmin()]
+        column, row = np.argwhere(criterion.T <= criterion.min() + GUIDED_NOISE)[0]
+        bandwidth = bandwidths[row]
         return Tuning(
             bandwidths, gammas, criterion, float(bandwidth), float(gammas[column]), "mixture"
         )

@@ -26,6 +26,8 @@ from calibad_core.solvers.grid.problem import EXACT, GridFit, GridProblem, GridS
 FADE = 0.05
 #: The tail mass is counted on this many rows.
 COUNTED_ROWS = 5000
+#: Nodes follow a bandwidth down to this many times less than the guide's reach.
+FINEST = 8
 
 
 class Guide(Protocol):
@@ -81,12 +83,16 @@ class GuidedProblem(GridProblem):
         self.fold_guides = (at_nodes * self.volume).astype(np.float32)
         self.mean_guide = self.fold_guides.mean(axis=0, keepdims=True)
 
+    def _width(self, bandwidth: float) -> float:
+        return min(2 * bandwidth, self.guide.reach)
+
     def _lay(self, Z: Array, kernel: Kernel, box: Box | None) -> Lattice:
         """Nodes that resolve the guide at any bandwidth, and stay put through most of a drag."""
         if kernel.has_bandwidth is False:
             return super()._lay(Z, kernel, box)
         needed = self.quality.nodes_per_width * self.guide.reach / kernel.bandwidth
-        nodes = max(EXACT.nodes_per_width, 2.0 ** round(math.log2(needed)))
+        finest = FINEST * self.quality.nodes_per_width
+        nodes = min(max(EXACT.nodes_per_width, 2.0 ** round(math.log2(needed))), finest)
         return Lattice.around(Z, self.guide.reach, nodes, box)
 
     def guess_cap(self, kind: str, value: float) -> float:
@@ -112,23 +118,24 @@ class GuidedProblem(GridProblem):
         return densities
 
     def _surfaces(
-        self, objective: Objective, fields: Array, most: Array, report: Convergence
+        self, objective: Objective, fields: Array, trusted: Array, report: Convergence
     ) -> tuple[Surfaces, Surfaces]:
         if self.is_stale or objective.guides is None:
-            return super()._surfaces(objective, fields, most, report)
+            return super()._surfaces(objective, fields, trusted, report)
         guides, fade = objective.guides, FADE * objective.per_layer(objective.scales)
         # Even in an empty region, γ stops the fit from falling by more than this.
         limit = 1 + objective.per_layer(
             [self.loss.curvature(scale / 4) for scale in objective.scales] / objective.gammas
         )
         factors = ((fields + fade) / (guides + fade)).clip(1 / limit, limit)
+        allowed = trusted.clip(0) / guides.clip(1e-20)
         folds = 1 if len(fields) == 1 else len(self.fold_guides)
         caps = objective.caps / self.volume
-        density, trusted = (
+        solved, held = (
             GuidedSurfaces(self.guide, GridSurfaces(self.lattice, each, report), caps, folds)
-            for each in (factors, np.minimum(factors, most.clip(0) / guides.clip(1e-20)))
+            for each in (factors, np.where(trusted < fields, np.minimum(factors, allowed), factors))
         )
-        return density, trusted
+        return solved, held
 
     def solve(self, gamma: float, cap: float, start: object = None) -> GridFit:
         """The guide moves with α, so q is the area under the capped density, and no multiplier."""

@@ -34,6 +34,8 @@ NEGLIGIBLE = 1e-8
 GUESSING_GAMMA = 0.3
 #: Without a cap, accuracy is measured at the cap that this q would give: most of the density.
 UNCAPPED_Q = 0.7
+#: A trusted density is at least a cell's count of rows, less this many standard errors.
+COUNT_ERRORS = 2.5
 
 
 @dataclass(frozen=True)
@@ -81,16 +83,23 @@ class GridProblem:
         self.kernel, self.loss, self.full_cap, self.quality = kernel, loss, full_cap, quality
         self.lattice = self._lay(Z, kernel, box)
         spacing = max(axis.spacing for axis in self.lattice.axes)
-        self.is_too_coarse = kernel.has_bandwidth is True and spacing > kernel.bandwidth
+        self.is_too_coarse = kernel.has_bandwidth is True and spacing > self._width(
+            kernel.bandwidth
+        )
         self.spectrum = Spectrum.of(kernel, self.lattice, NEGLIGIBLE)
         self.volume = background_volume(Z.shape[1])
         counts = self.lattice.count(Z, folds)
         self.masses = counts.sum(axis=0) / len(Z)
         to_density = self.volume / self.lattice.cell_volume
+        self.one_row = to_density / len(Z)
         self.density = (self.masses * to_density).astype(np.float32)[None]
         if folds is not None:
             rest = (len(Z) - np.bincount(folds)).reshape(-1, *[1] * Z.shape[1])
             self.fold_densities = ((counts.sum(axis=0) - counts) / rest * to_density).astype("f")
+
+    def _width(self, bandwidth: float) -> float:
+        """The finest detail that the nodes must hold."""
+        return bandwidth
 
     def _lay(self, Z: Array, kernel: Kernel, box: Box | None) -> Lattice:
         if kernel.has_bandwidth is False:
@@ -128,21 +137,25 @@ class GridProblem:
         return GridSurfaces(self.lattice, fields / self.volume, report)
 
     def _surfaces(
-        self, objective: Objective, fields: Array, most: Array, report: Convergence
+        self, objective: Objective, fields: Array, trusted: Array, report: Convergence
     ) -> tuple[Surfaces, Surfaces]:
-        """The densities as they were solved, and as far as they are trusted: up to ``most``."""
-        return self._at_nodes(fields, report), self._at_nodes(np.minimum(fields, most), report)
+        return self._at_nodes(fields, report), self._at_nodes(trusted, report)
 
-    def _most(self, densities: Array) -> Array:
-        return estimate_limit(len(self.lattice.axes)) * self._estimate(densities)
+    def _trusted(self, objective: Objective, fields: Array) -> Array:
+        """Beside a tall peak a fit swings under zero, so a cell's own count holds it up."""
+        densities = objective.densities
+        least = densities - COUNT_ERRORS * np.sqrt(densities.clip(0) * self.one_row)
+        least = np.minimum(least, objective.per_layer(objective.caps) / 2)
+        most = estimate_limit(len(self.lattice.axes)) * self._estimate(densities)
+        return np.minimum(np.maximum(fields, least), most)
 
     def solve(self, gamma: float, cap: float, start: object = None) -> GridFit:
         """The fit to all rows."""
         objective = self._objective(self.density, np.array([gamma]), np.array([cap]))
         fields, state, report = self._minimise(objective, start)
-        most = self._most(self.density)
-        density, trusted = self._surfaces(objective, fields, most, report)
-        rough = self._at_nodes(np.minimum(fields, most), report)
+        held = self._trusted(objective, fields)
+        density, trusted = self._surfaces(objective, fields, held, report)
+        rough = self._at_nodes(held, report)
         tail_mass = 1 - float(self.masses[fields[0] >= SHOULDER * cap * self.volume].sum())
         q = self._dual_mass(objective, state)
         return GridFit(
@@ -167,4 +180,4 @@ class GridProblem:
         densities = np.concatenate([self.fold_densities] * len(gammas))
         objective = self._objective(densities, gammas.repeat(folds), caps.repeat(folds))
         fields, _, report = self._minimise(objective, start)
-        return self._surfaces(objective, fields, self._most(densities), report)[1]
+        return self._surfaces(objective, fields, self._trusted(objective, fields), report)[1]
