@@ -4,22 +4,26 @@ Every method is fitted to the same rows and ranks the same fresh ones. None is t
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.stats import gaussian_kde
 from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from benchmarks.report import against, counted_warnings, mean_and_error, print_table
+from benchmarks.laws import EVERY_LAW, HALVES
+from benchmarks.report import counted_warnings, mean_and_error, print_table
 from calibad_core import CalibratedAnomalyDetector
 from calibad_core.arrays import Array
-from calibad_core.data.laws import LAWS, Law
-from calibad_core.evaluation import reliability, wrongly_flagged_share
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.evaluation import LevelSets, reliability, wrongly_flagged_share
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.fitting.tuning import MASSES
 from calibad_core.losses import LOSSES
 from tests.solvers.exact import convex_solution, two_clusters
 
@@ -27,10 +31,10 @@ from tests.solvers.exact import convex_solution, two_clusters
 Method = Callable[[Array, Array], Array]
 
 FRESH_ROWS = 5000
-TARGET_RATIO = 0.95
-#: Each alarm level, and by how many points the false alarms may miss it.
-ALLOWED_POINTS = {0.01: 0.5, 0.05: 1, 0.1: 1.5}
-ALLOWED_ERRORS = {"grid": 2, "absorbed": 0.2}
+LEVELS = np.array([0.01, 0.05, 0.1])
+DEFAULTS, PAPER = CalibratedAnomalyDetector, partial(CalibratedAnomalyDetector, guide=None)
+#: So large a γ leaves the guide as it is.
+GUIDE_ALONE = partial(CalibratedAnomalyDetector, guide="mixture", gamma=1e5, bandwidth=2)
 
 
 def scores_of(model: Callable, X: Array, fresh: Array) -> Array:
@@ -43,93 +47,145 @@ def standardised(method: Method, X: Array, fresh: Array) -> Array:
 
 
 #: As SciPy and scikit-learn give them: Scott's bandwidth, the 5th neighbour, nu = 0.5, 100 trees.
-LIBRARY_DEFAULTS: dict[str, Method] = {
-    "KDE": lambda X, fresh: gaussian_kde(X.T).logpdf(fresh.T),
-    "k-NN": lambda X, fresh: -NearestNeighbors().fit(X).kneighbors(fresh)[0][:, -1],
-    "SVM": partial(scores_of, OneClassSVM),
+_STOCK: dict[str, Method] = {
+    "Stock KDE": lambda X, fresh: gaussian_kde(X.T).logpdf(fresh.T),
+    "Stock k-NN": lambda X, fresh: -NearestNeighbors().fit(X).kneighbors(fresh)[0][:, -1],
+    "Stock SVM": partial(scores_of, OneClassSVM),
     "Forest": partial(scores_of, partial(IsolationForest, random_state=0)),
 }
-_TUNED = {"KDE": "kde", "k-NN": "knn", "SVM": "one_class_svm", "Forest": "isolation_forest"}
-PEERS: dict[str, dict[str, Method]] = {
-    "at their libraries' defaults": {
-        name: partial(standardised, method) for name, method in LIBRARY_DEFAULTS.items()
-    },
-    "as tuned in calibad's baselines": {
-        name: partial(scores_of, BASELINES[key]) for name, key in _TUNED.items()
-    },
+_TUNED = {"Mixture": "gaussian_mixture", "KDE": "kde", "k-NN": "knn", "SVM": "one_class_svm"}
+PEERS: dict[str, Method] = {
+    **{name: partial(scores_of, BASELINES[key]) for name, key in _TUNED.items()},
+    **{name: partial(standardised, method) for name, method in _STOCK.items()},
 }
 
 
-def samples(law: Law, rows: int, seeds: int) -> list[tuple[Array, Array]]:
-    """Training rows and fresh ones for each seed, independent of any other law's."""
-    streams = (np.random.default_rng([seed, *law.name.encode()]) for seed in range(seeds))
-    return [(law.sample(rows, rng), law.sample(FRESH_ROWS, rng)) for rng in streams]
+def samples(law: Any, rows: int, seeds: int, strays: float = 0) -> Iterator[tuple[Array, Array]]:
+    """Training rows and fresh ones for each seed. Strays fall evenly in a box round the rows."""
+    for seed in range(seeds):
+        rng = np.random.default_rng([seed, *law.name.encode()])
+        X, fresh = law.sample(rows, rng), law.sample(FRESH_ROWS, rng)
+        low, high = np.quantile(X, [0.01, 0.99], axis=0)
+        count, margin = round(strays * rows), (high - low) / 2
+        X[:count] = rng.uniform(low - margin, high + margin, (count, X.shape[1]))
+        yield X, fresh
 
 
-def wrongly_flagged(method: Method, seeds: int) -> Array:
-    """Shape (seeds, laws)."""
-    shares = [
-        [
-            wrongly_flagged_share(method(X, new), law.pdf(new))
-            for X, new in samples(law, 1000, seeds)
-        ]
-        for law in LAWS.values()
-    ]
-    return np.transpose(shares)
-
-
-def ratio_and_error(own: Array, peer: Array) -> tuple[float, str]:
-    """The ratio of the means over seeds, and in words with its paired standard error."""
+def ratio_and_error(own: Array, peer: Array) -> str:
+    """The ratio of the means over seeds, with its paired standard error."""
     if not peer.any():
-        return np.inf, "the peer made no error"
+        return "the peer made no error"
     ratio = float(own.mean() / peer.mean())
     error = (own - ratio * peer).std(ddof=1) / np.sqrt(len(own)) / peer.mean()
-    return ratio, f"{ratio:.2f} ± {error:.2f}"
+    return f"{ratio:.2f} ± {error:.2f}"
 
 
-def print_laws(title: str, own: Array, peers: dict[str, Array]) -> None:
-    """A row for each law, and one for their mean. The best of each row is in bold."""
-    stacked = np.stack([own, *peers.values()], axis=2)
-    labels = [*(law.label for law in LAWS.values()), "Mean"]
+def measure(law: Any, X: Array, fresh: Array) -> dict[Any, float]:
+    """Every figure for one sample, by measure and method."""
+    truth, figures = law.pdf(fresh), {}
+    fits = {"calibad": DEFAULTS(), "Guide alone": GUIDE_ALONE(), "Paper's fit": PAPER()}
+    for name, model in fits.items():
+        scores, tail = model.fit(X).score_samples(fresh), truth < model.alpha_
+        figures["5%", name] = wrongly_flagged_share(scores, truth)
+        figures["1%", name] = wrongly_flagged_share(scores, truth, 0.01)
+        if tail.any():
+            error = np.abs(model.density(fresh[tail]) - truth[tail]).mean() / model.alpha_
+            figures["tail", name] = error
+    for name, method in PEERS.items():
+        figures["5%", name] = wrongly_flagged_share(method(X, fresh), truth)
+    rates = reliability(fits["calibad"].p_values(fresh), LEVELS).observed
+    return figures | {("alarms", level): rate for level, rate in zip(LEVELS, rates, strict=True)}
+
+
+def at_a_thousand_rows(seeds: int) -> None:
+    records = {
+        (law.label, seed): measure(law, X, fresh)
+        for law in EVERY_LAW
+        for seed, (X, fresh) in enumerate(samples(law, 1000, seeds))
+    }
+    table = pd.DataFrame(records).T
+    wrong, labels = table["5%"], [law.label for law in EVERY_LAW]
+    groups = {f"Mean, {name}": [x.label for x in half] for name, half in HALVES.items()}
+    rows, losses = [], []
+    for label, members in ({x: [x] for x in labels} | groups | {"Mean": labels}).items():
+        shares = wrong.loc[members].groupby(level=1).mean()
+        best = shares[list(PEERS)].mean().idxmin()
+        gaps = shares["calibad"] - shares[best]
+        losses += [label] * (len(members) == 1 and gaps.mean() > 2 * gaps.sem())
+        means = shares.mean()
+        cells = [
+            f"{100 * means[x]:.1f}" for x in ("calibad", "Guide alone", "Paper's fit", "Mixture")
+        ]
+        ratio = ratio_and_error(shares["calibad"].to_numpy(), shares[best].to_numpy())
+        rows.append([label, *cells, f"{100 * means[best]:.1f} ({best})", ratio])
+    header = ["Law", "calibad", "Guide alone", "Paper's fit", "Mixture", "Best peer", "Ratio to it"]
+    print_table(f"Wrongly flagged at 5% (%): 1,000 rows, {seeds} seeds", header, rows)
+    print(f"\nA peer wins by over two standard errors on {len(losses)} of {len(labels)}: {losses}")
+
+    names = {"1%": "Wrongly flagged at 1% (%)", "tail": "Error of the density in the tail (% of α)"}
+    rows = [[x, *mean_and_error(table[key].groupby(level=1).mean())] for key, x in names.items()]
+    print_table("Means over the same laws", ["Measure", *table["1%"].columns], rows)
+    rows = [[label, *mean_and_error(table["alarms"].loc[label])] for label in labels]
+    print_table(
+        "False alarms (%) of the same fits", ["Law", *(f"At {x:.0%}" for x in LEVELS)], rows
+    )
+
+
+def other_tables(seeds: int) -> None:
+    methods = {"calibad": DEFAULTS, "Paper's fit": PAPER, "Mixture": BASELINES["gaussian_mixture"]}
+    cases = {"100 rows": (100, seeds), "20,000 rows": (20_000, 2), "2% strays": (1000, 4, 0.02)}
     rows = []
-    for label, shares in zip(labels, [*stacked.swapaxes(0, 1), stacked.mean(axis=1)], strict=True):
-        means = shares.mean(axis=0)
-        cells = [f"{100 * mean:.1f}" for mean in means]
-        cells[means.argmin()] = f"**{cells[means.argmin()]}**"
-        _, ratio = ratio_and_error(shares[:, 0], shares[:, 1 + means[1:].argmin()])
-        rows.append([label, *cells, ratio])
-    print_table(title, ["Law", "calibad", *peers, "Ratio to the best peer"], rows)
+    for case, arguments in cases.items():
+        for half, laws in HALVES.items():
+            shares = [
+                [
+                    wrongly_flagged_share(scores_of(x, X, new), law.pdf(new))
+                    for x in methods.values()
+                ]
+                for law in laws
+                for X, new in samples(law, *arguments)
+            ]
+            rows.append([case, half, *(f"{100 * mean:.1f}" for mean in np.mean(shares, axis=0))])
+    print_table("Wrongly flagged at 5% (%) in other tables", ["Table", "Laws", *methods], rows)
 
 
-def against_peers(seeds: int) -> None:
-    own, rows = wrongly_flagged(partial(scores_of, CalibratedAnomalyDetector), seeds), []
-    for kind, methods in PEERS.items():
-        peers = {name: wrongly_flagged(method, seeds) for name, method in methods.items()}
-        print_laws(
-            f"Wrongly flagged at 5% (%): 1,000 rows, {seeds} seeds, peers {kind}", own, peers
-        )
-        best = min(peers, key=lambda name: peers[name].mean())
-        overall, words = ratio_and_error(own.mean(axis=1), peers[best].mean(axis=1))
-        stacked = np.array(list(peers.values()))
-        winners = stacked[stacked.mean(axis=1).argmin(axis=0), :, np.arange(len(LAWS))].T
-        _, by_law = ratio_and_error(own.mean(axis=1), winners.mean(axis=1))
-        lost = np.count_nonzero(winners.mean(axis=0) < own.mean(axis=0))
-        verdict = against(overall, TARGET_RATIO)
-        rows.append([kind, f"{words} ({best})", *verdict, by_law, f"{lost} of {len(LAWS)}"])
-    header = ["Peers", "To the best on average", "Target", "Met", "To each law's best", "Peers win"]
-    print_table("calibad's wrongly flagged rows as a ratio", header, rows)
+def tail_volumes(X: Array, seeds: int, rival: Callable = PAPER) -> str:
+    """The space that holds 88% to 98% of a held-out third, against the rival's."""
+    logs = np.empty((seeds, 2))
+    for seed in range(seeds):
+        order = np.random.default_rng(seed).permutation(len(X))
+        aside, kept = np.split(X[order], [len(X) // 3])
+        for place, model in enumerate((DEFAULTS, rival)):
+            sets = LevelSets.measure(model().fit(kept).score_samples, aside)
+            logs[seed, place] = np.log(sets.mass_volume(MASSES)).mean()
+    gaps = logs[:, 0] - logs[:, 1]
+    ratio = np.exp(gaps.mean())
+    return f"{ratio:.2f} ± {ratio * gaps.std(ddof=1) / np.sqrt(seeds):.2f}"
 
 
-def false_alarms(seeds: int) -> None:
-    levels, allowed = np.transpose(list(ALLOWED_POINTS.items()))
+def real_tables(seeds: int) -> None:
     rows = []
-    for law in LAWS.values():
-        fits = ((CalibratedAnomalyDetector().fit(X), new) for X, new in samples(law, 600, seeds))
-        rates = np.array([reliability(fit.p_values(new), levels).observed for fit, new in fits])
-        misses = 100 * np.abs(rates.mean(axis=0) - levels)
-        rows.append([law.label, *mean_and_error(rates), against(max(misses / allowed), 1)[1]])
-    targets = (f"At {level:.0%} (within {points:g})" for level, points in ALLOWED_POINTS.items())
-    print_table(f"False alarms (%): 600 rows, {seeds} seeds", ["Law", *targets, "Met"], rows)
+    for example in EXAMPLES.values():
+        X = example.load()[list(example.columns)].dropna().to_numpy(float)
+        rows.append([example.label, f"{len(X):,}", tail_volumes(X, seeds)])
+    print_table("Held-out tail volume", ["Table", "Rows", "Against the paper's fit"], rows)
+
+
+def stability(seeds: int) -> None:
+    rows = []
+    for law in (x for x in EVERY_LAW if x.name in ("gaussian", "moons", "spiral", "power_curve")):
+        kept = []
+        for seed, (X, _) in enumerate(samples(law, 1000, seeds)):
+            order, counts = np.random.default_rng(seed).permutation(len(X)), []
+            for model in (DEFAULTS, PAPER):
+                flagged = model().fit_predict(X) < 0
+                counts.append(np.sum(flagged & (model(random_state=1).fit_predict(X) < 0)))
+                counts.append(np.sum(flagged[order] & (model().fit_predict(X[order]) < 0)))
+            kept.append(counts)
+        ranges = zip(np.mean(kept, axis=0), np.min(kept, axis=0), np.max(kept, axis=0), strict=True)
+        rows.append([law.label, *(f"{mean:.0f} ({low}–{high})" for mean, low, high in ranges)])
+    header = ["Law", "Another seed", "Another order", "Paper's fit: seed", "Paper's fit: order"]
+    print_table("Of 50 flagged rows in 1,000, those flagged again: mean and range", header, rows)
 
 
 def solver_errors() -> None:
@@ -147,26 +203,30 @@ def solver_errors() -> None:
         )
         for loss in LOSSES:
             points, exact, _ = convex_solution(X, loss, box, width, 0.05, alpha, cells=cells)
-            for solver in ALLOWED_ERRORS if loss == "lsif" else ["grid"]:
+            for solver in ["grid", "absorbed"] if loss == "lsif" else ["grid"]:
                 detector.set_params(loss=loss, solver=solver)
                 errors = 100 * np.abs(detector.fit(X).density(points) - exact) / alpha
-                verdict = against(errors.mean(), ALLOWED_ERRORS[solver])
                 figures = f"{errors.max():.2f}", f"{errors.mean():.3f}"
-                rows.append([solver, loss, str(dim), *figures, *verdict])
-    header = ["Solver", "Loss", "Columns", "Largest error", "Mean error", "Target", "Met"]
+                rows.append([solver, loss, str(dim), *figures])
+    header = ["Solver", "Loss", "Columns", "Largest error", "Mean error"]
     print_table("Error against an exact solution (% of the cap): 300 rows", header, sorted(rows))
+
+
+PARTS = {x.__name__: x for x in (at_a_thousand_rows, other_tables, real_tables, stability)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=30, help="samples of each law (default: 30)")
-    seeds = parser.parse_args().seeds
-    if seeds < 2:
+    parser.add_argument("--seeds", type=int, default=12, help="samples of each law (default: 12)")
+    parser.add_argument("--only", choices=PARTS, help="print one part")
+    options = parser.parse_args()
+    if options.seeds < 2:
         parser.error("A standard error needs at least 2 seeds.")
     with counted_warnings():
-        against_peers(seeds)
-        false_alarms(seeds)
-        solver_errors()
+        for name in [options.only] if options.only else PARTS:
+            PARTS[name](options.seeds)
+        if not options.only:
+            solver_errors()
 
 
 if __name__ == "__main__":

@@ -16,21 +16,21 @@ from typing import Any
 import numpy as np
 from KDEpy import FFTKDE
 from sklearn.base import clone
-from sklearn.ensemble import IsolationForest
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from benchmarks.report import against, counted_warnings, print_table
+from benchmarks.laws import HALVES
+from benchmarks.report import counted_warnings, print_table
 from calibad_core import CalibratedAnomalyDetector
 from calibad_core.analysis.window import Window
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
+from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.losses import LOSSES
 
 PLANES = (LAWS["moons"], LAWS["two_gaussians"])
 LINE = LAWS["spike_1d"]
 MILLION = 1_000_000
-VERDICT = ("Target", "Met")
 
 
 def seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
@@ -47,14 +47,14 @@ def ms(duration: float) -> str:
     return f"{1000 * duration:,.0f} ms"
 
 
-def ratio_cells(times: list[float], target: float) -> list[str]:
+def ratio_cells(times: list[float]) -> list[str]:
     own, peer = times
-    return [ms(own), ms(peer), f"{own / peer:.2f}", *against(own / peer, target)]
+    return [ms(own), ms(peer), f"{own / peer:.2f}"]
 
 
 def fixed(X: Array, **options: Any) -> CalibratedAnomalyDetector:
-    """A detector with its bandwidth and γ fixed at what tuning chooses for these rows."""
-    tuned = CalibratedAnomalyDetector(**options).fit(X)
+    """The paper's fit, with its bandwidth and γ fixed at what tuning chooses for these rows."""
+    tuned = CalibratedAnomalyDetector(guide=None, **options).fit(X)
     return clone(tuned).set_params(bandwidth=tuned.bandwidth_, gamma=tuned.gamma_)
 
 
@@ -86,9 +86,8 @@ def against_one_class_svm() -> None:
             repeats=3,
         )
         for name, peer in zip(peers, others, strict=True):
-            verdict = against(peer / own, 40, at_least=True)
-            rows.append([law.label, name, ms(own), ms(peer), f"{peer / own:.0f}", *verdict])
-    header = ["Law", "SVM settings", "calibad", "OneClassSVM", "Times faster", *VERDICT]
+            rows.append([law.label, name, ms(own), ms(peer), f"{peer / own:.0f}"])
+    header = ["Law", "SVM settings", "calibad", "OneClassSVM", "Times faster"]
     print_table("Fit, calibrate and score a 128 × 128 map: 10,000 rows, fixed", header, rows)
 
 
@@ -99,8 +98,8 @@ def losses_against_lsif() -> None:
         jobs = [partial(fit_and_map, fixed(X, loss=name), X, map_points(X)) for name in LOSSES]
         times = dict(zip(LOSSES, seconds(*jobs), strict=True))
         lsif = times.pop("lsif")
-        rows += [[law.label, name, *ratio_cells([own, lsif], 5)] for name, own in times.items()]
-    header = ["Law", "Loss", "Time", "LSIF", "Ratio", *VERDICT]
+        rows += [[law.label, name, *ratio_cells([own, lsif])] for name, own in times.items()]
+    header = ["Law", "Loss", "Time", "LSIF", "Ratio"]
     print_table("The same map under the other losses", header, rows)
 
 
@@ -120,12 +119,13 @@ def growth_with_rows() -> None:
         for law in PLANES:
             large = law.sample(MILLION)
             small, points = large[: MILLION // 10], map_points(large)
-            for name, model in (("fixed", fixed(small)), ("defaults", CalibratedAnomalyDetector())):
+            tuned, defaults = CalibratedAnomalyDetector(guide=None), CalibratedAnomalyDetector()
+            for name, model in (("fixed", fixed(small)), ("tuned", tuned), ("defaults", defaults)):
                 peak = fresh.submit(peak_gigabytes, law.name, model).result()
                 jobs = (partial(fit_and_map, model, X, points) for X in (large, small))
-                times = ratio_cells(seconds(*jobs, repeats=3), target=12)
-                rows.append([law.label, name, *times, f"{peak:.2f} GB", *against(peak, 1, " GB")])
-    header = ["Law", "Settings", "1,000,000", "100,000", "Ratio", *VERDICT, "Peak memory", *VERDICT]
+                times = ratio_cells(seconds(*jobs, repeats=3))
+                rows.append([law.label, name, *times, f"{peak:.2f} GB"])
+    header = ["Law", "Settings", "1,000,000", "100,000", "Ratio", "Peak memory"]
     print_table("The same map from 100,000 to 1,000,000 rows", header, rows)
 
 
@@ -139,29 +139,34 @@ def against_fft_kde() -> None:
     rows = []
     for law in (*PLANES, LINE):
         X = law.sample(MILLION)
-        default = CalibratedAnomalyDetector(calibration=None)
+        default = CalibratedAnomalyDetector(guide=None, calibration=None)
         tuned = fit(default, X)
         Z = np.ascontiguousarray(tuned.scaling_.transform(X))
         nodes, width = tuned.model_.solution.density.lattice.shape, tuned.bandwidth_
-        cases = [("fixed", fixed(X, calibration=None), width), ("defaults", default, width)]
+        cases = [("fixed", fixed(X, calibration=None), width), ("tuned", default, width)]
         if law.dim == 1:
-            cases.append(("defaults, against bw='ISJ'", default, "ISJ"))
+            cases.append(("tuned, against bw='ISJ'", default, "ISJ"))
         for name, model, bandwidth in cases:
             times = seconds(partial(fit, model, X), partial(fft_kde, Z, bandwidth, nodes))
             grid = " × ".join(map(str, nodes))
-            rows.append([law.label, grid, name, *ratio_cells(times, target=2)])
-    header = ["Law", "Grid", "Settings", "calibad", "FFTKDE", "Ratio", *VERDICT]
+            rows.append([law.label, grid, name, *ratio_cells(times)])
+    header = ["Law", "Grid", "Settings", "calibad", "FFTKDE", "Ratio"]
     print_table("An uncalibrated fit of 1,000,000 rows", header, rows)
 
 
-def against_isolation_forest() -> None:
+def against_mixture_search() -> None:
+    models = CalibratedAnomalyDetector(), BASELINES["gaussian_mixture"]()
     rows = []
-    for law in LAWS.values():
-        X, models = law.sample(1000), (CalibratedAnomalyDetector(), IsolationForest())
-        times = seconds(*(partial(fit, model, X) for model in models))
-        rows.append([law.label, *ratio_cells(times, target=3)])
-    header = ["Law", "calibad", "IsolationForest", "Ratio", *VERDICT]
-    print_table("A default fit of 1,000 rows, tuning included", header, rows)
+    for half, laws in HALVES.items():
+        tables = (law.sample(1000) for law in laws)
+        times = np.array(
+            [seconds(*(partial(fit, x, X) for x in models), repeats=3) for X in tables]
+        )
+        ratios = times[:, 0] / times[:, 1]
+        span = f"{ratios.min():.1f} to {ratios.max():.1f}"
+        rows.append([half, *ratio_cells(times.mean(axis=0).tolist()), span])
+    header = ["Laws", "calibad", "BIC search", "Ratio", "Law by law"]
+    print_table("A default fit of 1,000 rows, guide and tuning included", header, rows)
 
 
 def main() -> None:
@@ -170,7 +175,7 @@ def main() -> None:
         losses_against_lsif()
         growth_with_rows()
         against_fft_kde()
-        against_isolation_forest()
+        against_mixture_search()
 
 
 if __name__ == "__main__":

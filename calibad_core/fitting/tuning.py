@@ -232,7 +232,8 @@ class Tuner:
         bandwidths, gammas = self._candidates(self.recipe)
         folds = self.guide_folds
         criterion = np.array([self.judge(self.recipe, folds, x, gammas)[0] for x in bandwidths])
-        column, row = np.argwhere(criterion.T <= criterion.min() + GUIDED_NOISE)[0]
+        is_near_best = criterion <= criterion.min() + GUIDED_NOISE
+        column, row = np.argwhere(is_near_best.T)[0]
         bandwidth = bandwidths[row]
         return Tuning(
             bandwidths, gammas, criterion, float(bandwidth), float(gammas[column]), "mixture"

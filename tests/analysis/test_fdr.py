@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -35,3 +37,11 @@ def test_the_flags_are_the_step_up_rule_on_split_calibration(trials):
         passing = ordered[ordered <= 0.1 * np.arange(1, 401) / 400 + 1e-15]
         assert np.array_equal(result.flagged, result.p_values <= passing.max(initial=0))
         assert result.smallest_p == 1 / 601
+
+
+@pytest.mark.parametrize(("found", "rows", "fdr"), [(17, 50, 0.2), (3, 30, 0.1), (7, 70, 0.05)])
+def test_p_values_that_meet_the_line_exactly_are_flagged(trials, found, rows, fdr):
+    on_the_line = found / round(rows / fdr)
+    p_values = np.r_[np.full(found, on_the_line), np.ones(rows - found)]
+    result = replace(trials[0], settings=trials[0].settings.but(fdr=fdr), p_values=p_values)
+    assert result.flagged.sum() == found

@@ -160,3 +160,8 @@ def test_overlapping_analyses_leave_the_process_as_it_was():
 
 def test_every_parameter_of_the_detector_is_a_setting_of_the_same_name():
     assert CalibratedAnomalyDetector().get_params().keys() <= Settings.model_fields.keys()
+
+
+def test_the_hinge_refuses_q_rather_than_ignore_it():
+    with pytest.raises(CalibadError, match="Give α or a tail mass"):
+        result_of(pumps(), method="cost_sensitive", q=0.3)

@@ -6,19 +6,26 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from calibad_core import CalibadError, CalibratedAnomalyDetector
+from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.data.laws import LAWS
+from calibad_core.evaluation.baselines import Calibrated
 from calibad_core.losses import LOSSES
 
 X = LAWS["two_gaussians"].sample(500, 0)
 
 
+_DIFFERS = {
+    "check_outliers_fit_predict": "fit_predict ranks out of fold; predict takes rows as new"
+}
+
+
 @pytest.mark.filterwarnings("ignore::calibad_core.CalibadWarning")  # The checks use few rows.
-@parametrize_with_checks([CalibratedAnomalyDetector()])
+@parametrize_with_checks([CalibratedAnomalyDetector()], expected_failed_checks=lambda _: _DIFFERS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -65,7 +72,7 @@ def test_tuning_beats_the_ends_of_its_own_range(loss):
     law = LAWS["moons"]
     rows, fresh = law.sample(1000, 0), law.sample(10_000, 1)
     truth = law.pdf(fresh) <= np.quantile(law.pdf(fresh), 0.05)
-    tuned = CalibratedAnomalyDetector(loss).fit(rows)
+    tuned = CalibratedAnomalyDetector(loss, guide=None).fit(rows)
 
     def wrong(bandwidth):
         fixed = clone(tuned).set_params(bandwidth=bandwidth, gamma=tuned.gamma_).fit(rows)
@@ -93,6 +100,8 @@ def test_tuning_chooses_only_what_is_auto():
         ({"tail_mass": 20}, "between 0 and 1"),
         ({"gamma": "scale"}, "auto"),
         ({"bandwidth": float("nan")}, "above 0"),
+        ({"bandwidth": 1e30}, "Give one between"),
+        ({"bandwidth": 1e-30}, "Give one between"),
         ({"level": 5}, "between 0 and 1"),
         ({"bounds": (0, 1)}, "one \\(low, high\\)"),
         ({"bounds": [(0, 1), (0, 1)]}, "Widen the bounds"),
@@ -101,3 +110,57 @@ def test_tuning_chooses_only_what_is_auto():
 def test_impossible_settings_say_what_works(parameters, message):
     with pytest.raises(CalibadError, match=message):
         CalibratedAnomalyDetector(**parameters).fit(X)
+
+
+@pytest.mark.parametrize("guide", ["mixture", None])
+def test_fit_predict_ranks_rows_out_of_fold(guide):
+    rows = np.vstack([X[1:], [8, 8]])
+    detector = CalibratedAnomalyDetector(guide=guide)
+    flagged = detector.fit_predict(rows) == -1
+    np.testing.assert_array_equal(flagged, detector.train_p_values_ <= 0.05)
+    assert flagged.sum() == 25
+    assert flagged[-1]
+
+
+def test_a_level_set_after_the_fit_is_checked_as_the_fit_would():
+    detector = CalibratedAnomalyDetector(bandwidth=0.5, gamma=0.1).fit(X)
+    with pytest.raises(CalibadError, match="between 0 and 1"):
+        detector.set_params(level=5)
+    assert detector.level == 0.05
+    with pytest.warns(CalibadWarning, match="nothing can be flagged"):
+        detector.set_params(level=1e-4)
+    with pytest.warns(CalibadWarning, match="above the modelled tail"):
+        detector.set_params(level=0.5)
+    detector.level = 5
+    for method in (detector.predict, detector.decision_function):
+        with pytest.raises(CalibadError, match="between 0 and 1"):
+            method(X)
+
+
+@pytest.mark.parametrize("kind", [CalibratedAnomalyDetector, Calibrated])
+def test_a_refused_fit_changes_nothing(kind):
+    detector, flat = kind(), np.ones((50, 3))
+    with pytest.raises(CalibadError):
+        detector.fit(flat)
+    with pytest.raises(NotFittedError):
+        detector.predict(flat)
+    before = detector.fit(X).p_values(X)
+    with pytest.raises(CalibadError):
+        detector.fit(flat)
+    np.testing.assert_array_equal(detector.p_values(X), before)
+
+
+@pytest.mark.parametrize("scale", [1e-17, 1e17])
+@pytest.mark.parametrize("standardize", [True, False])
+def test_units_that_no_density_can_hold_are_refused(scale, standardize):
+    rows = scale * np.random.default_rng(0).normal(size=(60, 20))
+    with pytest.raises(CalibadError, match="Change their units"):
+        CalibratedAnomalyDetector(standardize=standardize).fit(rows)
+
+
+def test_a_fit_that_ties_nearly_every_row_says_so():
+    # Rows hold no density of their own at this width, so the tail mass alone would not tell.
+    flat = CalibratedAnomalyDetector(capping="none", bandwidth=1e5, gamma=1e5)
+    with pytest.warns(CalibadWarning, match="a p-value of 1"):
+        flat.fit(X)
+    assert np.mean(flat.p_values(X) == 1) > 0.9

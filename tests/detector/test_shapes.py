@@ -40,7 +40,8 @@ def test_one_wild_row(rng, loss, dim):
     clean = fit(X, loss=loss)
     X[0] = 1e9
     wild = fit(X, loss=loss)
-    pinned = fit(X, loss=loss, alpha=clean.alpha_, bandwidth=clean.bandwidth_, gamma=clean.gamma_)
+    same = {name: getattr(clean, f"{name}_") for name in ("alpha", "bandwidth", "gamma", "guide")}
+    pinned = fit(X, loss=loss, **same)
     assert wild.train_p_values_[0] == 1 / 601 < wild.train_p_values_[1:].min()
     assert wild.score_samples(X).argmin() == 0
     assert np.abs(pinned.density(X[1:]) - clean.density(X[1:])).mean() < 0.01 * clean.alpha_
