@@ -21,8 +21,10 @@ SCREENED = 300
 #: A row this many rounding steps from all others seldom ties by chance.
 ISOLATED_STEPS = 3
 #: A table holds copies if this share of its isolated values repeat, or of its rows nearly do.
-EXACT_SHARE, NEAR_SHARE = 0.15, 0.4
+EXACT_SHARE, NEAR_SHARE = 0.15, 0.6
 FEWEST_REPEATS, FEWEST_NEAR, FEWEST_ORIGINALS = 5, 12, 10
+#: Copies are about equally many everywhere: their counts vary by less than this share of the mean.
+UNEVEN_COUNTS = 0.7
 #: A larger group of rows that differ is a cluster.
 MOST_NEAR_COPIES = 6
 #: Near copies lie this many times closer than the next row, by a gap of at most this chance.
@@ -101,9 +103,11 @@ def find_originals(X: Array) -> Array | None:
     counts = around.counts[outer][around.is_isolated[outer]]
     repeats, near = counts[counts > 1], np.count_nonzero(around.near_copies[outer])
     has_exact = len(repeats) >= max(FEWEST_REPEATS, EXACT_SHARE * len(counts))
+    if has_exact:
+        # Uneven counts are a menu of values, such as prices, on which new rows fall too.
+        others = np.sort(around.counts[around.is_isolated])[:-1]
+        has_exact = others.std() < UNEVEN_COUNTS * others.mean()
     usual = int(np.median(repeats)) if has_exact else 1
-    # Large and uneven counts are a menu of values, such as prices, on which new rows fall too.
-    has_exact = has_exact and (usual <= COMMON or np.mean(repeats == usual) > 0.5)
     has_near = near >= max(FEWEST_NEAR, NEAR_SHARE * len(outer))
     if not (has_exact or has_near):
         return None

@@ -45,8 +45,9 @@ CLUSTERED = 4
 PILE, PILE_CLEARANCE = 4, 16
 #: A guide's reach, against the middle bandwidth of a fit without one.
 REACH = 2.5
-GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.5, 1, 2]), np.array([0.3, 1, 3, 10])
-GUIDED_NOISE = 0.002
+GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.5, 1, 2]), np.array([0.03, 0.3, 3])
+#: Guided candidates share their guide, so chance parts them by less.
+GUIDED_NOISE = 0.004
 #: The paper's fit must need this much less log volume, times √rows, to displace the guided one.
 GUIDE_MARGIN = 0.5
 #: Its full tuning is skipped if three quick candidates all need this much more log volume.
@@ -228,12 +229,13 @@ class Tuner:
         )
 
     def _guided(self) -> Tuning:
-        """Among near-ties the least smoothing, so that the rows and the loss still show."""
+        """Among near-ties the least γ, so that the rows and the loss still show."""
         bandwidths, gammas = self._candidates(self.recipe)
         folds = self.guide_folds
         criterion = np.array([self.judge(self.recipe, folds, x, gammas)[0] for x in bandwidths])
         is_near_best = criterion <= criterion.min() + GUIDED_NOISE
-        column, row = np.argwhere(is_near_best.T)[0]
+        column, middle = is_near_best.any(axis=0).argmax(), len(bandwidths) // 2
+        row = middle if is_near_best[middle, column] else criterion[:, column].argmin()
         bandwidth = bandwidths[row]
         return Tuning(
             bandwidths, gammas, criterion, float(bandwidth), float(gammas[column]), "mixture"

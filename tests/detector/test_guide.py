@@ -136,12 +136,15 @@ def test_no_row_shapes_the_model_of_its_own_fold(guide, loss):
 
 @pytest.mark.parametrize("method", ["cross", "split"])
 def test_the_level_holds_with_bounds(method):
-    rates = []
-    for seed in range(12):
+    """Against the true density, calibrated on the same rows, which takes out their luck."""
+    gaps, calibrating = [], (assign_folds(400, method) == 0) | (method == "cross")
+    for seed in range(8):
         rows = np.random.default_rng(seed).exponential(size=(3400, 2))
         detector = guided(bounds=[(0, None)] * 2, calibration=method, gamma=0.3, bandwidth=1)
-        rates.append(np.mean(detector.fit(rows[:400]).predict(rows[400:]) == -1))
-    assert np.mean(rates) == pytest.approx(0.05, abs=0.012)
+        flagged = detector.fit(rows[:400]).predict(rows[400:]) == -1
+        edge = np.sort(rows[:400][calibrating].sum(axis=1))[-calibrating.sum() // 20]
+        gaps.append(flagged.mean() - np.mean(rows[400:].sum(axis=1) > edge))
+    assert abs(np.mean(gaps)) < 0.008
 
 
 def test_the_guide_flags_fewer_wrong_rows_than_the_paper_or_a_plain_mixture():
