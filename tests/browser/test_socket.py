@@ -31,13 +31,13 @@ class Traffic:
         line.on("framesent", lambda payload: sent.append(payload))
 
 
-def hold(tab, label=None, shares=(0.3, 0.5, 0.7)):
+def hold(tab, label=None, shares=(0.1, 0.3, 0.5, 0.7)):
     """Press a slider and move it, seeing a frame for each move. It is left held."""
     slider = tab.slider(label) if label else tab.page.get_by_role("slider").first
-    tab.move_to(slider, 0.15)
+    tab.move_to(slider, shares[0])
     with tab.repaint(settled=False):
         tab.page.mouse.down()
-    for share in shares:
+    for share in shares[1:]:
         with tab.repaint(settled=False):
             tab.move_to(slider, share)
 
@@ -51,7 +51,7 @@ def await_socket(tab, traffic):
     """A first touch, by whose end the socket has had its secret accepted."""
     while not traffic.own:
         tab.page.wait_for_timeout(50)
-    hold(tab, shares=())
+    hold(tab, shares=[0.9])
     release(tab)
 
 

@@ -1,7 +1,7 @@
 // Puts the parts together, and paints the newest frame once per screen frame.
 
 import { Channel } from "./channel.js";
-import { button, changed, element, holdHeight, show } from "./dom.js";
+import { button, changed, element, holdHeight, setText, show } from "./dom.js";
 import { Panel } from "./panel.js";
 import { Slider } from "./slider.js";
 import { Toolbar } from "./toolbar.js";
@@ -117,10 +117,11 @@ export class Board {
   showHeadline(pieces) {
     // A headline that gained or lost a line would move the board from under the pointer.
     holdHeight(this.headline, this.channel.dragging);
-    if (!changed(this, "headline", pieces)) return;
-    const nodes = pieces.map((text, i) => (i % 2 ? element("strong", {}, text) : text));
-    this.headline.replaceChildren(...nodes);
-    this.headline.hidden = !pieces.join("");
+    if (changed(this, "pieces", pieces.length)) {
+      this.headline.replaceChildren(...pieces.map((_, i) => element(i % 2 ? "strong" : "span")));
+    }
+    pieces.forEach((text, i) => setText(this.headline.children[i], text));
+    show(this.headline, pieces.join(""));
   }
 
   showControls({ sliders, values, buttons }) {

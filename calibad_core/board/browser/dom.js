@@ -14,8 +14,10 @@ export function element(tag, attributes = {}, ...children) {
 export const button = (label, title, onclick) =>
   element("button", { type: "button", title, onclick }, label);
 
+/** Edits the text in place: a new node would have the browser match the page's styles again. */
 export function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+  if (!node.firstChild) node.append(text);
+  else if (node.firstChild.data !== text) node.firstChild.data = text;
 }
 
 /** Unlike setting `hidden`, this leaves the page alone if nothing changes. */
