@@ -68,9 +68,10 @@ def follows_a_held_slider(tab, label, titles):
 
 def test_the_relief_has_a_flat_top_that_shrinks_as_the_cap_rises_and_it_turns(explore):
     tab = explore(f"{MOONS}&density=relief&turn=0_85")
-    wide = pixels_of(tab, DENSITY, palette.FLAT_TOP)
-    tab.set_slider("Tail mass", 3)
-    assert pixels_of(tab, DENSITY, palette.FLAT_TOP) > wide > 50
+    rim = pixels_of(tab, DENSITY, palette.CAP)
+    assert pixels_of(tab, DENSITY, palette.FLAT_TOP) > 500
+    tab.set_slider("Tail mass", 85)
+    assert 0 < pixels_of(tab, DENSITY, palette.CAP) < 0.7 * rim
     follows_a_held_slider(tab, "Tail mass", [DENSITY])
 
     before = tab.picture(DENSITY)

@@ -142,15 +142,16 @@ export function renderTerrain(terrain, /** @type {Camera} */ camera, size, scale
   const thick = Math.max(1, Math.round(scale * (size.height > 450 ? 1.5 : 0.9)));
   const [down, fine] = [thick * width, Math.max(1, Math.round(0.9 * scale))];
   for (let pixel = down; pixel < parts.length - down; pixel++) {
+    const ring = rings[pixel];
+    if (ring) {
+      const edge = ring !== rings[pixel - fine * width] || ring !== rings[pixel - fine] || !rings[pixel + fine];
+      const shadow = Math.max(0, 1.05 - sheen[pixel]);
+      tint(bytes, pixel, mist, Math.min(1, terrain.ghostOpacity * (0.5 + 2.4 * shadow) + (edge ? 0.4 : 0)));
+    }
     if (rim && parts[pixel] === TOP) {
       const around = parts[pixel - down] & parts[pixel + down] & parts[pixel - thick] & parts[pixel + thick];
       if (around !== TOP) tint(bytes, pixel, rim, 1);
     }
-    const ring = rings[pixel];
-    if (!ring) continue;
-    const edge = ring !== rings[pixel - fine * width] || ring !== rings[pixel - fine] || !rings[pixel + fine];
-    const shadow = Math.max(0, 1.05 - sheen[pixel]);
-    tint(bytes, pixel, mist, Math.min(1, terrain.ghostOpacity * (0.5 + 2.4 * shadow) + (edge ? 0.4 : 0)));
   }
   const sees = (x, y, depth) => {
     const pixel = Math.floor(y * scale) * width + Math.floor(x * scale);
