@@ -82,9 +82,7 @@ def _tally(counts: dict[str, int], expected: float) -> Figure:
         layers += [
             marks.area([at - 0.3, at + 0.3], [height] * 2, colour, opacity=0.55),
             sampled(marks.points(at, height, colour, size=6)),
-            marks.label(
-                at, height + 0.06 * top, f"{counts[name]:,}" + " ↑" * (height < counts[name])
-            ),
+            marks.label(at, 0.95 * top, f"{counts[name]:,}" + " ↑" * (height < counts[name])),
         ]
     layers.append(marks.horizontal_line(expected, "promised", palette.TRUTH))
     names = {float(at): label for at, (label, _) in enumerate(_METHODS.values())}
@@ -103,7 +101,7 @@ def own_bumps(bandwidth: float, seed: int) -> View:
         return Gaussian(bandwidth)(X, training).mean(axis=1)
 
     x, own = axis_of(LAW, points=1200), score(training)
-    curve = sampled(marks.line(x, score(x[:, None]), name="Fit", width=1.2))
+    curve = marks.line(x, score(x[:, None]), name="Fit", width=1.2)
     threshold = np.sort(own)[round(LEVEL * len(own)) - 1]
 
     def scored(title: str, X: Array, caption: str) -> tuple[Panel, int]:
@@ -112,7 +110,9 @@ def own_bumps(bandwidth: float, seed: int) -> View:
         layers = [
             curve,
             marks.points(X[~flagged, 0], scores[~flagged], size=5),
-            marks.points(X[flagged, 0], scores[flagged], palette.FLAGGED, "Flagged", size=7),
+            sampled(
+                marks.points(X[flagged, 0], scores[flagged], palette.FLAGGED, "Flagged", size=7)
+            ),
             marks.horizontal_line(threshold, colour=palette.FLAGGED),
         ]
         drawn = figure(layers, Axis("x", (0, 1), grid=False), Axis("Score", (-0.2, 6.5)))

@@ -116,6 +116,9 @@ def _tail(settings: Settings, alpha: float, error: float) -> Panel:
         sampled(marks.line(x, fit, name="Fit")),
         marks.horizontal_line(alpha, "cap (α)", palette.CAP),
     ]
+    # The panels share one legend, since all of it would not fit above any one.
+    named = {"none": 1, "full": 2, "partial": 0}[settings.capping]
+    layers = [*bare(layers[:named]), layers[named], *bare(layers[named + 1 :])]
     drawn = figure(layers, Axis("x", (-3.5, 3.5), grid=False), Axis("Density", (0, 0.34)))
     alt = f"{title}: the foot of a spike on a hill, fitted with a tail error of {error:.1%}."
     return Panel(drawn, title, caption, alt)
@@ -124,7 +127,7 @@ def _tail(settings: Settings, alpha: float, error: float) -> Panel:
 #: The cap of the figures about one point. For LSIF it is also the cap's score.
 CAP = 1.0
 _SCORES = np.linspace(0, 3, 601)
-_DENSITY = Slider("density", "True density (p)", 0.1, 2.5, 0.5, step=0.05, help="At this point")
+_DENSITY = Slider("density", "True density (p)", 0.1, 2, 0.5, step=0.05, help="At this point")
 
 
 def _risk_at(loss: Loss, density: float) -> Array:
@@ -145,7 +148,7 @@ def _valley(title: str, loss: Loss, density: float, caption: str) -> tuple[Panel
         dot(best[0], risks.min(), palette.FIT),
         marks.vertical_line(CAP, "cap (ρ)", palette.CAP),
     ]
-    drawn = figure(layers, Axis("Score (v)", (0, 3), grid=False), Axis("Risk", (-3.4, 1.5)))
+    drawn = figure(layers, Axis("Score (v)", (0, 3), grid=False), Axis("Risk", (-2.2, 1)))
     return Panel(drawn, title, caption, f"{title}: the risk is least at {_in_words(best)}."), best
 
 

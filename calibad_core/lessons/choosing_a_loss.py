@@ -62,9 +62,10 @@ def three_priors(cost: float) -> View:
 
 
 SKEWED, YOURS = LAWS["skewed"], "Yours"
-#: How sure the belief is: its Beta law's a + b.
-CERTAINTY = 40
-_COSTS = np.linspace(0.002, 0.6, 300)
+#: The belief is a Beta law with this a + b, but for a share of doubt spread over every cost.
+#: With no doubt at all, nothing would limit the height of its bell.
+CERTAINTY, DOUBT = 40, 0.05
+_COSTS = (np.arange(500) + 0.5) / 500
 
 
 def _bell(loss: ProperLoss, seed: int) -> tuple[Bell, Array]:
@@ -81,9 +82,10 @@ def murphy_diagram(belief: float, seed: int) -> View:
     """Four fits of one model, their regret at every cost, and its mean under a belief."""
 
     def prior(costs: Array) -> Array:
-        return stats.beta.pdf(costs, CERTAINTY * belief, CERTAINTY * (1 - belief))
+        hunch = stats.beta.pdf(costs, CERTAINTY * belief, CERTAINTY * (1 - belief))
+        return (1 - DOUBT) * hunch + DOUBT
 
-    fits = _rival_bells(seed) | {YOURS: _bell(WeightLoss(prior, floor=0), seed)}
+    fits = _rival_bells(seed) | {YOURS: _bell(WeightLoss(prior), seed)}
     x, weights = np.linspace(0, 4, 300), prior(_COSTS)
     curves = [truth_line(x, SKEWED.pdf(x[:, None]))]
     diagram = [marks.area(_COSTS, 0.1 * weights / weights.max(), name="Your belief", opacity=0.13)]
@@ -102,7 +104,7 @@ def murphy_diagram(belief: float, seed: int) -> View:
     )
     panels = [
         Panel(
-            figure(curves, Axis("x", (0, 4), grid=False), Axis("Density", (0, 1))),
+            figure(curves, Axis("x", (0, 4), grid=False), Axis("Density", (0, 1.25))),
             "Fits",
             "No bell can follow a skewed law, so each loss picks its own compromise.",
             "Four bell curves of different widths, fitted to one skewed sample.",
@@ -144,7 +146,7 @@ def fair_race(gamma: float, scale: float, seed: int) -> View:
     x, top = axis_of(LAW), 0.25
     numbers: dict[str, float] = {}
     ladder, curves, detectors = [], [], []
-    for name, times, colour in ((EVEN, scale, _COLOURS["Square"]), (TAIL, 1, palette.FIT)):
+    for name, times, colour in ((EVEN, scale, OTHERS[0]), (TAIL, 1, palette.FIT)):
         detector, errors = _kernel_fit(name, times, gamma, seed), _errors_by_gamma(name, seed)
         error = tail_error(LAW, detector, ALPHA)
         numbers |= {name.lower(): error, f"best_{name.lower()}": float(errors.min())}
@@ -198,7 +200,7 @@ PRIOR = Exhibit(
         ],
         {
             r"\ell^{(c)}": "the yes-or-no loss at cost c",
-            "v": "LSIF’s score, which is the density c/(1 − c)",
+            "v": "LSIF’s score: the density itself",
         },
     ),
     [

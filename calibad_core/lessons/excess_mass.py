@@ -81,7 +81,7 @@ def two_curves(mass: float, price: float, choice: str, seed: int) -> View:
     em, mv = (
         [truth_line(x, _curves(None)[which], "" if which else "Best")]
         + [
-            sampled(marks.line(x, _curves(name, seed)[which], own, _SHORT[name] * which))
+            sampled(marks.line(x, _curves(name, seed)[which], own, _SHORT[name] if which else ""))
             for name, own in _COLOURS.items()
         ]
         for which, x in enumerate((_T, _A))
@@ -318,7 +318,7 @@ CURVES = Exhibit(
     two_curves,
     [
         Slider("mass", "Mass (a)", *MASSES, 0.8, percent=True, help="Rows inside"),
-        Slider("price", "Price (t)", *PRICES, 0.2, help="Of a unit of area"),
+        Slider("price", "Price (t)", *PRICES, 0.45, help="Of a unit of area"),
     ],
     Formula(
         "Two curves for a score",
@@ -391,7 +391,7 @@ CELLS = Exhibit(
             r"\text{gap} \lesssim \underbrace{\|p - p_l\|_1}_{\text{bias}} + \text{noise}",
         ],
         {
-            r"\mathrm{EM}^*": "the best curve: that of the density p",
+            r"\mathrm{EM}^*": "the curve of the density p",
             "p_l": "p averaged over each cell",
             r"\text{noise}": "shrinks as rows are added",
         },

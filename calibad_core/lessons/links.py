@@ -73,7 +73,7 @@ def loss_under_link(a: float, b: float, choice: str) -> View:
         Panel(
             figure(
                 test,
-                Axis("Prediction (c)", (0, 1), format=".0%"),
+                Axis("Prediction (c)", (-0.02, 1.04), format=".0%"),
                 Axis("Mismatch (m)", (-3.1, 3.1)),
             ),
             "The test",

@@ -13,7 +13,7 @@ UNIT = np.linspace(0.002, 0.998, 499)
 PREDICTION = Axis("Prediction (u)", (-0.02, 1.04), format=".0%", grid=False)
 COST = Axis("Cost (c)", (0, 1), grid=False)
 #: For what a fit is compared with: far from its colour, from the truth's, and from each other.
-OTHERS = palette.SERIES[1], palette.SERIES[2], palette.INK
+OTHERS = palette.SERIES[1], palette.SERIES[5], palette.INK
 Stops = tuple[float, float, float]
 
 

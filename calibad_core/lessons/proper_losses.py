@@ -79,9 +79,9 @@ def _valley(
     layers = [
         marks.line(u, positive.clip(max=9), palette.POSITIVE, "Data", width=1.2),
         marks.line(u, negative.clip(max=9), palette.NEGATIVE, "Background", width=1.2),
-        marks.line(u, mean.clip(max=9), name="Mean", width=3),
+        marks.line(u, mean.clip(max=9), palette.INK, "Mean", width=3),
         marks.vertical_line(chance, "truth", palette.TRUTH),
-        *([] if flat else [dot(u[best], mean[best], palette.FIT)]),
+        *([] if flat else [dot(u[best], mean[best])]),
     ]
     if title in LOSSES:
         caption = "Strictly proper: the one lowest point follows the truth wherever you drag it."

@@ -89,7 +89,7 @@ def area_under_cap(q: float, choice: str, seed: int) -> View:
             marks.horizontal_line(alpha / unit, "cap (α)", palette.CAP, dash="dot"),
         ]
 
-    across, upright = density_axes(law)
+    (across, upright), whole, magnified = density_axes(law), areas(1), areas(alpha)
     caps = np.linspace(0, float(alpha_for_q(law, 1)), 300)
     curves = [
         marks.line(caps, q_at(law, caps), palette.INK, "q"),
@@ -105,13 +105,13 @@ def area_under_cap(q: float, choice: str, seed: int) -> View:
     )
     panels = [
         Panel(
-            figure(bare(areas(1)), across, upright),
+            figure([*bare(whole[:2]), *whole[2:]], across, upright),
             "q is an area",
             "The two shaded parts add up to q.",
             f"A density shaded up to its cap. {summary}",
         ),
         Panel(
-            figure(areas(alpha), across, Axis("Density ÷ cap", (0, 1.3))),
+            figure([*magnified[:2], *bare(magnified[2:])], across, Axis("Density ÷ cap", (0, 1.3))),
             "Magnified",
             "Only rows in the orange part are under the cap.",
             f"The same shading, stretched so that the cap has height 1. {summary}",
@@ -182,7 +182,7 @@ AREA = Exhibit(
     area_under_cap,
     [Slider("q", "Area (q)", 0.02, 0.95, 0.6, percent=True, step=0.001, help="Tail plus slab")],
     Formula(
-        "The learned cap (Eq. 21, Appendix C)",
+        "Eq. 21 and Appendix C",
         [
             r"\min_{f,\,\alpha}\ \mathbb E\,[\alpha - f]_+ + \tfrac12\!\int\! f^2 - q\,\alpha",
             r"q = \underbrace{P(p<\alpha)}_{\text{tail}}"
