@@ -104,7 +104,7 @@ def murphy_diagram(belief: float, seed: int) -> View:
     )
     panels = [
         Panel(
-            figure(curves, Axis("x", (0, 4), grid=False), Axis("Density", (0, 1.25))),
+            figure(curves, Axis("x", (0, 4), grid=False), Axis("Density", (0, 1.4))),
             "Fits",
             "No bell can follow a skewed law, so each loss picks its own compromise.",
             "Four bell curves of different widths, fitted to one skewed sample.",

@@ -52,6 +52,10 @@ class Experiment:
     claim: str
     keeps: Sequence[str] = ()
 
+    def worded(self, values: Values, view: View) -> str:
+        """The claim, given the figure at the controls that this button sets."""
+        return self.claim.format(**values, **view.numbers)
+
 
 @dataclass(frozen=True)
 class Exhibit:
@@ -77,14 +81,8 @@ class Exhibit:
     choices: Sequence[str] = ()
     spread: str = ""
     sketch: Callable[[Array, Values], Knots] | None = None
-    hover: Callable[[int, float, Values], Values] | None = None
     columns: int = 2
     height: int = 290
-
-    @property
-    def redraw(self) -> str:
-        """The label of the button that raises ``seed`` by one, if there is a sample."""
-        return NEW_SAMPLE if self.spread else ""
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -121,7 +119,7 @@ class Exhibit:
     def claim(self, experiment: Experiment, values: Values | None = None) -> str:
         """The experiment's outcome in words."""
         values = self.tried(experiment, values)
-        return experiment.claim.format(**values, **self.view(**values).numbers)
+        return experiment.worded(values, self.view(**values))
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.lessons.fitting import axis_of, fitted, shortfall, simulated
-from calibad_core.lessons.marks import bare, dot, rough_percent, rug, truth_line
+from calibad_core.lessons.marks import dot, rough_percent, rug, truth_line
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
 from calibad_core.lessons.samples import sampled
 from calibad_core.losses import pinball
 from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
-from calibad_core.plots.figure import Mark
 from calibad_core.theory import alpha_for_q, convert_threshold, q_at, tail_mass_at
 
 SHAPES = {"Ramp": LAWS["linear"], "Skewed": LAWS["skewed"]}
@@ -66,9 +65,9 @@ def window(law: Law) -> tuple[Array, Array]:
     return x, law.pdf(x[:, None])
 
 
-def density_axes(law: Law) -> tuple[Axis, Axis]:
+def density_axes(law: Law, zoom: float = 1) -> tuple[Axis, Axis]:
     x, density = window(law)
-    return Axis("x", (x[0], x[-1]), grid=False), Axis("Density", (0, 1.08 * density.max()))
+    return Axis("x", (x[0], x[-1]), grid=False), Axis("Density", (0, 1.08 * density.max() / zoom))
 
 
 def area_under_cap(q: float, choice: str, seed: int) -> View:
@@ -78,18 +77,15 @@ def area_under_cap(q: float, choice: str, seed: int) -> View:
     settings = simulated(law, ROWS, seed=seed, q=q, bandwidth=0.3, gamma=0.01)
     detector, (x, density) = fitted(settings), window(law)
     tail = density < alpha
-    fit = detector.density(x[:, None])
-
-    def areas(unit: float) -> list[Mark]:
-        return [
-            marks.area(x, np.where(tail, 0, alpha) / unit, palette.NORMAL, "Slab", opacity=0.8),
-            marks.area(x, np.where(tail, density, 0) / unit, palette.FLAGGED, "Tail", opacity=0.75),
-            truth_line(x, density / unit),
-            sampled(marks.line(x, fit / unit, name="Fit", width=1.6)),
-            marks.horizontal_line(alpha / unit, "cap (α)", palette.CAP, dash="dot"),
-        ]
-
-    (across, upright), whole, magnified = density_axes(law), areas(1), areas(alpha)
+    areas = [
+        marks.area(x, np.where(tail, 0, alpha), palette.NORMAL, "Slab", opacity=0.8),
+        marks.area(x, np.where(tail, density, 0), palette.FLAGGED, "Tail", opacity=0.75),
+        truth_line(x, density),
+        sampled(marks.line(x, detector.density(x[:, None]), name="Fit", width=1.6)),
+        marks.horizontal_line(alpha, "cap (α)", palette.CAP, dash="dot"),
+    ]
+    # A low slab would be a hairline, so the axis closes in on it, in steps so that it seldom moves.
+    zoom = 3 ** np.floor(np.log(max(1, density.max() / (1.3 * alpha))) / np.log(3))
     caps = np.linspace(0, float(alpha_for_q(law, 1)), 300)
     curves = [
         marks.line(caps, q_at(law, caps), palette.INK, "q"),
@@ -105,20 +101,14 @@ def area_under_cap(q: float, choice: str, seed: int) -> View:
     )
     panels = [
         Panel(
-            figure([*bare(whole[:2]), *whole[2:]], across, upright),
-            "q is an area",
-            "The two shaded parts add up to q.",
+            figure(areas, *density_axes(law, zoom)),
+            "q is an area" if zoom == 1 else f"q, magnified {zoom:g} times",
+            "Both shaded parts add up to q. Only rows in the orange part are under the cap.",
             f"A density shaded up to its cap. {summary}",
         ),
         Panel(
-            figure([*magnified[:2], *bare(magnified[2:])], across, Axis("Density ÷ cap", (0, 1.3))),
-            "Magnified",
-            "Only rows in the orange part are under the cap.",
-            f"The same shading, stretched so that the cap has height 1. {summary}",
-        ),
-        Panel(
             figure(curves, Axis("Cap (α)", (0, caps[-1]), grid=False), shares),
-            "One cap",
+            "Three names for one cap",
             "Fix α, q or the tail mass, and read off the others.",
             f"q and the tail mass both rise with the cap, q the sooner. {summary}",
         ),
@@ -211,8 +201,6 @@ AREA = Exhibit(
     choices=list(SHAPES),
     spread="The true cap is {alpha:.3f}. Fits to {samples} samples learn **{low_learned:.3f} to "
     "{high_learned:.3f}**.",
-    columns=3,
-    height=260,
     after="""So q is a handle on the cap with no units, and an upper bound on the tail. It is not
     the share of alarms. To say how much data to model, give calibad a **tail mass**. To say how
     many alarms you accept, use the p-values of lesson 9.""",

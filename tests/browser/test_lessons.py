@@ -1,55 +1,143 @@
-"""Each lesson from a cold link, with every button pressed."""
+"""The teaching guide's plan, followed in order, and each lesson used out of order."""
 
+from itertools import groupby
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from calibad_core.analysis.settings import from_query
+from calibad_core.lessons import TITLES
+from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE
 from tests.browser.driver import TIMEOUT_SECONDS
-from tests.lessons.catalogue import LESSONS
+from tests.lessons.catalogue import EXPERIMENTS, FIGURES, LESSONS, PLAN, quoted_numbers
+from tests.lessons.test_claims import CHECKS
+from tests.lessons.test_samples import HOLDS
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=1000 * TIMEOUT_SECONDS)
 
 
+def wait_for_lesson(tab, name):
+    exhibits = LESSONS[name].exhibits
+    expect(tab.page.get_by_role("heading", name=exhibits[0].title)).to_be_visible()
+    for board in range(len(exhibits)):
+        tab.wait_for_frame(board=board)
+
+
 @pytest.fixture
 def open_lesson(open_tab, app_url):
-    def open_(name):
-        tab = open_tab(f"{app_url}/{name}")
-        for board in range(len(LESSONS[name].exhibits)):
-            tab.wait_for_frame(board=board)
+    def open_(name, **options):
+        tab = open_tab(f"{app_url}/{name}", **options)
+        wait_for_lesson(tab, name)
         return tab
 
     return open_
 
 
 def press(tab, label, board=0):
+    """A "try this" button, or one of this board's own."""
+    where = tab.page if label in EXPERIMENTS else tab.page.locator(".live").nth(board)
     with tab.repaint(board):
-        tab.page.get_by_role("button", name=label, exact=True).click()
+        where.get_by_role("button", name=label, exact=True).click()
+
+
+def pixels(tab, board):
+    canvases = tab.page.locator(".live").nth(board).locator(".live-marks")
+    return canvases.evaluate_all("all => all.map((canvas) => canvas.toDataURL())")
+
+
+def expect_figure(tab, board, view):
+    figure = tab.page.locator(".live").nth(board)
+    expect(figure.locator(".live-headline")).to_have_text("".join(view.headline))
+    for number, panel in enumerate(view.panels):
+        expect(figure.locator(".live-plot").nth(number)).to_have_accessible_name(panel.alt)
+
+
+def follow_step(tab, name, board, buttons):
+    """Each claim is read off the page, and checked by the tests' own route to its numbers."""
+    exhibit = LESSONS[name].exhibits[board]
+    values = exhibit.defaults
+    expect_figure(tab, board, exhibit.view())
+    for label in buttons:
+        before = pixels(tab, board)
+        press(tab, label, board)
+        if label == NEW_SAMPLE:
+            values["seed"] += 1
+        elif label == MANY_SAMPLES:
+            values["many"] = not values["many"]
+        else:
+            experiment = EXPERIMENTS[label][1]
+            values = exhibit.tried(experiment, values)
+        view = exhibit.view(**values)
+        expect_figure(tab, board, view)
+        assert pixels(tab, board) != before, label
+        if label in EXPERIMENTS:
+            claim = tab.page.locator(f".st-key-aside-{name}-{board}").get_by_role("status")
+            expect(claim).to_have_text(experiment.worded(values, view))
+            assert not exhibit.spread or HOLDS[label](view.numbers), label
+            if values == exhibit.tried(experiment):
+                CHECKS[label](view, *quoted_numbers(claim.inner_text()))
+
+
+def answer_the_self_check(page, quiz):
+    for number, (answer, reply) in enumerate(quiz.replies.items()):
+        page.get_by_test_id("stRadio").get_by_text(answer, exact=True).click()
+        verdict = "Yes." if number == quiz.right else "Not quite."
+        expect(page.get_by_text(f"{verdict} {reply}")).to_be_visible()
+
+
+def test_the_plan_in_order(open_lesson):
+    first = next(iter(LESSONS))
+    tab = open_lesson(first)
+    for name, steps in groupby(PLAN, lambda step: FIGURES[step[0]][0]):
+        if name != first:
+            tab.page.get_by_role("link", name=f"Lesson {TITLES[name]} →").click()
+            wait_for_lesson(tab, name)
+        for figure, buttons in steps:
+            expect(tab.page.get_by_role("heading", name=f"Figure {figure}")).to_be_visible()
+            follow_step(tab, *FIGURES[figure], buttons)
+        answer_the_self_check(tab.page, LESSONS[name].quiz)
+
+
+#: What would be cut off or too small on a projector, in the page as it stands.
+ILLEGIBLE = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const box = (node) => node.getBoundingClientRect();
+    const sticksOut = (node, frame) => box(node).right > box(node.closest(frame)).right + 1;
+    return [
+        ...all(".katex-error"),
+        ...all("[class*=st-key-aside-] .katex-html > *").filter((x) => sticksOut(x, ".stColumn")),
+        ...all(".live-panel header *").filter((x) => sticksOut(x, ".live-panel")),
+        ...all(".live-headline").filter((x) => x.scrollHeight > x.clientHeight + 2),
+        ...all(".live").filter((x) => box(x).height > innerHeight - 100),
+        ...all(".live-marks").filter((x) => box(x).width < 140 || box(x).height < 110),
+        ...all(".live :is(figcaption, small, .live-legend)").filter(
+            (x) => parseFloat(getComputedStyle(x).fontSize) < 11,
+        ),
+    ].map((node) => node.outerHTML.slice(0, 200));
+}"""
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_every_button_and_the_self_check(open_lesson, name):
-    tab, lesson = open_lesson(name), LESSONS[name]
-    page = tab.page
-    for board, exhibit in enumerate(lesson.exhibits):
-        headline = page.locator(".live-headline").nth(board)
-        for choice in exhibit.choices[::-1]:
-            page.locator(".live").nth(board).get_by_role("button", name=choice, exact=True).click()
-            expect(headline).to_have_text("".join(exhibit.view(choice=choice).headline))
-        for experiment in exhibit.experiments:
-            press(tab, experiment.label, board)
-            expect(page.get_by_text(exhibit.claim(experiment))).to_be_visible()
-            expect(headline).to_have_text("".join(exhibit.view(**experiment.values).headline))
-    expect(page.locator(".katex-error")).to_have_count(0)
-    for number, (answer, reply) in enumerate(lesson.quiz.replies.items()):
-        page.get_by_test_id("stRadio").get_by_text(answer, exact=True).click()
-        verdict = "Yes." if number == lesson.quiz.right else "Not quite."
-        expect(page.get_by_text(f"{verdict} {reply}")).to_be_visible()
+def test_every_choice_fits_a_small_projector(open_lesson, name):
+    # Both themes have one layout, so the lessons take turns. Colours are tested without a browser.
+    theme = ("light", "dark")[list(LESSONS).index(name) % 2]
+    tab = open_lesson(name, size=(1024, 768), theme=theme)
+    assert not tab.page.evaluate(ILLEGIBLE)
+    for board, exhibit in enumerate(LESSONS[name].exhibits):
+        for choice in exhibit.choices[1:]:
+            press(tab, choice, board)
+            expect_figure(tab, board, exhibit.view(choice=choice))
+            assert not tab.page.evaluate(ILLEGIBLE), choice
 
 
 def test_a_claim_leaves_with_its_setting_and_the_state_reaches_explore(open_lesson):
     tab, exhibit = open_lesson("capping"), LESSONS["capping"].exhibits[1]
     experiment = exhibit.experiments[0]
     press(tab, experiment.label, 1)
+    expect(tab.page.get_by_text(exhibit.claim(experiment))).to_be_visible()
     tab.set_slider("Bandwidth", 0.77, board=1)
     expect(tab.page.get_by_text(exhibit.claim(experiment))).to_have_count(0)
     expect(open_lesson("capping").typed_value("Bandwidth")).not_to_have_value("0.77")
@@ -58,18 +146,40 @@ def test_a_claim_leaves_with_its_setting_and_the_state_reaches_explore(open_less
     expect(tab.typed_value("Bandwidth")).to_have_value("0.77")
 
 
-def test_a_drawn_weight_holds_until_a_slider_moves(open_lesson):
-    tab = open_lesson("proper_losses")
-    before = tab.headline(2)
-    with tab.repaint(2):
-        tab.drag(tab.plot("Weight: draw here"), (0.05, 0.9), (0.95, 0.2))
-    assert tab.headline(2) != before
-    tab.set_slider("Neglect the tail (a)", 2, board=2)
-    assert tab.headline(2) == "".join(LESSONS["proper_losses"].exhibits[2].view(a=2).headline)
+def test_strokes_add_up_and_hold_until_a_slider_moves(open_lesson):
+    tab, exhibit = open_lesson("proper_losses"), LESSONS["proper_losses"].exhibits[2]
+    link = tab.page.get_by_role("link", name="Open this in Explore")
+    for start, end in (((0.02, 0.1), (0.3, 0.1)), ((0.7, 0.9), (0.98, 0.9))):
+        address = link.get_attribute("href")
+        with tab.repaint(2):
+            tab.drag(tab.plot("Weight: draw here"), start, end)
+        expect(link).not_to_have_attribute("href", address)
+    knots = from_query(dict(parse_qsl(urlsplit(link.get_attribute("href")).query))).knots
+    weights = np.interp([0.15, 0.5, 0.85], *np.transpose(knots))
+    assert weights == pytest.approx([15, 1, 0.06], rel=0.1)
+    press(tab, NEW_SAMPLE, 2)
+    expect_figure(tab, 2, exhibit.view(sketch=knots, seed=1))
+    tab.set_slider("Neglect the tail (a)", 0, board=2)
+    expect_figure(tab, 2, exhibit.view(a=0, seed=1))
 
 
-def test_fresh_points_are_drawn_and_counted(open_lesson):
-    tab, exhibit = open_lesson("calibration"), LESSONS["calibration"].exhibits[0]
-    for seed in (1, 2):
-        press(tab, exhibit.redraw)
-        assert tab.headline() == "".join(exhibit.view(seed=seed).headline)
+def test_many_samples_stand_aside_for_a_drag_and_return(open_lesson):
+    tab = open_lesson("capping")
+    press(tab, MANY_SAMPLES, 1)
+    headline = tab.page.locator(".live-headline").nth(1)
+    tab.move_to(tab.slider("Bandwidth"), 0.4)
+    tab.page.mouse.down()
+    tab.move_to(tab.slider("Bandwidth"), 0.7, steps=4)
+    expect(headline).to_contain_text("with the full cap")
+    tab.page.mouse.up()
+    expect(headline).to_contain_text("of 12")
+    press(tab, MANY_SAMPLES, 1)
+    expect(headline).to_contain_text("with the full cap")
+
+
+def test_a_passing_pointer_leaves_the_sliders_alone(open_lesson):
+    tab, exhibit = open_lesson("excess_mass"), LESSONS["excess_mass"].exhibits[0]
+    for title in ("Mass-volume", "Excess mass"):
+        tab.move_to(tab.plot(title), 0.4, steps=4)
+    press(tab, NEW_SAMPLE)
+    expect_figure(tab, 0, exhibit.view(seed=1))

@@ -1,8 +1,9 @@
 """Every lesson, exhibit and experiment, and ways to read what they show."""
 
 import re
+from pathlib import Path
 
-from calibad_core.lessons import TITLES, load_lesson
+from calibad_core.lessons import TITLES, figure_number, load_lesson
 
 LESSONS = {name: load_lesson(name) for name in TITLES}
 EXHIBITS = {
@@ -15,6 +16,17 @@ EXPERIMENTS = {
     for exhibit in EXHIBITS.values()
     for experiment in exhibit.experiments
 }
+FIGURES = {
+    figure_number(name, number): (name, number)
+    for name, lesson in LESSONS.items()
+    for number in range(len(lesson.exhibits))
+}
+GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+#: Each row of the guide's plan: its figure, and the buttons that it says to press.
+PLAN = [
+    (figure, re.findall(r"\*\*(.+?)\*\*", then))
+    for figure, then in re.findall(r"^\| \d+–\d+ \| ([\d.]+) \|.*\|(.*)\|$", GUIDE, re.MULTILINE)
+]
 
 
 def quoted_numbers(text):

@@ -45,7 +45,7 @@ def test_every_control_changes_the_picture(name):
     start = {"choice": exhibit.choices[-1]} if exhibit.choices else {}
     moves = [{s.name: s.low if s.low < s.default else s.high} for s in exhibit.sliders]
     moves += [{"choice": choice} for choice in exhibit.choices[:-1]]
-    moves += [{"seed": 2}] if exhibit.redraw else []
+    moves += [{"seed": 2}] if exhibit.spread else []
     before = picture(**start)
     for move in moves:
         assert picture(**start | move) != before, move
@@ -123,9 +123,12 @@ def test_every_node_is_in_view():
         assert np.count_nonzero((low < x) & (x < high)) == nodes
 
 
-def test_a_thin_slab_fills_the_magnified_panel():
-    panel = EXHIBITS["quantile_control-1"].view(q=0.05).panels[1]
-    assert trace(panel, "Slab")[1].max() > 0.7 * panel.figure["layout"]["yaxis"]["range"][1]
+@pytest.mark.parametrize("q", [0.02, 0.05, 0.2, 0.6, 0.95])
+def test_the_slab_is_tall_enough_to_see(q):
+    for choice in EXHIBITS["quantile_control-1"].choices:
+        panel = EXHIBITS["quantile_control-1"].view(q=q, choice=choice).panels[0]
+        top = panel.figure["layout"]["yaxis"]["range"][1]
+        assert 0.2 * top < trace(panel, "Slab")[1].max() < top
 
 
 def test_the_excess_mass_is_on_the_curve_so_never_negative():

@@ -1,7 +1,6 @@
 """The teaching guide's buttons exist, and its answers are right."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,18 +8,34 @@ import pytest
 from calibad_core import CalibratedAnomalyDetector
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import LevelSets
-from calibad_core.losses import BetaLoss
-from calibad_core.theory import convert_threshold
-from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS
+from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE
+from calibad_core.losses import (
+    LINKS,
+    LSIF,
+    BetaLoss,
+    FullyCapped,
+    Link,
+    SoftCapped,
+    Square,
+    cap_loss,
+    mismatch,
+)
+from calibad_core.theory import bayes_risk, bayes_scorer, convert_threshold, pointwise_risk, regret
+from tests.lessons.catalogue import FIGURES, GUIDE, LESSONS, PLAN
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+
+def test_the_plan_visits_every_figure_in_order_and_presses_all_its_buttons():
+    assert [figure for figure, _ in PLAN] == list(FIGURES)
+    for figure, buttons in PLAN:
+        name, number = FIGURES[figure]
+        exhibit = LESSONS[name].exhibits[number]
+        samples = {NEW_SAMPLE, MANY_SAMPLES} if exhibit.spread else set()
+        assert set(buttons) - samples == {experiment.label for experiment in exhibit.experiments}
 
 
-def test_the_plan_names_real_buttons():
-    plan = GUIDE[GUIDE.index("## A 50-minute") : GUIDE.index("## Exercises")]
-    named = set(re.findall(r"\*\*(.+?)\*\*", plan))
-    assert named
-    assert named <= {*EXPERIMENTS, *(exhibit.redraw for exhibit in EXHIBITS.values())}
+def test_the_guide_lists_every_lesson_with_its_number():
+    listed = re.findall(r"^\| (\d+) \| `/(\w+)`", GUIDE, re.MULTILINE)
+    assert listed == [(str(number), name) for number, name in enumerate(LESSONS, 1)]
 
 
 def test_the_notebook_example_prints_what_it_says(capsys):
@@ -40,12 +55,29 @@ def test_the_algebra():
     assert LevelSets.of_law(ramp).excess_mass(2 * u) == pytest.approx((1 - u) ** 2, abs=1e-3)
 
 
+def test_the_algebra_of_regret_links_and_caps():
+    u, loss = np.linspace(0.05, 0.95, 19), BetaLoss(2, 1)
+    assert bayes_risk(loss, u) == pytest.approx((u - u**3) / 6, abs=1e-4)
+    gap = loss.expected(0.5, loss.link(0.8)) - bayes_risk(loss, 0.5)
+    assert gap == pytest.approx(0.0315, abs=1e-5)
+    assert BetaLoss(0.5, 1).positive(0) == pytest.approx(4 / 3, abs=2e-3)
+    assert mismatch(Square(), LINKS["logit"], u) == pytest.approx(1 - 2 * u, abs=1e-6)
+    assert mismatch(LSIF(), LINKS["odds"], u) == pytest.approx(u, abs=1e-6)
+    assert Link.canonical(LSIF()).score(u) == pytest.approx((1 - u) ** -2 / 2 - 0.5)
+    at_cap, at_truth = pointwise_risk(SoftCapped(FullyCapped(LSIF(), 1), 0.1), 3, [1, 3])
+    assert at_cap - at_truth == pytest.approx(0.2)
+
+
+def test_the_papers_measure_gives_the_true_density_a_large_regret():
+    ramp, capped = LAWS["linear"], cap_loss("lsif", 2 * np.sqrt(0.05))
+    assert regret(ramp, capped, bayes_scorer(ramp, LSIF())) == pytest.approx(0.58, abs=0.005)
+
+
 def test_only_the_uncapped_fit_flags_rows_beside_the_spike():
-    rows = LAWS["spike_1d"].sample(1000, 0)
-    beside = np.abs(rows[:, 0] - 0.3) < 0.4
+    def flagged(capping, seed):
+        rows = LAWS["spike_1d"].sample(1000, seed)
+        detector = CalibratedAnomalyDetector(capping=capping, bandwidth=1.3, gamma=0.01).fit(rows)
+        return np.sum(detector.train_p_values_[np.abs(rows[:, 0] - 0.3) < 0.4] <= 0.05)
 
-    def flagged(capping):
-        detector = CalibratedAnomalyDetector(capping=capping, bandwidth=1.3, gamma=0.01)
-        return np.sum(detector.fit(rows).train_p_values_[beside] <= 0.05)
-
-    assert flagged("partial") == 0 < flagged("none")
+    for seed in range(12):
+        assert flagged("partial", seed) == 0 < flagged("none", seed)

@@ -6,16 +6,16 @@ from typing import Any
 import streamlit as st
 
 from calibad_core.board import BoardState, Button, Frame, Input
-from calibad_core.lessons import TITLES, load_lesson
-from calibad_core.lessons.parts import Exhibit, Formula, Quiz
+from calibad_core.lessons import TITLES, figure_number, load_lesson
+from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE, Exhibit, Formula, Quiz, View
 from pages.ui.live import board_state, show_board
 from pages.ui.session.navigation import link
 
 _STYLE = Path(__file__).with_suffix(".css")
 _SOURCES = (
-    "Equations, propositions and figures are numbered as in Menon and Williamson, *A loss "
-    "framework for calibrated anomaly detection* (2018). Excess mass follows Goix, Sabourin and "
-    "Clémençon (2015)."
+    "Equations, propositions and appendices are numbered as in the paper: Menon and Williamson, *A "
+    "loss framework for calibrated anomaly detection* (2018). Excess mass follows Goix, Sabourin "
+    "and Clémençon (2015)."
 )
 
 
@@ -27,7 +27,7 @@ def show_lesson(name: str) -> None:
         for number, exhibit in enumerate(lesson.exhibits):
             (st.header if number else st.title)(exhibit.title, anchor=False)
             _prose(f"before-{number}", exhibit.prose)
-            _exhibit(f"{name}-{number}", exhibit)
+            _exhibit(f"{name}-{number}", figure_number(name, number), exhibit)
             _prose(f"after-{number}", exhibit.after)
         with st.container(key="prose-check"):
             st.header("Check yourself", anchor=False)
@@ -41,23 +41,24 @@ def _prose(key: str, text: str) -> None:
 
 
 @st.fragment
-def _exhibit(key: str, exhibit: Exhibit) -> None:
-    settings = None
+def _exhibit(key: str, number: str, exhibit: Exhibit) -> None:
+    view: View
 
     def draw(state: BoardState, done: Input) -> Frame:
-        nonlocal settings
+        nonlocal view
         values = _controls(state, done, exhibit)
-        view = exhibit.view(**values)
-        settings = view.settings
-        buttons = [Button(choice, active=choice == values["choice"]) for choice in exhibit.choices]
+        # Many fits are too slow for a drag, so the other samples return on release.
+        preview = done.dragging and values.get("many", False)
+        view = exhibit.view(**values | {"many": False} if preview else values)
         return Frame(
             view.panels,
             headline=view.headline,
             note=view.note,
             sliders=exhibit.sliders,
-            buttons=[*buttons, Button(exhibit.redraw)] if exhibit.redraw else buttons,
+            buttons=_buttons(exhibit, values),
             columns=exhibit.columns,
             height=exhibit.height,
+            preview=preview,
         )
 
     picture, aside = st.columns([2.7, 1], gap="small")
@@ -65,39 +66,50 @@ def _exhibit(key: str, exhibit: Exhibit) -> None:
         show_board(key, draw)
     values = board_state(key).values
     with aside, st.container(key=f"aside-{key}", gap="xsmall"):
-        _experiments(key, exhibit, values)
+        st.markdown(
+            f"###### Figure {number}" + " · Try this" * bool(exhibit.experiments), anchors=False
+        )
+        _experiments(key, exhibit, values, view)
         formula = exhibit.formula
         _formula(formula if isinstance(formula, Formula) else formula[values["choice"]])
-        if settings:
-            link("explore", "Open this in Explore →", settings)
+        if view.settings:
+            link("explore", "Open this in Explore →", view.settings)
+
+
+def _buttons(exhibit: Exhibit, values: dict[str, Any]) -> list[Button]:
+    buttons = [Button(choice, active=choice == values["choice"]) for choice in exhibit.choices]
+    if exhibit.spread:
+        buttons += [
+            Button(NEW_SAMPLE, "Draw other rows from the same law"),
+            Button(MANY_SAMPLES, "Show further samples faintly", active=values["many"]),
+        ]
+    return buttons
 
 
 def _controls(state: BoardState, done: Input, exhibit: Exhibit) -> dict[str, Any]:
     """Every control's value after this run's events. They all live with the board's sliders."""
     values = state.values
     values.update(exhibit.defaults | values)
-    if done.pressed == exhibit.redraw:
+    if done.pressed == NEW_SAMPLE:
         values["seed"] += 1
+    elif done.pressed == MANY_SAMPLES:
+        values["many"] = not values["many"]
     elif done.pressed:
         values["choice"] = done.pressed
-    if exhibit.sketch and (done.moved or state.sketch is not None):
-        values["sketch"], state.sketch = state.sketch, None
-    if exhibit.hover and state.hover is not None:
-        values.update(exhibit.hover(state.hovered_panel, state.hover, values))
-        state.hover = None
+    if exhibit.sketch and state.sketch is not None:
+        values["sketch"], state.sketch = exhibit.sketch(state.sketch, values), None
+    elif exhibit.sketch and done.moved:
+        values["sketch"] = None
     return values
 
 
-def _experiments(key: str, exhibit: Exhibit, values: dict[str, Any]) -> None:
+def _experiments(key: str, exhibit: Exhibit, values: dict[str, Any], view: View) -> None:
     """A claim is shown only while the controls are where its button put them."""
-    if not exhibit.experiments:
-        return
-    st.markdown("###### Try this", anchors=False)
     claim = ""
     for experiment in exhibit.experiments:
-        wanted = exhibit.defaults | dict(experiment.values)
-        # A drawn curve is an array, which has no plain equality.
-        active = values.get("sketch") is None and values == wanted
+        wanted = exhibit.tried(experiment, values)
+        # A preview lacks the other samples, which a claim may quote.
+        active = values == wanted and values.get("many", False) == ("samples" in view.numbers)
         st.button(
             experiment.label,
             key=f"{key}-{experiment.label}",
@@ -107,7 +119,7 @@ def _experiments(key: str, exhibit: Exhibit, values: dict[str, Any]) -> None:
             args=[wanted],
         )
         if active:
-            claim = exhibit.claim(experiment)
+            claim = experiment.worded(values, view)
     # Always one element, so that the formula beneath is not rebuilt when a claim comes or goes.
     slot = st.empty()
     if claim:
