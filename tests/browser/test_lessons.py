@@ -51,8 +51,8 @@ def pixels(tab, board):
 def expect_figure(tab, board, view):
     figure = tab.page.locator(".live").nth(board)
     expect(figure.locator(".live-headline")).to_have_text("".join(view.headline))
-    for number, panel in enumerate(view.panels):
-        expect(figure.locator(".live-plot").nth(number)).to_have_accessible_name(panel.alt)
+    for panel in view.panels:
+        expect(figure.get_by_role("img", name=panel.alt, exact=True).first).to_be_visible()
 
 
 def follow_step(tab, name, board, buttons):
