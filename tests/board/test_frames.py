@@ -65,7 +65,7 @@ def test_a_view_comes_back_from_its_link():
         BoardState(looks={"density": "Slice"}, cut=(0.0, 0.0, 1.0, 1.0), **places),
         BoardState(),
     )
-    assert view_from_query(copy, view_to_query(state), 2) == []
+    assert view_from_query(copy, view_to_query(state), [(0, 1e15), (0, 1)]) == []
     assert copy == state
     assert view_to_query(BoardState(looks={"density": "Map"})) == {}
 
@@ -75,7 +75,7 @@ def test_a_view_comes_back_from_its_link():
     [
         "probe=1",
         "probe=nan_1",
-        "probe=1e999_1",
+        "probe=1e99_1",
         "zoom=1_0_0_1",
         "zoom=a_b",
         "density=cube",
@@ -84,5 +84,5 @@ def test_a_view_comes_back_from_its_link():
 )
 def test_nonsense_in_a_link_is_named(parameter):
     state, (name, text) = BoardState(), parameter.split("=")
-    assert view_from_query(state, {name: text}, 2) == [name]
+    assert view_from_query(state, {name: text}, [(0, 1), (0, 1)]) == [name]
     assert state == BoardState()

@@ -19,7 +19,8 @@ def restore_view(board: str) -> None:
     query = current.linked_view
     if query is None or not has_rows():
         return
-    lost = view_from_query(board_state(board), query, len(undrawn_rows().reference.columns))
+    window = [(axis[0], axis[-1]) for axis in undrawn_rows().window.fine.axes]
+    lost = view_from_query(board_state(board), query, window)
     if board == EXPLORE_BOARD and query.get(KEPT) != kept_query().get(KEPT):
         try:
             current.kept = _refitted(query[KEPT]) if KEPT in query else None

@@ -77,7 +77,9 @@ def _frame(state: BoardState, done: Input) -> Frame:
         frame = _views(current_result(draft=done.dragging), state)
     except CalibadError:  # The full run says why. Until then, a held brush needs its panel.
         last = last_result() if done.dragging else None
-        frame = Frame(_views(last, state).panels if last else [], headline="This cannot be fitted.")
+        frame = replace(
+            _views(last, state) if last else Frame([]), headline="This cannot be fitted.", note=""
+        )
     settings = session().settings
     buttons = [replace(KEEP, active=_kept_beside(last_result()) is not None)]
     if settings.method == CALIBAD:
