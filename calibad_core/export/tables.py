@@ -82,7 +82,7 @@ def csv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
 
 def _as_text(column: pd.Series) -> pa.Array:
     typed = column if column.dtype.kind in "iuf" or column.dtype == "str" else column.astype("str")
-    return pa.chunked_array([pa.array(typed, from_pandas=True)]).combine_chunks().cast(_TEXT)
+    return pa.chunked_array(pa.array(typed, from_pandas=True)).combine_chunks().cast(_TEXT)
 
 
 def _lines(columns: pa.Array, count: int) -> bytes:

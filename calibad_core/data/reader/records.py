@@ -15,7 +15,7 @@ from calibad_core.data.reader import limits
 
 #: Records, each after the line on which it starts.
 Numbered = Iterator[tuple[int, list[str]]]
-_BATCH = 500_000
+_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Records:
             cells += record
             if len(cells) > _BATCH:
                 batches.append(pa.array(cells, pa.large_string()))
-                limits.CELLS.check(sum(map(len, batches)))
+                limits.CELLS.check(_BATCH * len(batches))
                 cells = []
         batches.append(pa.array(cells, pa.large_string()))
         return cls(pa.concat_arrays(batches), np.cumsum(lengths), np.array(lines))
@@ -51,7 +51,8 @@ class Records:
 
     @cached_property
     def _filled(self) -> Array:
-        return np.flatnonzero(pc.binary_length(pc.utf8_trim_whitespace(self.cells)).to_numpy())
+        is_blank = pc.or_(pc.equal(self.cells, ""), pc.utf8_is_space(self.cells))
+        return np.flatnonzero(~is_blank.to_numpy(zero_copy_only=False))
 
     @cached_property
     def reach(self) -> Array:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from calibad_core.arrays import Array
 from calibad_core.data.reader.dates import days_since_1970, read_dates
@@ -118,8 +119,9 @@ class Table:
             digits = Digits(text, len(names))
             plain = digits.plain(self._certain_marks(digits))
             plain += digits.suffixes.reindex(plain.index, fill_value="")
-            plain = plain.fillna(pd.concat([self.cells[x] for x in names], ignore_index=True)).array
-            size = len(self.cells)
+            if (plain.isna() & ((text != "") | bool(self._stored))).any():
+                text = pd.concat([self.cells[name] for name in names], ignore_index=True)
+            plain, size = plain.fillna(text).array, len(self.cells)
             changed |= {name: plain[i * size : (i + 1) * size] for i, name in enumerate(names)}
         return pd.DataFrame(dict(self.cells.items()) | changed) if changed else self.cells
 
@@ -136,7 +138,8 @@ class Table:
         names = self.cells.columns[wanted & (self.cells.dtypes == "str") & (len(self.cells) > 0)]
         step = _CELLS_AT_ONCE // max(len(self.lines[rows]), 1) + 1
         for batch in (names[at : at + step].tolist() for at in range(0, len(names), step)):
-            text = pd.concat([self.cells[name].iloc[rows] for name in batch], ignore_index=True)
+            parts = (pa.chunked_array(pa.array(x.array))[rows] for _, x in self.cells[batch].items())
+            text = pd.Series(pa.concat_arrays([x for p in parts for x in p.chunks]), dtype="str")
             if self._stored:
                 text = text.where(np.isnan([self._stored[x][rows] for x in batch]).ravel(), "")
             yield batch, text.str.strip()
