@@ -1,12 +1,13 @@
 """Text to records. The separator is the one that leaves most text as whole numbers and dates."""
 
 import csv
-import io
 import re
 from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.aligned import realign
@@ -21,10 +22,17 @@ _SAMPLE_LINES, _SAMPLE_BYTES = 400, 50_000
 def read_delimited(text: str, mark: str | None, pasted: bool) -> tuple[Records, str, list[Doubt]]:
     """The records, their separator, and doubts about quotation marks."""
     # Editors and DOS add these marks.
-    text = text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a").replace("\r\r\n", "\n")
-    limits.ROWS.check(max(text.count("\n"), text.count("\r")) - limits.SPARE_LINES)
-    lines, unpaired = _lines(text), list[int]()
-    mark = mark or _find_separator(lines, pasted)
+    text = text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    limits.ROWS.check(text.count("\n") - limits.SPARE_LINES)
+    whole = pa.array([text.removesuffix("\n").encode(errors="replace")], pa.large_string())
+    every = pc.split_pattern(whole, "\n").values
+    mark = mark or _find_separator(every[: 10 * _SAMPLE_LINES].to_pylist(), pasted)
+    if '"' not in text and mark not in (SPACES, ONE_COLUMN):  # There is nothing to parse.
+        limits.CELLS.check(text.count(mark))
+        rows = pc.split_pattern(every, mark)
+        return Records(rows.values, rows.offsets.to_numpy(), np.arange(len(rows)) + 1), mark, []
+    lines, unpaired = every.to_pylist(), list[int]()
     numbered = _split(lines, mark, unpaired)
     records = Records.of(realign(lines, numbered) if mark == SPACES else numbered)
     # Two stray marks make one cell of the rows between them, each as full as the whole record.
@@ -42,21 +50,17 @@ def read_delimited(text: str, mark: str | None, pasted: bool) -> tuple[Records, 
     return records, mark, [Doubt(text.format(on_lines(at))) for text, at in doubts.items() if at]
 
 
-def _lines(text: str) -> list[str]:
-    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8").readlines()
-
-
 def _split(lines: list[str], separator: str, unpaired: list[int]) -> Numbered:
     """A line whose quotation marks do not pair up is one record, and is added to ``unpaired``."""
     # Text holds no NUL by now, so splitting at NUL leaves one column.
     mark, done = "\0" if separator == ONE_COLUMN else separator, 0
     if separator == SPACES:  # Trim the lines and turn tabs into spaces, except in quoted cells.
-        text = re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", "".join(lines))
-        lines = _lines(re.sub(r'(?m)("[^"]*")| +$|^ +', r"\1", text) + "\n")[: len(lines)]
-    is_escaped = re.search(rf'\\"(?:[^"\n{re.escape(mark)}]|"(?!"))', "".join(lines[:1000]))
+        text = re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", "\n".join(lines))
+        lines = re.sub(r'(?m)("[^"]*")| +$|^ +', r"\1", text).split("\n")
+    is_escaped = re.search(rf'\\"(?:[^"\n{re.escape(mark)}]|"(?!"))', "\n".join(lines[:1000]))
     dialect: dict = {"delimiter": mark, "escapechar": "\\" if is_escaped else None, "strict": True}
     while done < len(lines):
-        start, rest = done, map(lines.__getitem__, range(done, len(lines)))
+        start, rest = done, (lines[at] + "\n" for at in range(done, len(lines)))
         reader = csv.reader(rest, skipinitialspace=True, **dialect)
         try:
             for record in reader:
@@ -64,7 +68,7 @@ def _split(lines: list[str], separator: str, unpaired: list[int]) -> Numbered:
                 done = start + reader.line_num
         except csv.Error:
             unpaired.append(done := done + 1)
-            yield done, [cell.strip('" \n') for cell in lines[done - 1].split(mark)]
+            yield done, [cell.strip('" ') for cell in lines[done - 1].split(mark)]
 
 
 class _Trial(NamedTuple):
@@ -86,7 +90,7 @@ class _Trial(NamedTuple):
 
 
 def _find_separator(lines: list[str], pasted: bool) -> str:
-    filled = [line[:_SAMPLE_BYTES] for line in lines[: 10 * _SAMPLE_LINES] if line.strip()]
+    filled = [line[:_SAMPLE_BYTES] for line in lines if line.strip()]
     if not filled:
         return ","
     if declared := re.match(r'(?i)"?sep=([^"\w\n])', lines[0]):  # Excel obeys such a line.

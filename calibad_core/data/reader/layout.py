@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from calibad_core.arrays import Array
 from calibad_core.data.reader import header as naming
@@ -189,6 +190,6 @@ def _columns(
     orders = np.array([[*x, *range(len(x), width)][:width] for x in ([], *repeats.values())])
     block = np.searchsorted([*repeats], rows) if repeats else 0
     places = dict(zip(naming.unique_names((names + [""] * width)[:width]), orders.T, strict=True))
-    cells = pd.DataFrame({name: records.column(at[block], rows) for name, at in places.items()})
+    cells = pa.table({name: records.take(at[block], rows) for name, at in places.items()})
     typed = places.items() if records.stored is not None else ()
-    return cells, {name: records.stored_column(at[block], rows) for name, at in typed}
+    return cells.to_pandas(), {x: records.stored_column(at[block], rows) for x, at in typed}

@@ -70,10 +70,13 @@ class Records:
         cells = self.cells[int(self.offsets[index]) : int(self.offsets[index + 1])]
         return [cell.strip() for cell in cells.to_pylist()]
 
-    def column(self, place: int | Array, rows: Array) -> pd.Series:
+    def take(self, place: int | Array, rows: Array) -> pa.Array:
         """One cell from each of these records, empty where the record is too short."""
         at = pa.array(self.offsets[rows] + place, mask=self.lengths[rows] <= place)
-        return pd.Series(self.cells.take(at).fill_null(""), dtype="str")
+        return self.cells.take(at).fill_null("")
+
+    def column(self, place: int | Array, rows: Array) -> pd.Series:
+        return pd.Series(self.take(place, rows), dtype="str")
 
     def stored_column(self, place: int | Array, rows: Array) -> Array:
         stored = np.array([np.nan]) if self.stored is None else self.stored

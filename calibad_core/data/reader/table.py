@@ -138,7 +138,9 @@ class Table:
         names = self.cells.columns[wanted & (self.cells.dtypes == "str") & (len(self.cells) > 0)]
         step = _CELLS_AT_ONCE // max(len(self.lines[rows]), 1) + 1
         for batch in (names[at : at + step].tolist() for at in range(0, len(names), step)):
-            parts = (pa.chunked_array(pa.array(x.array))[rows] for _, x in self.cells[batch].items())
+            parts = (
+                pa.chunked_array(pa.array(x.array))[rows] for _, x in self.cells[batch].items()
+            )
             text = pd.Series(pa.concat_arrays([x for p in parts for x in p.chunks]), dtype="str")
             if self._stored:
                 text = text.where(np.isnan([self._stored[x][rows] for x in batch]).ravel(), "")
@@ -210,8 +212,8 @@ class Table:
 
     def _certain_marks(self, digits: Digits) -> Array:
         """Each column's decimal mark, or "" where it is in doubt."""
-        if self.options.decimal:
-            return np.full(digits.count, self.options.decimal)
+        if self.options.decimal or "" not in digits.own_marks:
+            return np.array([self.options.decimal or mark for mark in digits.own_marks])
         # With no comma in sight, only semicolons, tabs or a workbook suggest thousands points.
         is_plain = self.options.separator in (",", SPACES, None) and not self._stored
         has_comma = digits.digits.str.contains(",", regex=False)
