@@ -119,6 +119,7 @@ def _add_model_flags(group: Group) -> None:
     add("--beta-a", type=float, metavar="A", help="first shape of the beta loss")
     add("--beta-b", type=float, metavar="B", help="second shape of the beta loss")
     add("--cost", type=_share, metavar="C", help="weight the loss by this cost")
+    add("--guide", metavar="NAME", help="where the fit starts: auto (default), mixture or none")
     add("--capping", metavar="NAME", help="partial (default), full or none")
     cap = group.add_mutually_exclusive_group().add_argument
     cap("--tail-mass", type=_share, metavar="P", help="share of rows under the cap; default: 0.2")

@@ -77,7 +77,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if "level" in changes:
         changes.setdefault("fdr", None)
     changes["question"] = "new_rows" if "reference" in flags else "own_rows"
-    stored = _stored_settings(flags["settings"]) if "settings" in flags else Settings()
+    stored = _stored_settings(flags["settings"]) if "settings" in flags else Settings(guide="auto")
     settings = stored.but(**changes, **for_reference, data=FILE)
     if settings.fdr and "reference" not in flags:
         raise CalibadError(

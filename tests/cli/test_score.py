@@ -109,6 +109,13 @@ def test_settings_come_back_and_flags_override_them(score):
     assert {name: saved[name] for name in expected} == expected
 
 
+def test_the_guide_starts_as_auto_but_an_older_settings_file_keeps_its_meaning(score):
+    Path("old.json").write_text('{"calibad_settings": 1}')
+    for words, guide in [("", "auto"), ("--guide none", "none"), ("--settings old.json", "none")]:
+        score("old.csv", "--save-settings", "s.json", *words.split())
+        assert json.loads(Path("s.json").read_text())["guide"] == guide
+
+
 def test_outputs_go_to_their_files(score):
     Path("out.csv").write_text("stale")
     out, _ = score("old.csv", "--output", "out.csv", "--report", "report.html")

@@ -56,6 +56,9 @@ ALIGNED = text("{y:>6}{f:>8.2f}{h:>8.1f}")
         "path,flow,head\n" + text('"C:\\a, b\\",{f},{h}'),
         "part,flow,head\n" + text('pipe 4" wide,{f},{h}'),
         "# export\nagency\tday\tflow\n5s\t10d\t8n\n" + text("XX\t2024-03-{i:02}\t{f}"),
+        "site,flow,head\n,-,-\n" + text("p{i},{f},{h}"),
+        "t,flow\n" + text("{i},{f}", 0, 9) + "\nsensor,offline\n" + text("{i},{f}", 9),
+        "kind,flow\n" + text("r{i},pump,{f}"),
         "site,flow,head\nstring,float,double\n" + text("p{i},{f},{h}"),
         '"TOA5","CR1000","1","2"\n"when","n","flow","head"\n"TS","RN","l/s","m"\n"","","Avg","Smp"\n'
         + text('"2024-03-{i:02}",{i},{f},{h}'),
@@ -157,6 +160,7 @@ def test_of_two_tables_the_longer_is_read_and_the_other_named():
         ("flow,head\n# 1.5,2\n" + PLAIN, "line 2, which could be data"),
         (NAMED + '"a,1,2\nb,3,4\nc",5,6\n', "lines 27–28 part of the row above"),
         (NAMED + '"a,1,2\nb,3,4\n', "quotation marks on line 26"),
+        ("nm,400.5,402.1\n" + text("s{i},{f},{h}"), "Line 1 is read as a row"),
         ("2020,2021\n" + PLAIN, "Line 1 is taken as the column names"),
     ],
 )

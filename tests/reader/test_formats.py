@@ -136,6 +136,11 @@ def test_the_older_code_page_is_the_computer_s_and_is_told(own, encoding, name, 
     assert (f"as {encoding}, which gives '{name}'" in text, setting) == (True, "encoding")
 
 
+def test_valid_utf_8_is_never_read_as_an_older_code_page():
+    table = read_table(FRAME.drop(columns="site").to_csv().replace(",-", ",−").encode())
+    assert table.numbers("flow").values.tolist() == FRAME["flow"].tolist()
+
+
 def test_the_encoding_can_be_given():
     data = "Łódź,y\n1,2\n".encode("cp1250")
     assert read_table(data, options=ReadOptions(encoding="cp1250")).columns[0] == "Łódź"

@@ -91,7 +91,9 @@ class Body:
     def is_units(self, row: int) -> bool:
         """Whether a line gives units, or rules the header off."""
         line = self[row]
-        is_rule = all(re.fullmatch(r"[-=:+ ]{3,}|:-+:?|-+:|", cell) for cell in line.cells)
+        # Where rows have names, dashes with no name beside them are no row.
+        rule = r"[-=:+ ]{3,}|:-+:?|-+:|" + "|-" * (0 < len(self.kinds) < self.width)
+        is_rule = all(re.fullmatch(rule, cell) for cell in line.cells)
         units = sum(bool(re.fullmatch(UNIT, word)) and not self.recurs(word) for word in line.words)
         return (is_rule and any(line.cells)) or (not line.values and units > len(line.words) / 2)
 

@@ -78,6 +78,7 @@ class _Trial(NamedTuple):
     width: int
     even_share: float
     value_characters: int
+    value_rows: int
     has_header: bool
     quotes_pair_up: bool
     is_plain: bool  # Every row has at most one cell, its name, that is not a value.
@@ -108,14 +109,15 @@ def _find_separator(lines: list[str], pasted: bool) -> str:
     best = max(trials, key=lambda trial: trial.merit)
     if best.separator == SPACES:
         # Spaces also occur inside cells, so a mark that divides every line is believed first.
-        marks = [t for t in trials if t.separator != SPACES and t.even_share >= best.even_share]
+        enough = best.even_share * (1 if best.has_header else 0.8)
+        marks = [t for t in trials if t.separator != SPACES and t.even_share >= enough]
         marks = [t for t in marks if t.value_characters and t.quotes_pair_up]
         marks = [t for t in marks if t.has_header or t.separator != "," or not best.is_plain]
         best = max(marks, key=lambda trial: trial.merit, default=best)
     # "1,5" is one number under a one-word header, and when it comes from a spreadsheet.
-    is_table = best.has_header or (best.even_share == 1 and not (pasted and best.separator == ","))
-    is_one = whole.value_characters > best.value_characters and not is_table
-    return ONE_COLUMN if is_one else best.separator
+    is_one = whole.value_characters > best.value_characters and whole.value_rows >= best.value_rows
+    is_one &= whole.has_header or best.even_share < 0.7 or (pasted and best.separator == ",")
+    return ONE_COLUMN if is_one and not best.has_header else best.separator
 
 
 def _try(sample: list[str], separator: str) -> _Trial:
@@ -124,9 +126,11 @@ def _try(sample: list[str], separator: str) -> _Trial:
     width = mode(map(len, rows[len(rows) // 2 :]))
     split = [row for row in rows if len(row) > 1 or width == 1]
     values = [[cell for cell in row if kind_of(cell).is_value] for row in split]
-    top = zip(split[: len(split) // 2 + 1], values, strict=False)
-    has_header = any(abs(len(row) - width) <= 1 and not found for row, found in top)
+    full = [at for at, found in enumerate(values) if found and len(split[at]) == width]
+    # Any stray words would pass for these two's header, so it must have no data above it.
+    end = min(full, default=1) if separator in (SPACES, ONE_COLUMN) else len(split) // 2 + 1
+    has_header = any(abs(len(split[at]) - width) <= 1 for at, x in enumerate(values[:end]) if not x)
     is_plain = all(len(found) >= max(width - 1, 2) for found in values if found)
     even_share = sum(len(row) == width for row in rows) / len(rows)
-    characters = sum(len(cell.strip()) for row in values for cell in row)
-    return _Trial(separator, width, even_share, characters, has_header, not unpaired, is_plain)
+    counts = sum(len(cell.strip()) for row in values for cell in row), len(full)
+    return _Trial(separator, width, even_share, *counts, has_header, not unpaired, is_plain)

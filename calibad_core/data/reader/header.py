@@ -25,15 +25,20 @@ def find_header(body: Body) -> tuple[int | None, list[Doubt]]:
     header = rival = None
     for row in rows:
         is_named = header == row - 1 and len(body[row - 1].words) >= len(body.kinds)
-        if not is_named and (header is None or body[header].words) and _is_numbered(body, row):
+        is_named |= header is not None and _is_numbered(body, header)
+        if not is_named and _is_numbered(body, row):
             header, rival = row, None
         elif body.is_data(row):
             break
         elif _may_be_names(body, row) and (header is None or _displaces(body, row, header)):
             header, rival = row, None if header is None or body[header].is_comment else header
-    if header is None or rival is None or _rank(body, rival) != _rank(body, header):
+    if header is None and body.is_out_of_range([row]):
+        rival, how = row, "is read as a row, though its numbers are unlike the rest"
+    elif header is not None and rival is not None and _rank(body, rival) == _rank(body, header):
+        how = "is taken as a title"
+    else:
         return header, []
-    text = f"Line {body.records.lines[rival]} is taken as a title. If it holds the column names,"
+    text = f"Line {body.records.lines[rival]} {how}. If it holds the column names,"
     return header, [Doubt(f"{text} make it the header line.", "header_line")]
 
 
@@ -46,7 +51,9 @@ def _may_be_names(body: Body, row: int) -> bool:
     is_row = len(set(line.words)) == 1 and (is_flagged or body.is_named_like_a_row(row))
     # Some names may be numbers, such as wavelengths, but then the rest are plain words.
     is_mixed = line.words and not (line.misfit or line.is_prose or body.is_spoilt(row))
-    return bool(len(line.words) > len(line.values) or is_mixed) and not (is_lone or is_row)
+    is_short = len(line.cells) == body.width - 1 and not (line.values or line.is_prose)
+    is_names = len(line.words) > len(line.values) or is_mixed or is_short
+    return bool(is_names) and not (is_lone or is_row)
 
 
 def _rank(body: Body, row: int) -> tuple[bool, int, bool, int]:

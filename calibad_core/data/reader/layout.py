@@ -107,9 +107,13 @@ def _starts_a_table(body: Body, row: int, above: Array, below: Array, known: set
         return False
     if not (data := [x for x in above if body[x].values]) or not any(body[x].values for x in below):
         return False
-    is_telling = len(set(line.words)) == len(line.words) > 1 or known & {*line.cells}
+    is_unlike = body.is_out_of_range(data)
     # A few lines of "key, value" are a small table too, whose numbers are unlike the body's.
-    is_details = len(above) < _LONGEST_ASIDE / 2 and not line.misfit and body.is_out_of_range(data)
+    is_details = is_unlike and len(above) < _LONGEST_ASIDE / 2 and not line.misfit
+    is_unlike |= body.is_out_of_range([*below]) or len(body[data[-1]].cells) != len(line.cells)
+    is_telling = (is_unlike and len(set(line.words)) == len(line.words) > 1) or known & {
+        *line.cells
+    }
     return bool(is_telling and row - 1 not in data and not line.is_prose) or is_details
 
 
@@ -154,9 +158,9 @@ def _lost(body: Body, reasons: dict[int, str]) -> list[Doubt]:
     """For each reason, a doubt about the lines left out that could have been rows."""
     lost: dict[str, list[int]] = {}
     for row, why in reasons.items():
-        is_rowlike = body.is_data(row) or (body[row].values and not body[row].misfit)
-        is_caption = body[row].is_prose or body.records.reach[row] <= body.width / 2
-        if why in (_TOTALS, _DESCRIPTION) or (is_rowlike and not is_caption and why != _AGAIN):
+        line, is_full = body[row], body.width / 2 < body.records.reach[row] <= body.width
+        is_rowlike = is_full and len(line.values) >= (len(body.kinds) if line.is_prose else 1)
+        if why in (_TOTALS, _DESCRIPTION) or (why != _AGAIN and (is_rowlike or body.is_data(row))):
             lost.setdefault(why, []).append(row)
     doubts = []
     for why, rows in lost.items():
