@@ -73,11 +73,12 @@ def test_the_papers_measure_gives_the_true_density_a_large_regret():
     assert regret(ramp, capped, bayes_scorer(ramp, LSIF())) == pytest.approx(0.58, abs=0.005)
 
 
-def test_only_the_uncapped_fit_flags_rows_beside_the_spike():
-    def flagged(capping, seed):
-        rows = LAWS["spike_1d"].sample(1000, seed)
-        detector = CalibratedAnomalyDetector(capping=capping, bandwidth=1.3, gamma=0.01).fit(rows)
-        return np.sum(detector.train_p_values_[np.abs(rows[:, 0] - 0.3) < 0.4] <= 0.05)
+def test_only_the_uncapped_fit_dips_beside_the_spike():
+    law, beside = LAWS["spike_1d"], np.linspace(-0.1, 0.5, 200)[:, None]
+
+    def lowest(capping, seed):
+        detector = CalibratedAnomalyDetector(capping=capping, bandwidth=1.3, gamma=0.01)
+        return (detector.fit(law.sample(1000, seed)).density(beside) / law.pdf(beside)).min()
 
     for seed in range(12):
-        assert flagged("partial", seed) == 0 < flagged("none", seed)
+        assert lowest("none", seed) < 0.2 < lowest("partial", seed)
