@@ -15,7 +15,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
-SESSIONS, ROUNDS, PAUSE_SECONDS = 30, 6, 3
+SESSIONS, ROUNDS, PAUSE_SECONDS = 30, 4, 3
 #: How long the server waits for a session that has left to come back; 120 by default.
 GRACE_SECONDS = 2
 FLAGS = [f"--server.disconnectedSessionTTL={GRACE_SECONDS}"]
@@ -28,16 +28,13 @@ class Visitor:
 
     def __init__(self, url: str, size: int, stack: ExitStack) -> None:
         self.size, self.events = size, 0
-        self.board = self.secret = self.query = ""
-        self._connect = lambda path, **options: stack.enter_context(
-            connect(
-                url.replace("http", "ws") + path, origin=url, proxy=None, max_size=None, **options
-            )
-        )
-        self.line = self._connect("/_stcore/stream", subprotocols=["streamlit"], ping_interval=None)
-        self.query = f"size={size}"
+        self.board, self.secret, self.query = "", "", f"size={size}"
+        address = url.replace("http", "ws")
+        options = {"origin": url, "open_timeout": _WAIT_SECONDS}
+        options |= dict.fromkeys(["proxy", "max_size", "ping_interval"])
+        self.line = stack.enter_context(connect(f"{address}/_stcore/stream", **options))
         self._run(None)
-        self.socket = self._connect("/_drag", ping_interval=None) if self.secret else None
+        self.socket = self.secret and stack.enter_context(connect(f"{address}/_drag", **options))
         if self.socket:
             self.socket.send(self.secret)
             self.socket.recv(_WAIT_SECONDS)
