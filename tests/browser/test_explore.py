@@ -105,7 +105,7 @@ def test_erasing_too_much_says_so_and_can_be_undone(explore):
     tab.move_to(tab.plot("Capped density"), 0.1, 0.1)
     box = tab.plot("Capped density").bounding_box()
     tab.page.mouse.down()
-    for row in range(1, 10):
+    for row in range(1, 6):  # The upper half, so that some rows remain.
         x = box["x"] + box["width"] * (0.05, 0.95)[row % 2]
         tab.page.mouse.move(x, box["y"] + box["height"] * row / 10, steps=12)
     tab.page.mouse.up()

@@ -87,6 +87,8 @@ def _frame(state: BoardState, done: Input) -> Frame:
             0, replace(AUTO, active=settings.gamma is None and settings.bandwidth is None)
         )
     sliders = fit_sliders(state, done.dragging)
+    if not frame.panels:  # The last fit's cap is not this one's.
+        sliders = [replace(slider, reading="") for slider in sliders]
     return replace(frame, sliders=sliders, buttons=buttons, probe=True, draw=True)
 
 
