@@ -104,7 +104,13 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
 
     `new_rows` are only scored against a reference, so one row is enough and a constant will do.
     """
-    selection = _resolve(table, selection or Selection())
+    try:
+        selection = _resolve(table, selection or Selection())
+    except CalibadError as error:
+        # A column may be missing only because the reader guessed wrongly.
+        settings = dict.fromkeys([*error.settings, *(x.setting for x in table.doubts)])
+        message = " ".join([str(error), *(doubt.text for doubt in table.doubts)])
+        raise CalibadError(message, settings=tuple(filter(None, settings))) from None
     columns = {name: _on_scale(table, name, name in selection.log) for name in selection.columns}
     points = np.column_stack([column.values for column in columns.values()])
     usable = ~np.isnan(points).any(axis=1)

@@ -271,6 +271,12 @@ def test_a_doubt_about_reading_names_its_flag(score):
     assert "encoding" not in score("west.csv", "--encoding", "cp1252")[1]
 
 
+def test_a_name_garbled_by_the_code_page_leads_to_the_flag(capsys):
+    pumps().rename(columns={"flow": "průtok"}).to_csv("cz.csv", index=False, encoding="cp1250")
+    assert main(["score", "cz.csv", "--columns", "průtok"]) == 2
+    assert capsys.readouterr().err.endswith("choose the encoding. (--encoding)\n")
+
+
 def test_a_marker_comes_with_its_flag(score):
     pumps().assign(flow=lambda x: x["flow"].astype(str).where(x.index < 40, "MM")).to_csv("mm.csv")
     assert "--missing=MM" in score("mm.csv", "--columns", "flow")[1]

@@ -9,7 +9,7 @@ from calibad_core.data.reader import limits
 from calibad_core.errors import CalibadError
 from calibad_core.text import listed
 
-GZIP, ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
+GZIP, XLS, ZIP = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _CLUTTER = re.compile(r"(?i)/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e|thumbs\.db)[^/]*$")
 

@@ -38,7 +38,7 @@ class Body:
         rows = plain if len(plain) > 1 else rows
         self.rows = rows = rows[len(rows) // 2 :]
         self.width, self.initials = mode(map(len, rows)), {row[0][:1] for row in rows}
-        self.columns = list(zip_longest(*rows, fillvalue=""))
+        self.columns, self.seen = list(zip_longest(*rows, fillvalue="")), set().union(*rows)
         #: The kinds of value in each column that has no more different words than values.
         self.kinds: dict[int, set[Kind]] = {}
         for place, column in enumerate(self.columns):
@@ -63,22 +63,21 @@ class Body:
         is_set_off = re.match(r"[#%]+( |$)|//", first) and (0 in self.kinds or not values)
         is_sentence = ": " in first or len(" ".join(cells).split()) > self._most_words + 2
         is_prose = (first.endswith(":") and not self._has_captions) or (is_sentence and not values)
-        return Line(
-            cells, values, words, misfit, bool(is_marked and (misfit or is_set_off)), is_prose
-        )
+        is_comment = bool(is_marked and (misfit or is_set_off))
+        return Line(cells, values, words, misfit, is_comment, is_prose)
 
     def is_data(self, row: int) -> bool:
         """Whether nothing sets a line apart from the body."""
         line = self[row]
         is_whole = line.values and (not line.misfit or 2 * len(line.values) > len(self.kinds))
-        is_text = line.is_prose or line.is_comment or not all(map(self.recurs, line.words))
+        is_text = line.is_prose or line.is_comment or not self.seen.issuperset(line.words)
         return bool(is_whole and not is_text)
 
     def is_spoilt(self, row: int) -> bool:
         """Whether a line with words for values is a row all the same, whose readings failed."""
         words = set(self[row].words)
         has_failed = len(words) == 1 and re.search(FAILED_READING, min(words))
-        return bool(has_failed or any(map(self.recurs, words)) or self.is_named_like_a_row(row))
+        return bool(has_failed or words & self.seen or self.is_named_like_a_row(row))
 
     def is_named_like_a_row(self, row: int) -> bool:
         """Whether its text recurs, or has the same pattern of letters and digits as its column."""
@@ -94,11 +93,8 @@ class Body:
         # Where rows have names, dashes with no name beside them are no row.
         rule = r"[-=:+ ]{3,}|:-+:?|-+:|" + "|-" * (0 < len(self.kinds) < self.width)
         is_rule = all(re.fullmatch(rule, cell) for cell in line.cells)
-        units = sum(bool(re.fullmatch(UNIT, word)) and not self.recurs(word) for word in line.words)
+        units = sum(bool(re.fullmatch(UNIT, word)) and word not in self.seen for word in line.words)
         return (is_rule and any(line.cells)) or (not line.values and units > len(line.words) / 2)
-
-    def recurs(self, word: str) -> bool:
-        return any(word in row for row in self.rows)
 
     def is_out_of_range(self, rows: list[int]) -> bool:
         """Whether most numbers in these lines lie well outside their columns."""

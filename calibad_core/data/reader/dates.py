@@ -26,8 +26,7 @@ def read_dates(cells: pd.Series, day_first: bool | None, name: str, lines: Array
     times = text.mask(text == dates, "").str.replace(f"(?i)^.*?{TIME}$", r"\1", regex=True)
     for quarter, month in enumerate(("01", "04", "07", "10"), start=1):
         dates = dates.str.replace(f"-?Q{quarter}$", f"-{month}", regex=True)
-    year_last = dates.str.fullmatch(YEAR_LAST).to_numpy()
-    days = _parsed(dates.mask(year_last, ""))
+    days = _parsed(dates.mask(year_last := dates.str.fullmatch(YEAR_LAST).to_numpy(), ""))
     if year_last.any():
         days[year_last] = _year_last(dates[year_last], day_first, name, lines[year_last])
     return days + _parsed("1970-01-01 " + times.str.replace(",", "."))
@@ -48,9 +47,7 @@ def _year_last(dates: pd.Series, day_first: bool | None, name: str, lines: Array
         month_first = bool((np.isnan(by_day) & ~np.isnan(by_month)).any())
         # Nobody writes the month first with dots.
         if day_first == month_first and not dates.str.contains(".", regex=False).all():
-            cause = (
-                "mixes day-first and month-first" if day_first else "could be day or month first"
-            )
+            cause = "mixes days and months first" if day_first else "could be day or month first"
             text = f"Column {quoted(name)} {cause}: line {lines[0]:,} has {quoted(dates.iloc[0])}."
             raise CalibadError(f"{text} Say whether the day comes first.", settings=("day_first",))
         day_first = day_first or not month_first

@@ -17,6 +17,8 @@ from calibad_core.data.reader.records import Numbered, Records
 from calibad_core.data.reader.table import on_lines
 
 _SAMPLE_LINES, _SAMPLE_BYTES = 400, 50_000
+_UNPAIRED = "The quotation marks on {} do not pair up, so they are ignored."
+_SWALLOWED = "Quotation marks make {} part of the row above. If those are rows, take the marks out."
 
 
 def read_delimited(text: str, mark: str | None, pasted: bool) -> tuple[Records, str, list[Doubt]]:
@@ -39,15 +41,10 @@ def read_delimited(text: str, mark: str | None, pasted: bool) -> tuple[Records, 
     inside = np.setdiff1d(np.arange(1, len(lines) + 1), records.lines, assume_unique=True)
     widths = records.lengths[np.searchsorted(records.lines, inside) - 1].tolist()
     pairs = zip(inside.tolist(), widths, strict=True)
-    doubts = {
-        "The quotation marks on {} do not pair up, so they are ignored.": [
-            line for line in unpaired if not re.match(COMMENT, lines[line - 1])
-        ],
-        "Quotation marks make {} part of the row above. If those are rows, take the marks out.": [
-            line for line, width in pairs if lines[line - 1].count(mark) + 1 >= width
-        ],
-    }
-    return records, mark, [Doubt(text.format(on_lines(at))) for text, at in doubts.items() if at]
+    swallowed = [line for line, width in pairs if lines[line - 1].count(mark) + 1 >= width]
+    unpaired = [line for line in unpaired if not re.match(COMMENT, lines[line - 1])]
+    found = {_UNPAIRED: unpaired, _SWALLOWED: swallowed}
+    return records, mark, [Doubt(text.format(on_lines(at))) for text, at in found.items() if at]
 
 
 def _split(lines: list[str], separator: str, unpaired: list[int]) -> Numbered:
@@ -91,8 +88,7 @@ class _Trial(NamedTuple):
 
 
 def _find_separator(lines: list[str], pasted: bool) -> str:
-    filled = [line[:_SAMPLE_BYTES] for line in lines if line.strip()]
-    if not filled:
+    if not (filled := [line[:_SAMPLE_BYTES] for line in lines if line.strip()]):
         return ","
     if declared := re.match(r'(?i)"?sep=([^"\w\n])', lines[0]):  # Excel obeys such a line.
         return declared[1]
@@ -104,9 +100,7 @@ def _find_separator(lines: list[str], pasted: bool) -> str:
     trials = [trial for trial in trials if trial.width > 1]
     if any(t.has_header and t.quotes_pair_up and t.separator != SPACES for t in trials):
         trials = [trial for trial in trials if trial.separator != SPACES or trial.has_header]
-    if not trials:
-        return ONE_COLUMN
-    best = max(trials, key=lambda trial: trial.merit)
+    best = max(trials, key=lambda trial: trial.merit, default=whole)
     if best.separator == SPACES:
         # Spaces also occur inside cells, so a mark that divides every line is believed first.
         enough = best.even_share * (1 if best.has_header else 0.8)
@@ -123,7 +117,8 @@ def _find_separator(lines: list[str], pasted: bool) -> str:
 def _try(sample: list[str], separator: str) -> _Trial:
     unpaired: list[int] = []
     rows = [cells for _, cells in _split(sample, separator, unpaired)]
-    width = mode(map(len, rows[len(rows) // 2 :]))
+    data = [row for row in rows if any(kind_of(cell).is_value for cell in row)] or rows
+    width = mode(map(len, data[len(data) // 2 :]))
     split = [row for row in rows if len(row) > 1 or width == 1]
     values = [[cell for cell in row if kind_of(cell).is_value] for row in split]
     full = [at for at, found in enumerate(values) if found and len(split[at]) == width]

@@ -27,8 +27,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[Doubt]]:
         cause = f"The file is not valid {encoding or f'UTF-8, UTF-16 or {older}'} text."
         remedy = "If it is a table, choose its encoding, or save it as CSV (UTF-8)."
         raise CalibadError(f"{cause} {remedy}", settings=("encoding",)) from None
-    start = text[:_SAMPLE]
-    if len(_CONTROL.findall(start)) > 0.02 * len(start):
+    if len(_CONTROL.findall(start := text[:_SAMPLE])) > 0.02 * len(start):
         raise CalibadError("The file is not a table. Save it as CSV (UTF-8), xlsx or Parquet.")
     if encoding or used != older:
         return text, used, []

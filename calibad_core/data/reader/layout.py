@@ -23,6 +23,7 @@ from calibad_core.text import counted, quoted
 
 _ABOVE, _OTHER_TABLE, _AGAIN = "above the table", "another table", "the header again"
 _TOTALS, _DESCRIPTION = "totals or another summary", "a description of the columns"
+_UNITS = "units or a rule under the header"
 _LONGEST_ASIDE = 50
 
 
@@ -53,12 +54,11 @@ def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
         where = f"The column names are on line {line}."
         doubts += [Doubt(f"The header on line {line} {assumed}.")] * bool(assumed)
         if given is None and body[header].values:
-            doubt = f"Line {line} is taken as the column names, though it holds numbers."
-            doubts.append(
-                Doubt(f"{doubt} If it is a row, set the header line to 0.", "header_line")
-            )
-    settled = {row for row, why in reasons.items() if totals.get(row) or (given and why == _ABOVE)}
-    doubts += _lost(body, {row: reasons[row] for row in sorted(reasons.keys() - settled)}) + unequal
+            doubt = f"Line {line} is taken as the column names, though it holds numbers. If it is"
+            doubts.append(Doubt(f"{doubt} a row, set the header line to 0.", "header_line"))
+    settled = ("empty", _AGAIN, _ABOVE if given else None)
+    guessed = {x: why for x, why in sorted(reasons.items()) if why not in settled}
+    doubts += _lost(body, {x: why for x, why in guessed.items() if not totals.get(x)}) + unequal
     joiner = str(options.separator) if options.separator not in (None, ONE_COLUMN) else "\t"
     left_out = tuple(
         LeftOut(int(records.lines[i]), why, "" if why == "empty" else joiner.join(records.row(i)))
@@ -111,16 +111,16 @@ def _starts_a_table(body: Body, row: int, above: Array, below: Array, known: set
     # A few lines of "key, value" are a small table too, whose numbers are unlike the body's.
     is_details = is_unlike and len(above) < _LONGEST_ASIDE / 2 and not line.misfit
     is_unlike |= body.is_out_of_range([*below]) or len(body[data[-1]].cells) != len(line.cells)
-    is_telling = (is_unlike and len(set(line.words)) == len(line.words) > 1) or known & {
-        *line.cells
-    }
-    return bool(is_telling and row - 1 not in data and not line.is_prose) or is_details
+    is_unlike &= len(set(line.words)) == len(line.words) > 1
+    is_set_off = row - 1 not in data and not line.is_prose
+    return is_details or (is_set_off and bool(is_unlike or known & {*line.cells}))
 
 
 def _asides(body: Body, header: int | None, end: int, repeats: list[int]) -> dict[int, str]:
     """Lines before ``end`` that are no rows: the preamble, units, comments, notes and blanks."""
     records, reach = body.records, body.records.reach
-    could_be_rows = (x for x in map(int, body.filled) if _could_be_a_row(body, x))
+    lines = (x for x in map(int, body.filled) if not (body[x].is_prose or body[x].is_comment))
+    could_be_rows = (x for x in lines if body.is_data(x) or reach[x] == body.width)
     start = int(next(could_be_rows, body.filled[0])) if header is None else header + 1
     reasons = dict.fromkeys(range(start - (header is not None)), _ABOVE)
     for top in [] if header is None else [header, *repeats]:
@@ -128,9 +128,7 @@ def _asides(body: Body, header: int | None, end: int, repeats: list[int]) -> dic
             is_text = len({*body[row].words}) > 1 and not (body[row].values or body.is_spoilt(row))
             if not (is_text or body.is_units(row)):
                 break
-            reasons[row] = (
-                "units or a rule under the header" if body.is_units(row) else _DESCRIPTION
-            )
+            reasons[row] = _UNITS if body.is_units(row) else _DESCRIPTION
     marked = (labels := records.labels[start:end])[labels.str.match(COMMENT)]
     marked = marked.index[~marked.str[:1].isin(body.initials)].tolist()
     reasons |= {row: "a comment" for row in marked if body[row].is_comment}
@@ -149,26 +147,20 @@ def _asides(body: Body, header: int | None, end: int, repeats: list[int]) -> dic
     return reasons | dict.fromkeys(np.flatnonzero(is_blank).tolist(), "empty")
 
 
-def _could_be_a_row(body: Body, row: int) -> bool:
-    is_full = body.records.reach[row] == body.width and not body[row].is_prose
-    return body.is_data(row) or (is_full and not body[row].is_comment)
-
-
 def _lost(body: Body, reasons: dict[int, str]) -> list[Doubt]:
     """For each reason, a doubt about the lines left out that could have been rows."""
     lost: dict[str, list[int]] = {}
     for row, why in reasons.items():
         line, is_full = body[row], body.width / 2 < body.records.reach[row] <= body.width
         is_rowlike = is_full and len(line.values) >= (len(body.kinds) if line.is_prose else 1)
-        if why in (_TOTALS, _DESCRIPTION) or (why != _AGAIN and (is_rowlike or body.is_data(row))):
+        if why in (_TOTALS, _DESCRIPTION) or is_rowlike or body.is_data(row):
             lost.setdefault(why, []).append(row)
     doubts = []
     for why, rows in lost.items():
         lines, first = body.records.lines[rows].tolist(), " ".join(body[rows[0]].cells)
         text = f"Left out {on_lines(lines)}, which could be data ({quoted(first)}), as {why}."
-        remedy = " If the file holds two tables, the header line chooses which one is read."
-        is_table = why in (_ABOVE, _OTHER_TABLE)
-        doubts.append(Doubt(text + remedy, "header_line") if is_table else Doubt(text))
+        two = f"{text} If the file holds two tables, the header line chooses which one is read."
+        doubts.append(Doubt(two, "header_line") if why in (_ABOVE, _OTHER_TABLE) else Doubt(text))
     return doubts
 
 

@@ -15,10 +15,8 @@ class Limit(NamedTuple):
 
     def check(self, amount: float) -> None:
         if amount > self.most:
-            raise CalibadError(
-                f"The file is over the limit of {self.most:,} {self.unit}. "
-                "Keep only the rows and columns you need, and save it again."
-            )
+            remedy = "Keep only the rows and columns you need, and save it again."
+            raise CalibadError(f"The file is over the limit of {self.most:,} {self.unit}. {remedy}")
 
 
 FILE_SIZE = Limit(200, "MB")

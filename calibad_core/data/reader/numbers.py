@@ -23,7 +23,6 @@ _WRITTEN = {
 }
 # After a number k, m, b and bn may multiply it. Set apart, b is among statisticians' flags.
 _FLAG = r" ?(?:[*†‡#!?]{1,3}|[ac-jln-zAC-JLN-Z]|[(\[][a-zA-Z][)\]])| [bcdefprsuz]{1,3}"
-_CURRENCY_AFTER = r" ?[$€£¥₹₩₽₺₪]"
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ class Digits:
     def __init__(self, cells: pd.Series, count: int = 1) -> None:
         self.digits, self.count = cells.str.strip().reset_index(drop=True), count
         self.remarks, self.suffixes = list[str](), pd.Series([], dtype="str")
-        dressed = ~self.digits.str.fullmatch(_BARE)
-        if dressed.any():
+        if (dressed := ~self.digits.str.fullmatch(_BARE)).any():
             bare = self.tally(~dressed & (self.digits != ""))
             self.digits = self.digits.mask(dressed, self._undress(self.digits[dressed], bare))
         #: For each decimal mark, the cells that can be read with it.
@@ -92,7 +90,7 @@ class Digits:
         signs = parts["sign"] + parts["inner"].str.strip("(") + parts["minus"]
         readable = (parts["digits"] != "") & (opened == (parts["close"] == ")"))
         readable &= signs.str.len() + opened <= 1
-        is_money = parts["suffix"].str.fullmatch(_CURRENCY_AFTER)
+        is_money = parts["suffix"].str.fullmatch(" ?[$€£¥₹₩₽₺₪]")
         currency = parts["currency"] + parts["suffix"].where(is_money, "").str.strip()
         # Amounts in a second currency cannot be compared with the rest.
         alike = (readable & (currency != "")).groupby([column, currency]).transform("sum")

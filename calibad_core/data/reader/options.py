@@ -62,9 +62,8 @@ class ReadOptions:
 def _checked_separator(given: str) -> str:
     separator = _SPELT_OUT.get(given, given)
     if separator != ONE_COLUMN and (len(separator) != 1 or separator in '"\r\n\0'):
-        raise CalibadError(
-            f"The separator {given!r} cannot be used. Give one character, 'tab', 'space' or 'none'."
-        )
+        remedy = "Give one character, 'tab', 'space' or 'none'."
+        raise CalibadError(f"The separator {given!r} cannot be used. {remedy}")
     return separator
 
 

@@ -60,9 +60,7 @@ def kind_of(cell: str) -> Kind:
     if _PLAIN.fullmatch(cell):
         return Kind.NUMBER
     cell = " ".join(cell.replace("−", "-").split())
-    if _GAP.fullmatch(cell):
-        return Kind.GAP
-    if _DATE.fullmatch(cell):
-        return Kind.DATE
+    if (is_gap := _GAP.fullmatch(cell)) or _DATE.fullmatch(cell):
+        return Kind.GAP if is_gap else Kind.DATE
     number = Kind.LETTERED if cell[-1].isalpha() else Kind.NUMBER
     return number if _DRESSED.fullmatch(cell) else Kind.TEXT

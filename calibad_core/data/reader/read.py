@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calibad_core.data.files import explained
 from calibad_core.data.reader import limits
-from calibad_core.data.reader.archives import GZIP, ZIP, unpacked
+from calibad_core.data.reader.archives import GZIP, XLS, ZIP, unpacked
 from calibad_core.data.reader.delimited import read_delimited
 from calibad_core.data.reader.encoding import decode
 from calibad_core.data.reader.frames import JSON, read_json, read_parquet, table_from_frame
@@ -16,7 +16,6 @@ from calibad_core.data.reader.workbook import read_workbook
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted, quoted
 
-_XLS = b"\xd0\xcf\x11\xe0"
 _OTHER_FORMATS = {
     (GZIP, b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"): "compressed in another way",
     (b"%PDF",): "a PDF",
@@ -41,7 +40,7 @@ def read_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMAT
     data = unpacked(unpacked(data))
     if data.startswith(b"PAR1") and b"\0" in data[-8:]:
         return table_from_frame(read_parquet(data), name, options)
-    if data.startswith((*ZIP, _XLS)):
+    if data.startswith((*ZIP, XLS)):
         records, sheet, sheets = read_workbook(data, options.sheet)
         table = lay_out(records, name, replace(options, sheet=sheet, separator=None, encoding=None))
         decision = f"Read sheet {quoted(sheet)} of {counted(len(sheets), 'sheet')}."
@@ -65,5 +64,4 @@ def _read_text(text: str, name: str, options: ReadOptions, pasted: bool) -> Tabl
 
 
 def _told(table: Table, decision: str, doubts: list[Doubt]) -> Table:
-    decisions = (decision, *table._layout_decisions)
-    return replace(table, _layout_decisions=decisions, doubts=(*doubts, *table.doubts))
+    return replace(table, _account=(decision, *table._account), doubts=(*doubts, *table.doubts))

@@ -20,15 +20,12 @@ _BATCH = 20_000
 
 @dataclass(frozen=True)
 class Records:
-    """Cells end to end, the offset at which each record starts, and its line in the file.
-
-    A workbook also knows which cells are numbers: `stored` is NaN for each that is not.
-    """
+    """Cells end to end, the offset at which each record starts, and its line in the file."""
 
     cells: pa.Array
     offsets: Array
     lines: Array
-    stored: Array | None = None
+    stored: Array | None = None  # The number that a workbook stored in each cell, or NaN.
 
     @classmethod
     def of(cls, numbered: Iterable[tuple[int, list[str]]]) -> "Records":

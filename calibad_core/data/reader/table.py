@@ -19,6 +19,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.text import quoted, suggestion
 
 _SAMPLE, _CELLS_AT_ONCE, _MOST_RUNS = 500, 500_000, 8
+_MARKED = "is marked as missing"
 
 
 class LeftOut(NamedTuple):
@@ -52,7 +53,7 @@ class Table:
     options: ReadOptions = AUTOMATIC
     left_out: tuple[LeftOut, ...] = field(default=(), repr=False)
     sheets: tuple[str, ...] = ()
-    _layout_decisions: tuple[str, ...] = field(default=(), repr=False)
+    _account: tuple[str, ...] = field(default=(), repr=False)
     _stored: Mapping[str, Array] = field(default_factory=dict, repr=False)
     _misaligned: Array | None = field(default=None, repr=False)
     doubts: tuple[Doubt, ...] = field(default=(), repr=False)
@@ -79,23 +80,19 @@ class Table:
 
     @cached_property
     def decisions(self) -> tuple[str, ...]:
-        sentences = list(self._layout_decisions)
-        if self.decimal:
-            sentences.append(f"The decimal mark is a {MARK_NAMES[self.decimal]}.")
+        sentences = [f"The decimal mark is a {MARK_NAMES[self.decimal]}."] if self.decimal else []
         for reason in dict.fromkeys(each.reason for each in self.left_out):
             lines = [each.line for each in self.left_out if each.reason == reason]
             sentences.append(f"Left out {on_lines(lines)}: {reason}.")
-        return tuple(sentences)
+        return (*self._account, *sentences)
 
     def find(self, column: str) -> str:
         """The column of this name, forgiving spaces and, where that leaves no doubt, case."""
-        wanted = tidy(column)
-        alike = [name for name in self.columns if name.casefold() == wanted.casefold()]
-        alike = [wanted] if wanted in alike else alike
-        if len(alike) != 1:
-            remedy = suggestion(wanted, self.columns)
-            raise CalibadError(f"There is no column {quoted(column)}. {remedy}")
-        return alike[0]
+        wanted, names = tidy(column), self.columns
+        alike = [name for name in names if name.casefold() == wanted.casefold()]
+        if wanted not in alike and len(alike) != 1:
+            raise CalibadError(f"There is no column {quoted(column)}. {suggestion(wanted, names)}")
+        return wanted if wanted in alike else alike[0]
 
     def numbers(self, column: str) -> Numbers:
         """A column as floats. Raises if its numbers or dates could be read in two ways."""
@@ -138,9 +135,8 @@ class Table:
         names = self.cells.columns[wanted & (self.cells.dtypes == "str") & (len(self.cells) > 0)]
         step = _CELLS_AT_ONCE // max(len(self.lines[rows]), 1) + 1
         for batch in (names[at : at + step].tolist() for at in range(0, len(names), step)):
-            parts = (
-                pa.chunked_array(pa.array(x.array))[rows] for _, x in self.cells[batch].items()
-            )
+            columns = (pa.array(column.array) for _, column in self.cells[batch].items())
+            parts = (pa.chunked_array(column)[rows] for column in columns)
             text = pd.Series(pa.concat_arrays([x for p in parts for x in p.chunks]), dtype="str")
             if self._stored:
                 text = text.where(np.isnan([self._stored[x][rows] for x in batch]).ravel(), "")
@@ -155,22 +151,19 @@ class Table:
         # A column that the sample finds all but empty is then read in full.
         for rows in [slice(None, None, step), *[slice(None)] * (step > 1)]:
             for names, text in self._end_to_end(survey["seen"] < 5, rows):
-                survey.loc[names] = self._surveyed(
-                    names, text.mask(self.is_missing(text), ""), rows
-                )
+                survey.loc[names] = self._surveyed(names, text, rows)
         return survey
 
     def _surveyed(self, names: list[str], text: pd.Series, rows: slice) -> pd.DataFrame:
-        digits = Digits(text, len(names))
+        text = text.mask(self.is_missing(text), "")
+        digits = Digits(text.where(text.str.contains("[0-9０-９]"), ""), len(names))
         is_number = digits.fits["."] | digits.fits[","]
         stored = [np.isfinite(self._stored[x][rows]).sum() for x in names] if self._stored else 0
         filled, words = digits.tally(text != "") + stored, text[(text != "") & ~is_number]
         counts = words.groupby([words.index // (len(text) // len(names)), words]).size()
         marker = counts[counts > 1].groupby(level=0).max().reindex(range(len(names)), fill_value=0)
-        dates, seen = (
-            digits.tally(text.str.fullmatch(DATE)) > filled / 2,
-            filled - marker.to_numpy(),
-        )
+        dates = digits.tally(text.str.fullmatch(DATE)) > filled / 2
+        seen = filled - marker.to_numpy()
         numbers = ~dates & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
         found = {"dates": dates, "numbers": numbers, "mark": digits.own_marks, "seen": seen}
         return pd.DataFrame(found, names)
@@ -195,10 +188,8 @@ class Table:
         if self.options.missing:
             codes = Digits(pd.Series(self.options.missing, dtype="str"), len(self.options.missing))
             numbers = codes.floats(np.where(codes.own_marks == ",", ",", "."))
-            coded = self.text(name).isin(self.options.missing) | np.isin(values, numbers) * (
-                not is_date
-            )
-            reasons[coded.to_numpy()] = "is marked as missing"
+            is_code = self.text(name).isin(self.options.missing).to_numpy()
+            reasons[is_code if is_date else is_code | np.isin(values, numbers)] = _MARKED
         if self._misaligned is not None:
             reasons[self._misaligned] = "is in a row whose cells do not match the columns"
         return Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks)
@@ -206,7 +197,7 @@ class Table:
     def _why_unread(self, cells: pd.Series, values: Array, is_date: bool) -> Array:
         text = cells.astype("str").fillna("").str.strip()
         wrong = f"is not a {'date' if is_date else 'number'} (" + text.str.slice(0, 30) + ")"
-        reasons = wrong.mask(self.is_missing(text), "is marked as missing")
+        reasons = wrong.mask(self.is_missing(text), _MARKED)
         reasons = reasons.mask(text.str.fullmatch(INFINITE) | np.isinf(values), "is infinite")
         return reasons.mask(text == "", "is empty").to_numpy(object)
 
@@ -229,12 +220,9 @@ class Table:
         count = digits.fits["."].sum() + np.isfinite(self._stored.get(name, [])).sum()
         if self.options.separator != "," and two_way.str.contains(seen, regex=False).sum() < count:
             cause = f"In column {quoted(name)}, {doubt}: the {MARK_NAMES[seen]} may mark decimals"
-            raise CalibadError(
-                f"{cause} or thousands. Choose the decimal mark.", settings=("decimal",)
-            )
+            remedy = "Choose the decimal mark."
+            raise CalibadError(f"{cause} or thousands. {remedy}", settings=("decimal",))
         mark = "." if self.options.separator == "," else seen
-        guess = (
-            f"the {MARK_NAMES[seen]} is taken to mark {'decimals' if mark == seen else 'thousands'}"
-        )
-        digits.remarks.append(f"{doubt}; {guess}. Choose the decimal mark to be sure")
+        guess = f"{MARK_NAMES[seen]} is taken to mark {'decimals' if mark == seen else 'thousands'}"
+        digits.remarks.append(f"{doubt}; the {guess}. Choose the decimal mark to be sure")
         return mark

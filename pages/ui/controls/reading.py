@@ -18,9 +18,17 @@ ENCODINGS = {
     "cp1252": "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
     "mac_roman": "Mac Roman",
     "cp932": "Japanese",
-    "gb18030": "Chinese",
+    "cp949": "Korean",
+    "gb18030": "Chinese (simplified)",
+    "big5": "Chinese (traditional)",
 }
 MENUS: dict[str, tuple[str, dict, str]] = {
     "separator": (
@@ -38,7 +46,7 @@ MENUS: dict[str, tuple[str, dict, str]] = {
         {True: "Day first (31/12)", False: "Month first (12/31)"},
         "How to read a date such as 01/02/2024.",
     ),
-    "encoding": ("Encoding", ENCODINGS, "Change this if accents look wrong."),
+    "encoding": ("Encoding", ENCODINGS, "Change this if letters look wrong."),
 }
 
 
