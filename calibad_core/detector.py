@@ -156,7 +156,8 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.solver_ = check.choose_solver(self.solver, dim, loss, self.capping)
         guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
 
-        originals = find_originals(rows)
+        is_known_clean = draft and start is not None and not start.copies_
+        originals = None if is_known_clean else find_originals(rows)
         self.copies_ = count_copies(originals)
         folds = assign_folds(len(rows), method, self.random_state, originals) if method else None
         terms = dim, self.standardize, bounds, method, self.random_state

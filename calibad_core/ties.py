@@ -12,12 +12,13 @@ from scipy.spatial import KDTree
 from scipy.stats import qmc
 
 from calibad_core.arrays import Array
-from calibad_core.scaling import FARTHEST, subsample
+from calibad_core.scaling import Scaling, subsample
 
 #: Three repeated values in a row are steps of a rounding if their gaps differ by less than this.
 UNEVEN_STEPS = 2.5
 #: Copies are looked for among at most this many rows, the outermost, where they do their harm.
 SCREENED = 300
+MANY_ROWS = 20_000
 #: A row this many rounding steps from all others seldom ties by chance.
 ISOLATED_STEPS = 3
 #: A table holds copies if this share of its isolated values repeat, or of its rows nearly do.
@@ -61,14 +62,15 @@ def unrounded(X: Array, seen: Array) -> Array:
 
 
 class _Neighbourhoods:
-    """The distinct rows, how often each occurs, and what lies around it."""
+    """The distinct rows of ``Z``, how often each occurs, and what lies around it in ``among``."""
 
-    def __init__(self, Z: Array, steps: Array) -> None:
+    def __init__(self, Z: Array, steps: Array, among: Array | None = None) -> None:
         points, of_row, self.counts = np.unique(Z, axis=0, return_inverse=True, return_counts=True)
         self.of_row = of_row.ravel()
-        ranks = np.arange(1, min(MOST_NEAR_COPIES, len(points) - 2) + 2)
-        distances, self.neighbours = KDTree(points).query(points, ranks)
-        apart = np.abs(points - points[self.neighbours[:, min(1, len(ranks) - 1)]])
+        others = points if among is None else np.unique(among, axis=0)
+        ranks = np.arange(1, min(MOST_NEAR_COPIES + 1, len(others)) + 1)
+        distances, self.neighbours = KDTree(others).query(points, ranks)
+        apart = np.abs(points - others[self.neighbours[:, min(1, len(ranks) - 1)]])
         self.is_isolated = (apart > ISOLATED_STEPS * steps).any(axis=1)
         # Among scattered rows, the j-th gap is r times the one before with chance r^(−dj).
         ranks = ranks[:-2]
@@ -93,25 +95,23 @@ def find_originals(X: Array) -> Array | None:
     spread = np.abs(ordered - centre).mean(axis=0)
     spread = np.where(spread > 0, np.minimum(spread, _quartile_range(ordered)), 1)
     steps = np.where(gaps > 0, gaps, np.inf).min(axis=0) / spread
-    with np.errstate(over="ignore"):
-        Z = ((X - centre) / spread).clip(-FARTHEST, FARTHEST)
-    radii = np.einsum("ij,ij->i", Z, Z)
-    nearby = np.argpartition(-radii, min(4 * SCREENED, len(Z) - 1))[: 4 * SCREENED]
-    nearby = nearby[np.argsort(-radii[nearby], kind="stable")]
-    around = _Neighbourhoods(Z[nearby], steps)
-    outer = np.unique(around.of_row[: np.clip(len(Z) // 4, SCREENED // 4, SCREENED)])
-    counts = around.counts[outer][around.is_isolated[outer]]
-    repeats, near = counts[counts > 1], np.count_nonzero(around.near_copies[outer])
+    scaling = Scaling(centre, np.diag(1 / spread.clip(1e-300)))
+    nearby = _outermost(X, scaling, 4 * SCREENED)
+    outer = _Neighbourhoods(nearby[: np.clip(len(X) // 4, SCREENED // 4, SCREENED)], steps, nearby)
+    counts = outer.counts[outer.is_isolated]
+    repeats, near = counts[counts > 1], np.count_nonzero(outer.near_copies)
     has_exact = len(repeats) >= max(FEWEST_REPEATS, EXACT_SHARE * len(counts))
     if has_exact:
         # Uneven counts are a menu of values, such as prices, on which new rows fall too.
-        others = np.sort(around.counts[around.is_isolated])[:-1]
+        wider = _Neighbourhoods(nearby, steps)
+        others = np.sort(wider.counts[wider.is_isolated])[:-1]
         has_exact = others.std() < UNEVEN_COUNTS * others.mean()
     usual = int(np.median(repeats)) if has_exact else 1
-    has_near = near >= max(FEWEST_NEAR, NEAR_SHARE * len(outer))
+    has_near = near >= max(FEWEST_NEAR, NEAR_SHARE * len(outer.counts))
     if not (has_exact or has_near):
         return None
 
+    Z = scaling.transform(X)
     around = _Neighbourhoods(Z, steps)
     is_whole = around.is_isolated & (around.counts <= COMMON * usual) | (around.counts <= usual)
     labels = (around.joined() if has_near else np.arange(len(is_whole)))[around.of_row]
@@ -120,6 +120,17 @@ def find_originals(X: Array) -> Array | None:
     part = np.where(is_whole[around.of_row], 0, place[np.argsort(order)] // usual)
     _, first, group = np.unique(labels * len(Z) + part, return_index=True, return_inverse=True)
     return first[group] if len(first) >= FEWEST_ORIGINALS else None
+
+
+def _outermost(X: Array, scaling: Scaling, count: int) -> Array:
+    """So many standardised rows, the farthest from the centre first."""
+    if len(X) > MANY_ROWS:  # The ends of the columns hold them, and one pass finds those.
+        share = 2 * count / len(X)
+        ends = np.quantile(subsample(X), [share, 1 - share], axis=0).T
+        beyond = [(x <= low) | (x >= high) for x, (low, high) in zip(X.T, ends, strict=True)]
+        X = X[np.any(beyond, axis=0)]
+    Z = scaling.transform(X)
+    return Z[np.argsort(-np.square(Z).sum(axis=1), kind="stable")[:count]]
 
 
 def _quartile_range(ordered: Array) -> Array:

@@ -97,8 +97,9 @@ def check_guide(guide: str | None, solver: str, is_tuned: bool) -> str | None:
 
 def check_scale(Z: Array, log_unit: float, bandwidth: float | None) -> None:
     """Densities must fit the computer's numbers, in the data's units and in those of the fit."""
-    spread = float(np.median(np.ptp(np.quantile(subsample(Z, 1000), [0.1, 0.9], axis=0), axis=0)))
-    spread, dim = spread or 1.0, Z.shape[1]
+    ordered, dim = np.sort(subsample(Z, 500), axis=0), Z.shape[1]
+    tenth = len(ordered) // 10
+    spread = float(np.median(ordered[-1 - tenth] - ordered[tenth])) or 1.0
     if abs(log_unit) > MOST_LOG_VOLUME or abs(dim * math.log(spread)) > MOST_LOG_FITTED * max(
         1, dim / 2
     ):

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha1
 from numbers import Integral
 from typing import Any, Self
+from zlib import crc32
+
+import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.fitting.guide import Guide, fit_guide
@@ -13,8 +15,8 @@ from calibad_core.fitting.tuning import guide_reach
 from calibad_core.scaling import Box, Scaling
 
 
-def _digest(rows: Array) -> bytes:
-    return sha1(rows.tobytes(), usedforsecurity=False).digest()
+def _digest(rows: Array) -> tuple[int, int]:
+    return len(rows), crc32(np.ascontiguousarray(rows).data)
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Guidance:
     guides: tuple[Guide, ...]
     scaling: Scaling
     terms: tuple[Any, ...]
-    digest: bytes
+    digest: tuple[int, int]
 
     @classmethod
     def of(

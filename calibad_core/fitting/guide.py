@@ -27,7 +27,7 @@ SIZES = np.array([1, 2, 3, 4, 6, 9, 13, 18])
 #: Bent columns need fewer components, and each component needs rows.
 MOST_BENT, ROWS_EACH = 9, 15
 #: More rows than this barely improve so few parameters.
-MOST_ROWS = 4000
+MOST_ROWS = 3000
 #: Components start on these shares of the rows, the densest, so that none is spent on a stray.
 #: Bent ones are there for long tails, and may start farther out.
 SEEDED, BENT_SEEDED = 0.95, 0.99

@@ -10,8 +10,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
+from calibad_core.scaling import subsample
 
 STEPS = 30
+SEEDING_ROWS = 600
 #: Each covariance is shrunk by this many rows of the typical component's size.
 PSEUDO_ROWS = 1.0
 #: Stray rows belong to a Cauchy background this many standardised units wide.
@@ -50,8 +52,9 @@ def membership(sizes: Array) -> Array:
     return np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=1)
 
 
-def _first_shares(T: Array, sizes: Array, seeded: float, rng: np.random.Generator) -> Array:
+def _first_sums(rows: Array, sizes: Array, seeded: float, rng: np.random.Generator) -> Array:
     """Each dense row goes to its nearest seed. Seeds are drawn as in greedy k-means++."""
+    T = subsample(rows, SEEDING_ROWS)
     remoteness = KDTree(T).query(T, [min(6, len(T))])[0][:, 0]
     dense = remoteness <= np.quantile(remoteness, seeded)
     columns = T[dense].T
@@ -66,7 +69,7 @@ def _first_shares(T: Array, sizes: Array, seeded: float, rng: np.random.Generato
     shares = np.zeros((sizes.sum(), len(T)))
     for first, size in zip(np.cumsum(sizes) - sizes, sizes, strict=True):
         shares[first + np.argmin(squares[:size], axis=0), dense] = 1
-    return shares
+    return shares @ monomials(T).T * (len(rows) / len(T))
 
 
 def _coefficients(sums: Array, rows: Array, sizes: Array, dim: int) -> Array:
@@ -98,9 +101,7 @@ def fit_mixtures(
     """
     rows, members = np.array([len(T) for T in samples]), membership(sizes)
     features, backgrounds = [monomials(T) for T in samples], [background(T) for T in samples]
-    sums = np.array(
-        [_first_shares(T, sizes, seeded, rng) @ F.T for T, F in zip(samples, features, strict=True)]
-    )
+    sums = np.array([_first_sums(T, sizes, seeded, rng) for T in samples])
     dim = samples[0].shape[1]
     for _ in range(STEPS):
         coefficients = _coefficients(sums, rows, sizes, dim)

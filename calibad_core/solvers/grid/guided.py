@@ -93,7 +93,7 @@ class GuidedProblem(GridProblem):
         needed = self.quality.nodes_per_width * self.guide.reach / kernel.bandwidth
         finest = FINEST * self.quality.nodes_per_width
         nodes = min(max(EXACT.nodes_per_width, 2.0 ** round(math.log2(needed))), finest)
-        return Lattice.around(Z, self.guide.reach, nodes, box)
+        return Lattice.around(Z, self.guide.reach, nodes, box, self.quality.size)
 
     def guess_cap(self, kind: str, value: float) -> float:
         if self.is_stale:

@@ -118,11 +118,13 @@ class Lattice:
     axes: tuple[NodeAxis, ...]
 
     @classmethod
-    def around(cls, Z: Array, bandwidth: float, nodes_per_width: float, box: Box | None) -> Self:
-        """Nodes near the rows, inside ``box``; coarser than asked only if there are too many."""
+    def around(
+        cls, Z: Array, bandwidth: float, nodes_per_width: float, box: Box | None, size: float = 1
+    ) -> Self:
+        """Nodes near the rows, inside ``box``; coarser if over the share ``size`` of the limit."""
         sample, dim = subsample(Z), Z.shape[1]
         box = box or ((-math.inf, math.inf),) * dim
-        most = int(MAX_NODES[dim] * min(1, nodes_per_width / 4))
+        most = int(MAX_NODES[dim] * size)
         return cls(
             tuple(
                 _lay_axis(sample[:, j], bandwidth, nodes_per_width, box[j], most)

@@ -23,6 +23,11 @@ class Quality:
     nodes_per_width: float
     tolerance: float
 
+    @property
+    def size(self) -> float:
+        """The share of the most nodes that an axis may have."""
+        return min(1, self.nodes_per_width / EXACT.nodes_per_width)
+
 
 EXACT = Quality(4, 3e-3)
 DRAFT = Quality(2, 1.5e-2)
@@ -104,7 +109,9 @@ class GridProblem:
     def _lay(self, Z: Array, kernel: Kernel, box: Box | None) -> Lattice:
         if kernel.has_bandwidth is False:
             return Lattice.over(kernel.box, PERIODIC_NODES[Z.shape[1]])
-        return Lattice.around(Z, kernel.bandwidth, self.quality.nodes_per_width, box)
+        return Lattice.around(
+            Z, kernel.bandwidth, self.quality.nodes_per_width, box, self.quality.size
+        )
 
     def guess_cap(self, kind: str, value: float) -> float:
         values = self.spectrum.values
