@@ -25,7 +25,7 @@ FEWEST_ROWS = 10
 GAMMA_RANGE = (1e-9, 1e6)
 #: As multiples of the rows' spread.
 BANDWIDTH_RANGE = (1e-7, 1e5)
-#: Limits on the log of the rows' volume: in the data's units, and as the solver meets two columns.
+#: Limits on the log of the rows' volume: for double precision, and for the grid's single.
 MOST_LOG_VOLUME, MOST_LOG_FITTED = 600, 35
 
 
@@ -100,9 +100,8 @@ def check_scale(Z: Array, log_unit: float, bandwidth: float | None) -> None:
     ordered, dim = np.sort(subsample(Z, 500), axis=0), Z.shape[1]
     tenth = len(ordered) // 10
     spread = float(np.median(ordered[-1 - tenth] - ordered[tenth])) or 1.0
-    if abs(log_unit) > MOST_LOG_VOLUME or abs(dim * math.log(spread)) > MOST_LOG_FITTED * max(
-        1, dim / 2
-    ):
+    is_fittable = abs(math.log(spread)) * min(dim, 2) < MOST_LOG_FITTED
+    if abs(log_unit) + abs(dim * math.log(spread)) > MOST_LOG_VOLUME or not is_fittable:
         raise CalibadError(
             "The columns' spreads multiply to a volume too small or too large to hold a density. "
             "Change their units, so that the values are nearer 1."

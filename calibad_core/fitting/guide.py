@@ -42,7 +42,8 @@ STRAYS = 0.005
 BENDS = np.array(
     [*product((-4, -2.5, -1.7, -1.2, -0.8, 0, 0.8, 1.2, 1.7, 2.5, 4), (0.1, 0.3, 1, 2))]
 )
-BEND_ROWS = 500
+#: A bend is chosen on this many rows, less the farthest one in every ``WILD``.
+BEND_ROWS, WILD = 500, 150
 #: Points are read in blocks that fit the processor's cache.
 BLOCK = 2048
 #: A drag asks for the same few maps again and again. So many are kept, of at most so many points.
@@ -59,7 +60,9 @@ class Chart:
     @classmethod
     def bent(cls, Z: Array, columns: Scaling) -> Self:
         """Johnson's likeliest bend for each column. ``columns`` undoes any rotation of ``Z``."""
-        offsets = columns.transform(subsample(Z, BEND_ROWS)).T[:, None] - BENDS[:, :1]
+        Z = subsample(Z, BEND_ROWS)
+        Z = Z[np.argsort(np.abs(columns.transform(Z)).max(axis=1))[: len(Z) - len(Z) // WILD]]
+        offsets = columns.transform(Z).T[:, None] - BENDS[:, :1]
         spreads = np.arcsinh(offsets / BENDS[:, 1:]).std(axis=-1).clip(1e-12)
         costs = np.log(spreads) + np.log(offsets**2 + BENDS[:, 1:] ** 2).mean(axis=-1) / 2
         centres, widths = BENDS[costs.argmin(axis=1)].T

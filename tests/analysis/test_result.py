@@ -35,8 +35,10 @@ def opening():
 
 
 def test_the_default_result_is_the_default_detector(opening):
-    detector = CalibratedAnomalyDetector().fit(opening.reference.X)
-    np.testing.assert_array_equal(opening.p_values, detector.train_p_values_)
+    guided = analyse(Settings(guide="auto"), opening.rows)
+    for result, parameters in ((opening, {"guide": None}), (guided, {})):
+        detector = CalibratedAnomalyDetector(**parameters).fit(opening.reference.X)
+        np.testing.assert_array_equal(result.p_values, detector.train_p_values_)
     assert ". Flagged 50 of 1,000 rows" in "".join(headline(opening))
 
 

@@ -42,10 +42,14 @@ DEFAULTS_1 = {
     "kernel": "gaussian", "solver": "auto", "standardize": True, "calibration": "cross",
     "random_state": 0, "level": 0.05, "question": "own_rows", "show_truth": False,
 }  # fmt: skip
+ADDED = {"guide": "none"}
 
 
 def filled(stored):
-    return {name: value for name, value in stored if value not in (None, ())}
+    """Settings added since mean what the release did, so stored ones must leave them so."""
+    values = {name: value for name, value in stored if value not in (None, ())}
+    assert {name: values.pop(name) for name in ADDED} == ADDED
+    return values
 
 
 def test_format_1_opens_whole():

@@ -159,8 +159,9 @@ def test_units_that_no_density_can_hold_are_refused(scale, standardize):
 
 
 def test_a_fit_that_ties_nearly_every_row_says_so():
-    # Rows hold no density of their own at this width, so the tail mass alone would not tell.
-    flat = CalibratedAnomalyDetector(capping="none", bandwidth=1e5, gamma=1e5)
+    # On so coarse a grid the tail mass comes out near 10%, so it alone would not tell.
+    rows = np.random.default_rng(0).normal(size=(300, 1))
+    flat = CalibratedAnomalyDetector(bandwidth=30, gamma=0.001)
     with pytest.warns(CalibadWarning, match="a p-value of 1"):
-        flat.fit(X)
-    assert np.mean(flat.p_values(X) == 1) > 0.9
+        flat.fit(rows)
+    assert (flat.p_values(rows) == 1).all()

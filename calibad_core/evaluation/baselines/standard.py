@@ -10,6 +10,8 @@ from calibad_core.evaluation.baselines.kde import likeliest_bandwidth, support_s
 #: An SVM's kernel is this many times as wide as the density estimate's.
 SVM_WIDTH = 3.0
 MOST_COMPONENTS, PATIENCE = 20, 3
+#: One row farther out than this would leave a covariance singular after rounding.
+MIXTURE_RANGE = 1e4
 
 
 def svm_gamma(Z: Array) -> float:
@@ -58,6 +60,7 @@ class GaussianMixture(Baseline):
     row_limit = 20_000
 
     def _fit(self, Z: Array) -> None:
+        Z = Z.clip(-MIXTURE_RANGE, MIXTURE_RANGE)
         # k-means warns of more centres than distinct rows.
         most = min(MOST_COMPONENTS, len(np.unique(Z.round(6), axis=0)))
         tried: list[tuple[float, mixture.GaussianMixture]] = []
