@@ -9,7 +9,7 @@ from calibad_core.plots import Panel, palette
 from calibad_core.plots.figure import Mark
 
 SAMPLES = 12
-_TAG = {"meta": "sample"}
+_TAG = {"legendgroup": "sample"}
 _SUMMARIES = {"mean": np.mean, "low": np.min, "high": np.max, "total": np.sum}
 
 

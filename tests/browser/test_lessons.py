@@ -101,12 +101,17 @@ def test_the_plan_in_order(open_lesson):
         answer_the_self_check(tab.page, LESSONS[name].quiz)
 
 
-#: What would be cut off or too small on a projector, in the page as it stands.
+#: What would be cut off, too small or too alike on a projector, in the page as it stands.
 ILLEGIBLE = """() => {
     const all = (selector) => [...document.querySelectorAll(selector)];
     const box = (node) => node.getBoundingClientRect();
     const sticksOut = (node, frame) => box(node).right > box(node.closest(frame)).right + 1;
+    const repeats = (legend) => {
+        const keys = [...legend.querySelectorAll("i")];
+        return new Set(keys.map((x) => x.className + getComputedStyle(x).color)).size < keys.length;
+    };
     return [
+        ...all(".live-legend").filter(repeats),
         ...all(".katex-error"),
         ...all("[class*=st-key-aside-] .katex-html > *").filter((x) => sticksOut(x, ".stColumn")),
         ...all(".live-panel header *").filter((x) => sticksOut(x, ".live-panel")),
