@@ -66,7 +66,9 @@ def test_many_samples_are_the_next_seeds_figures(name):
     first, last, many = exhibit.view(), exhibit.view(seed=SAMPLES - 1), exhibit.view(many=True)
 
     def shapes(view):
-        drawn = (mark for panel in view.panels for mark in panel.figure["data"] if "legendgroup" in mark)
+        drawn = (
+            mark for panel in view.panels for mark in panel.figure["data"] if "legendgroup" in mark
+        )
         return [mark.get("z", mark["y"]).tobytes() for mark in drawn]
 
     assert len(shapes(many)) == SAMPLES * len(shapes(first)) > 0
