@@ -22,6 +22,7 @@ from pages.ui.text import literal
 
 LOSS_CHOICES = {name: loss.label for name, loss in LOSSES.items()} | SHAPED_LOSSES
 THRESHOLD_CHOICES = {"tail_mass": "Tail mass", "q": "q", "alpha": "α"}
+STARTS = {"mixture": "A smooth guess", "none": "Zero, as in the paper"}
 CAPPING_CHOICES = {"partial": "Partial cap", "full": "Full cap", "none": "No cap"}
 METHODS = {CALIBAD: "Capped proper loss"} | {name: x.label for name, x in BASELINES.items()}
 SOLVERS = {"auto": "Automatic", "grid": "Grid", "absorbed": "Absorbed kernel (LSIF only)"}
@@ -47,6 +48,7 @@ def model_controls() -> None:
         help = "What the fit is charged for each mistake. It sets the weight function."
         choice("Base loss", "loss", LOSS_CHOICES, help)
         _shape_controls()
+        _start_control()
         if settings.capping != "none":
             controlled(
                 st.segmented_control,
@@ -65,6 +67,41 @@ def model_controls() -> None:
     folded("Advanced", _advanced_controls)
 
 
+def _start_control() -> None:
+    """Shows the start that is in use. Each wants its own smoothing, so a switch retunes."""
+    current = session()
+    guide = current.settings.guide_in_force
+    if guide == "auto":
+        guide = "mixture"
+        with suppress(CalibadError):
+            guide = getattr(current_result().detector, "guide_", None) or "none"
+    controlled(
+        st.radio,
+        "Start from",
+        "guide",
+        guide,
+        lambda chosen: current.change(guide=chosen, gamma=None, bandwidth=None),
+        options=list(STARTS),
+        format_func=STARTS.get,
+        disabled=current.settings.solver == "absorbed" and guide == "none",
+        help="What smoothing pulls the fit towards. A guess from Gaussian mixtures usually ranks "
+        "rows better. Switching chooses γ and the bandwidth afresh.",
+    )
+
+
+def _switch_method(method: str) -> None:
+    """A baseline that has a cap takes no q."""
+    has_own_cap = method != CALIBAD and BASELINES[method].thresholds
+    session().change(method=method, **({"q": None} if has_own_cap else {}))
+
+
+def _switch_solver(solver: str) -> None:
+    """The absorbed solver has no guide, and "auto" knows that."""
+    is_guided = session().settings.guide == "mixture" and solver == "absorbed"
+    afresh = {"guide": "auto", "gamma": None, "bandwidth": None} if is_guided else {}
+    session().change(solver=solver, **afresh)
+
+
 def _shape_controls() -> None:
     if session().settings.loss == "beta":
         for name, side in (("a", "sparse"), ("b", "dense")):
@@ -79,7 +116,8 @@ def _shape_controls() -> None:
 
 def _advanced_controls() -> None:
     current = session()
-    choice("Method", "method", METHODS, "The capped loss, or another detector calibrated alike.")
+    help = "The capped loss, or another detector calibrated alike."
+    pick("Method", "method", METHODS, current.settings.method, _switch_method, help)
     if current.settings.method == CALIBAD:
         help = "Partial is convex. Full spends nothing above the cap. None fits the whole density."
         choice("Capping", "capping", CAPPING_CHOICES, help)
@@ -91,7 +129,8 @@ def _advanced_controls() -> None:
             lambda kernel: current.change(kernel=kernel, gamma=None, bandwidth=None),
             "The bump that each row adds. The periodic kernel needs both bounds of each column.",
         )
-        choice("Solver", "solver", SOLVERS, "Both solve one problem; the grid is faster.")
+        help = "Both solve the paper's problem. The grid is faster, and can start from a guess."
+        pick("Solver", "solver", SOLVERS, current.settings.solver, _switch_solver, help)
         bound(
             st.number_input,
             "Cost weighting (c)",
