@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 
 SESSIONS, ROUNDS, PAUSE_SECONDS = 30, 4, 3
 #: How long the server waits for a session that has left to come back; 120 by default.
-GRACE_SECONDS = 2
+GRACE_SECONDS = 8
 FLAGS = [f"--server.disconnectedSessionTTL={GRACE_SECONDS}"]
 _WAIT_SECONDS = 120
 _DRAG_FRAMES = 3
@@ -122,5 +122,5 @@ def visit(url: str) -> Visit:
         visitors = [Visitor(url, 1000 + 100 * number, stack) for number in range(SESSIONS)]
         waits = list(pool.map(stay, range(SESSIONS), visitors))
         during = _server_megabytes(url)
-    time.sleep(4 * GRACE_SECONDS)
+    time.sleep(GRACE_SECONDS + 2)
     return Visit(before, during, _server_megabytes(url), float(np.median(waits)))

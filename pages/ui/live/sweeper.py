@@ -24,13 +24,14 @@ _PAUSE_SECONDS = 2
 def _sweep() -> bool:
     """Whether any session was emptied."""
     server, now = runtime.get_instance(), time.monotonic()
-    grace = st.get_option("server.disconnectedSessionTTL") + _PAUSE_SECONDS
+    # Just before Streamlit gives up, since afterwards it cannot find the session to close it.
+    grace = st.get_option("server.disconnectedSessionTTL") - 2 * _PAUSE_SECONDS
     swept = False
     for store in list(STORES.values()):
         if server.is_active_session(store.session_id):
             store.last_seen = now
         elif now > store.last_seen + grace:
-            server.uploaded_file_mgr.remove_session_files(store.session_id)
+            server.close_session(store.session_id)
             store.end()
             swept = True
     return swept
