@@ -6,8 +6,6 @@ without the fit, in this process. Each time is the median of three, taken in tur
 
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,12 +14,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.report import print_table
+from benchmarks.speed import seconds as median_seconds
 from calibad_core.data.dataset import select
 from calibad_core.data.reader import read_file
 from calibad_core.export.tables import csv_chunks
 
-REPEATS = 3
 PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
+seconds = partial(median_seconds, repeats=3)
 
 
 def log(rows: int) -> pd.DataFrame:
@@ -37,15 +36,6 @@ def log(rows: int) -> pd.DataFrame:
 def spectra(rows: int, columns: int) -> pd.DataFrame:
     readings = np.random.default_rng(0).normal(size=(rows, columns)).round(4)
     return pd.DataFrame(readings).add_prefix("band ")
-
-
-def seconds(*jobs: Callable[[], object]) -> list[float]:
-    times = np.empty((REPEATS, len(jobs)))
-    for repeat, place in np.ndindex(times.shape):
-        started = time.perf_counter()
-        jobs[place]()
-        times[repeat, place] = time.perf_counter() - started
-    return np.median(times, axis=0).tolist()
 
 
 def python(*words: object) -> None:
