@@ -1,5 +1,6 @@
 """The `calibad` command. Each subcommand is imported only when it runs."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,11 @@ def _score(flags: dict[str, Any]) -> None:
     """File names are checked before the libraries load, which takes seconds."""
     outputs = check_files(flags)
     with unwinding_on_signals(), Progress() as progress:
-        from calibad_core.cli.score import score
-
+        # Searching the libraries' objects for garbage would add a fifth to the time they take.
+        gc.disable()
+        try:
+            from calibad_core.cli.score import score
+        finally:
+            gc.freeze()
+            gc.enable()
         score(flags, outputs, progress)
