@@ -30,12 +30,6 @@ def how_rare(p_value: float, smallest: float) -> str:
     return "common" if p_value > 0.5 else one_in(p_value) + " or rarer" * bool(p_value <= smallest)
 
 
-def listed_rows(result: Result) -> Array:
-    """The order of every list: rows that stand apart, rows that may, then other flagged rows."""
-    apart, ranking = result.rows.verdict.named, result.ranking
-    return np.r_[apart, ranking[~np.isin(ranking, apart)]]
-
-
 def grades(result: Result) -> Array:
     """For every row, "clearly" or "may" if it stands apart, and otherwise ""."""
     verdict = result.rows.verdict
@@ -58,7 +52,7 @@ def reasons_at(result: Result, points: Array, p_values: Array) -> Array:
 
 
 def reasons(result: Result, rows: Array) -> Array:
-    """A sentence for each of these rows. For a whole table, ask only for `listed_rows`."""
+    """A sentence for each of these rows. For a whole table, ask only for `result.listed`."""
     unusual = result.p_values[rows] <= max(result.cutoff, ORDINARY_P)
     unusual |= np.isin(rows, result.rows.verdict.named)
     return _reasons(result, result.judged.X[rows], unusual)

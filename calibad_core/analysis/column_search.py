@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import Dataset, _doubt
+from calibad_core.data.dataset import Dataset, measurement_doubt
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.validation import FEWEST_ROWS
@@ -60,7 +60,7 @@ def measurements(dataset: Dataset) -> tuple[str, ...]:
     return tuple(
         name
         for name in _candidates(dataset)[: _most_columns(dataset)]
-        if name in dataset.columns or _doubt(dataset.table, name) == 0
+        if name in dataset.columns or measurement_doubt(dataset.table, name) == 0
     )
 
 

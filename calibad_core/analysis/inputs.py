@@ -11,6 +11,7 @@ import pandas as pd
 from calibad_core.analysis.column_search import measurements
 from calibad_core.analysis.dependence import signs_of_dependence
 from calibad_core.analysis.groups import detached_groups
+from calibad_core.analysis.reference import cleaned
 from calibad_core.analysis.settings import Settings
 from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
@@ -161,7 +162,7 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
                 f"Column {quoted(after)} holds dates in one table and numbers in the other. "
                 "Save it the same way in both."
             )
-    return Rows(reference, new)
+    return Rows(cleaned(reference, settings.leave_out), new)
 
 
 Ends = tuple[float | None, float | None]

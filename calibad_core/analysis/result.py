@@ -162,6 +162,12 @@ class Result:
             scores = self.estimator.score_samples(self.points[flagged])
         return flagged[np.argsort(scores, kind="stable")]
 
+    @cached_property
+    def listed(self) -> Array:
+        """The order of every list: rows that stand apart, rows that may, then other flagged."""
+        apart = self.rows.verdict.named
+        return np.r_[apart, self.ranking[~np.isin(self.ranking, apart)]]
+
     @property
     def warnings(self) -> list[str]:
         """About the model and the decision. Each dataset lists those about its own rows."""
@@ -235,8 +241,8 @@ def unused_name(name: str, taken: pd.Index) -> str:
 
 
 def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
-    """The most unusual first: line, p-value, the identifier and chosen columns, then the rest."""
-    dataset, order = result.judged, result.ranking[:most]
+    """In the listed order: line, p-value, the identifier and chosen columns, then the rest."""
+    dataset, order = result.judged, result.listed[:most]
     positions = np.flatnonzero(dataset.usable)[order]
     leading = [name for name in (dataset.selection.identifier, *dataset.columns) if name]
     names = list(dict.fromkeys([*leading, *dataset.table.columns]))

@@ -23,8 +23,8 @@ FILE, CALIBAD = "file", "calibad"
 #: Losses that take their shape from further settings.
 SHAPED_LOSSES = {"beta": "Beta family", "drawn": "Your own weight function"}
 THRESHOLDS = ("tail_mass", "q", "alpha")
-#: Settings that a fit does not depend on.
-AFTER_THE_FIT = {"question", "level", "fdr", "show_truth"}
+#: Settings that a fit of given rows does not depend on.
+AFTER_THE_FIT = {"question", "level", "fdr", "show_truth", "leave_out"}
 MOST_SIMULATED_ROWS = 1_000_000
 
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -69,6 +69,8 @@ class Settings(BaseModel):
     new_day_first: bool | None = None
     new_identifier: str | None = None
     new_label: str | None = None
+    #: The rows of the reference that are left out when new rows are judged against it.
+    leave_out: Literal["none", "apart", "labelled", "both"] = "none"
 
     # The model.
     method: str = CALIBAD

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from calibad_core.analysis.calibration_check import FEWEST_EXPECTED, SET_ASIDE, CalibrationCheck
-from calibad_core.analysis.cases import cases, listed_rows, one_in
+from calibad_core.analysis.cases import cases, one_in
 from calibad_core.analysis.column_search import Search
 from calibad_core.analysis.groups import group_in_words
 from calibad_core.analysis.inputs import Rows
@@ -180,7 +180,7 @@ def plain_headline(result: Result) -> tuple[str, ...]:
 
 def top_cases(result: Result, most: int) -> list[tuple[str, str, str]]:
     """For the first listed rows: a name, the values, and how rare that is."""
-    return [(x.name, x.place, x.rarity) for x in cases(result, listed_rows(result)[:most])]
+    return [(x.name, x.place, x.rarity) for x in cases(result, result.listed[:most])]
 
 
 CHECK_METHOD = (

@@ -41,8 +41,9 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         "score",
         help="give each row of a table a p-value",
         usage="%(prog)s FILE [--columns A [B]] [--reference FILE] [--output FILE] [options]",
-        description="Write FILE again with p_value, is_anomaly and note added. Alone, its rows are "
-        "ranked against each other; with --reference, they are tested against that table.",
+        description="Write FILE again with p_value, is_anomaly, stands_apart and a reason added. "
+        "Alone, its rows are ranked against each other; with --reference, they are tested against "
+        "that table.",
     )
     _add_score_flags(score)
     arguments, unknown = parser.parse_known_args(words)
@@ -74,6 +75,7 @@ def _add_score_flags(score: ArgumentParser) -> None:
     add = score.add_argument_group("the question").add_argument
     add("--columns", nargs="+", metavar="NAME", help="one or two; default: the first measurements")
     add("--reference", metavar="FILE", help="ordinary rows to fit; FILE then holds new rows")
+    add("--leave-out", metavar="ROWS", help="of the reference: apart, labelled or both")
     add("--level", type=_share, metavar="P", help="flag p-values at or under this; default: 0.05")
     add("--fdr", type=_share, metavar="P", help="control false discoveries; needs --reference")
     add("--log", nargs="+", action="extend", metavar="NAME", help="columns to put on a log scale")

@@ -72,6 +72,8 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if "reference" in flags:
         for name in changes.keys() & {*_READING, "identifier", "label"}:
             changes[f"new_{name}"] = changes.pop(name)
+    elif "leave_out" in changes:
+        raise CalibadError("--leave-out cleans a reference. Add --reference FILE.")
     elif for_reference:
         raise CalibadError("A --reference-… flag needs a reference. Add --reference FILE.")
     if "level" in changes:
@@ -98,9 +100,10 @@ def _rows(file: str, reference: str | None, settings: Settings) -> Rows:
             return Rows(_chosen(_read(file, settings.read_options), settings))
     with _about("In the reference: ", "reference-"):
         table = _read(reference, settings.read_options)
-        # If the reference has the identifier too, it must not be taken for a measurement.
+        # If the reference has the identifier or label too, neither is taken for a measurement.
         identifier = shared_column(table, settings.new_identifier) or settings.identifier
-        fitted = _chosen(table, settings.but(identifier=identifier))
+        label = shared_column(table, settings.new_label) or settings.label
+        fitted = _chosen(table, settings.but(identifier=identifier, label=label))
     with _about("In the new rows: ", ""):
         return paired(fitted, _read(file, settings.new_read_options), settings)
 

@@ -1,8 +1,11 @@
 """What `calibad score` says on standard error."""
 
+import shlex
+
 from calibad_core.analysis import Result, wording
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.cases import cases, listed_rows
+from calibad_core.analysis.cases import cases
+from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import ADDED_COLUMNS, added_names
@@ -30,7 +33,7 @@ def summary(result: Result) -> list[str]:
 
 def _standing_out(result: Result) -> list[str]:
     """The groups and lone rows that stand apart, or else the first flagged rows, with reasons."""
-    rows = listed_rows(result) if result.rows.verdict.grade == "nothing" else result.rows.lone
+    rows = result.listed if result.rows.verdict.grade == "nothing" else result.rows.lone
     lines = [f"{case.name}: {case.reason}." for case in cases(result, rows[:_SHOWN_ROWS])]
     if len(rows) > _SHOWN_ROWS:
         lines.append(f"… and {len(rows) - _SHOWN_ROWS:,} more.")
@@ -46,8 +49,13 @@ def _tips(result: Result) -> list[str]:
     reference, tips = result.reference, []
     suspected = [*reference.suspected_missing.values(), *result.judged.suspected_missing.values()]
     if codes := sorted({code for found in suspected for code in found}):
-        flags = " ".join(f"--missing={code}" for code in codes)
+        flags = " ".join(f"--missing={shlex.quote(str(code))}" for code in codes)
         tips.append(f"Tip: to leave those rows unscored, add {flags}")
+    if result.has_new_rows and result.settings.leave_out == "none":
+        found = {"labelled": labelled_rows(reference), "apart": result.rows.reference_verdict.named}
+        if kinds := [kind for kind, rows in found.items() if len(rows)]:
+            kind = kinds[0] if len(kinds) == 1 else "both"
+            tips.append(f"Tip: to fit the reference without those rows, add --leave-out {kind}")
     if skewed := [name for name in reference.skewed_columns if name not in reference.selection.log]:
         tips.append(
             f"Tip: a long right tail may suit a log scale. Try --log with {listed(skewed)}."

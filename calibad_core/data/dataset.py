@@ -179,14 +179,14 @@ def _default_columns(table: Table, candidates: tuple[str, ...]) -> tuple[str, ..
         )
     doubts: dict[str, int] = {}
     for name in candidates:
-        doubts[name] = _doubt(table, name)
+        doubts[name] = measurement_doubt(table, name)
         if list(doubts.values()).count(0) == 2:
             break
     least = min(doubts.values())
     return tuple(name for name in doubts if doubts[name] == least)[: 2 if least <= 1 else 1]
 
 
-def _doubt(table: Table, name: str) -> int:
+def measurement_doubt(table: Table, name: str) -> int:
     """0 for a measurement, and more the less a column looks like one."""
     if name in table.date_columns:
         return 4

@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 
 from calibad_core.analysis import Result, Settings, wording
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.cases import cases, listed_rows
+from calibad_core.analysis.cases import cases
 from calibad_core.analysis.estimators import loss_of, threshold_of
 from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
 from calibad_core.analysis.units import units_of
@@ -81,7 +81,7 @@ def report_html(result: Result) -> str:
         result=result,
         headline=headline(result),
         wording=wording,
-        listed=len(listed_rows(result)),
+        listed=len(result.listed),
         top_rows=top_rows(result),
         lone_cases=cases(result, result.rows.lone[:_MOST_LONE_ROWS]),
         unscored=unscored,
@@ -107,7 +107,7 @@ def source_name(dataset: Dataset) -> str:
 
 def top_rows(result: Result) -> list[dict[str, Any]]:
     """The first listed rows: each one's case, line and values."""
-    dataset, rows = result.judged, listed_rows(result)[:TOP_ROWS]
+    dataset, rows = result.judged, result.listed[:TOP_ROWS]
     units = units_of(dataset, result.reference)
     values = zip(
         *(x.texts(column) for x, column in zip(units, dataset.X[rows].T, strict=True)), strict=True

@@ -11,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibad_core.analysis import Result
+from calibad_core.analysis.cases import reasons
 from calibad_core.analysis.result import unused_name
 from calibad_core.arrays import Array
 
-ADDED_COLUMNS = ("p_value", "is_anomaly", "note")
+ADDED_COLUMNS = ("p_value", "is_anomaly", "note", "distance", "stands_apart", "reason")
+DISTANCE_DECIMALS = 3
 
 
 def added_names(result: Result) -> list[str]:
@@ -23,14 +25,27 @@ def added_names(result: Result) -> list[str]:
 
 
 def scored_table(result: Result) -> pd.DataFrame:
-    """Every row and column, then ``p_value``, ``is_anomaly`` (1 or 0) and ``note``.
+    """Every row and column, then ``ADDED_COLUMNS``.
 
-    A row that could not be scored has neither of the first two, and its reason in the third.
+    ``is_anomaly`` is 1 or 0, and ``stands_apart`` is "clearly", "may" or empty. Rows that are
+    flagged or stand apart have a ``reason``. A row that could not be scored has only a ``note``.
     """
-    dataset = result.judged
-    p_values, flags = np.full(len(dataset.usable), np.nan), np.zeros(len(dataset.usable), np.int8)
-    p_values[dataset.usable], flags[dataset.usable] = result.p_values, result.flagged
-    added = p_values, pd.arrays.IntegerArray(flags, ~dataset.usable), pd.array(dataset.notes, "str")
+    dataset, verdict, listed = result.judged, result.rows.verdict, result.listed
+    count, positions = len(dataset.usable), np.flatnonzero(dataset.usable)
+    p_values, distances = np.full((2, count), np.nan)
+    flags, grades, sentences = np.zeros((3, count), np.int32)
+    p_values[positions], flags[positions] = result.p_values, result.flagged
+    distances[positions] = verdict.distance.round(DISTANCE_DECIMALS)
+    grades[positions[verdict.rows]], grades[positions[verdict.doubtful]] = 1, 2
+    sentences[positions[listed]] = 1 + np.arange(len(listed))
+    added = (
+        p_values,
+        pd.arrays.IntegerArray(flags.astype(np.int8), ~dataset.usable),
+        pd.array(dataset.notes, "str"),
+        distances,
+        pd.array(["", "clearly", "may"], "str").take(grades),
+        pd.array(["", *reasons(result, listed)], "str").take(sentences),
+    )
     table = dataset.table.output_cells()
     return pd.concat(
         [table, pd.DataFrame(dict(zip(added_names(result), added, strict=True)))], axis=1
@@ -42,14 +57,15 @@ def scored_csv(result: Result) -> bytes:
 
 
 def flagged_positions(result: Result) -> Array:
-    """Among all the table's rows, the most unusual first."""
-    return np.flatnonzero(result.judged.usable)[result.ranking]
+    """Among all the table's rows: those that stand apart, then the other flagged ones."""
+    return np.flatnonzero(result.judged.usable)[result.listed]
 
 
 def flagged_csv(result: Result) -> bytes:
-    """The flagged rows of the scored table, the most unusual first, each with its line."""
+    """Those rows of the scored table, in that order, each with its line."""
     positions = flagged_positions(result)
-    rows = scored_table(result).iloc[positions, :-1]
+    rows = scored_table(result).iloc[positions]
+    rows = rows.drop(columns=added_names(result)[ADDED_COLUMNS.index("note")])
     lines = pd.Series(result.judged.table.lines[positions], rows.index)
     return _download(pd.concat([lines.rename(unused_name("line", rows.columns)), rows], axis=1))
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from calibad_core.analysis import Settings, analyse, inputs, wording
-from calibad_core.analysis.cases import ORDINARY, cases, how_rare, listed_rows, reasons, reasons_at
+from calibad_core.analysis.cases import ORDINARY, cases, how_rare, reasons, reasons_at
 from calibad_core.analysis.inputs import chosen_rows, sample_table
 from calibad_core.cli.summary import summary
 from calibad_core.data.examples import EXAMPLES, STORY
@@ -51,7 +51,7 @@ def test_drifted_new_rows_get_no_all_clear():
 
 
 def test_rows_apart_come_first_and_a_group_is_told_as_one(found):
-    order = listed_rows(found)
+    order = found.listed
     assert (order[0], set(order[1:11])) == (3, set(range(10, 20)))
     assert sorted(order[11:]) == sorted(set(found.ranking) - set(order[:11]))
     (sentence,) = wording.groups_in_words(found.rows)
@@ -100,7 +100,7 @@ def test_values_keep_their_units_and_their_hour():
     table = pumps(200).assign(at=pd.date_range("2024-03-01", periods=200, freq="h"))
     table.loc[5, "flow"] = 999.7
     result = result_of(table, columns=("at", "flow"), log=("flow",))
-    (case,) = cases(result, listed_rows(result)[:1])
+    (case,) = cases(result, result.listed[:1])
     assert case.place == "at = 2024-03-01 05:00, flow = 999.7"
     assert case.reason.startswith("Flow 999.7 is far above the usual 3")
 
@@ -109,7 +109,7 @@ def test_a_row_has_one_rarity(found):
     words = [how_rare(p, 0.001) for p in (0.001, 0.005, 0.9)]
     assert words == ["1 in 1,000 or rarer", "1 in 200", "common"]
     listed = [rarity for *_, rarity in wording.top_cases(found, 12)]
-    assert listed == [how_rare(p, 1 / 201) for p in found.p_values[listed_rows(found)[:12]]]
+    assert listed == [how_rare(p, 1 / 201) for p in found.p_values[found.listed[:12]]]
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from calibad_core import CalibratedAnomalyDetector
-from calibad_core import CalibadError
+from calibad_core import CalibadError, CalibratedAnomalyDetector
 from calibad_core.analysis import Rows, Settings, analyse
 from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
 from calibad_core.analysis.result import flagged_rows
