@@ -18,7 +18,7 @@ _SMOOTHING = {"gamma", "bandwidth"}
 #: label, help, lowest, highest
 _SLIDERS = {
     "tail_mass": ("Tail mass", "Share of rows under the cap", 0.01, 0.95),
-    "q": ("Area under the cap (q)", "Not an alarm rate: see lesson 4", 0.01, 0.99),
+    "q": ("Area under the cap (q)", "Not an alarm rate: see lesson 7", 0.01, 0.99),
     "alpha": ("Cap height (α)", "Density above this is “normal”", 0.005, 200),
     "gamma": ("Smoothing (γ)", "Higher gives a calmer fit", 1e-4, 30),
     "bandwidth": ("Bandwidth", "How far each row reaches", 0.04, 4),
@@ -98,15 +98,15 @@ def slider_for(name: str, value: float, result: Result | None = None) -> Slider:
 
 
 def take_moves(state: BoardState, done: Input) -> None:
-    """Moving γ or the bandwidth ends automatic smoothing, and leaves the rest where it stands."""
+    """Moving γ or the bandwidth ends automatic smoothing, and leaves the rest, guide included."""
     current = session()
     changes: dict[str, Any] = {name: state.values[name] for name in done.moved}
     if done.moved & _SMOOTHING:
         changes |= {name: state.values[name] for name in _SMOOTHING & state.values.keys()}
         result = last_result()
-        if current.settings.guide == "auto" and result and result.detector:
-            changes["guide"] = result.detector.guide_ or "none"
+        if result and result.detector and result.detector.guide_:
+            changes["guide"] = result.detector.guide_
     if done.pressed == AUTO.label:
-        changes |= {"gamma": None, "bandwidth": None, "guide": "auto"}
+        changes |= {"gamma": None, "bandwidth": None}
     if changes:
         current.change(**changes)

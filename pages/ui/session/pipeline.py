@@ -154,7 +154,9 @@ def _paired_rows() -> Rows:
     try:
         table = new_table()
         key = reference, table, settings.new_identifier, settings.new_label, settings.anomaly_label
-        return remember("new rows", key, lambda: paired(reference, table, settings))
+        return remember(
+            "new rows", (*key, settings.leave_out), lambda: paired(reference, table, settings)
+        )
     except CalibadError as error:
         raise (
             error if session().new_rows is None else CalibadError(f"New rows: {error}")
