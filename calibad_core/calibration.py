@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 from sklearn.utils import check_random_state
@@ -17,6 +16,7 @@ from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.scaling import subsample
 from calibad_core.text import percent
+from calibad_core.ties import number_rows
 from calibad_core.validation import checked_level
 
 #: Folds for each method. "split" keeps only its first model for new rows; the second one exists
@@ -54,7 +54,7 @@ def shared_by_equal_rows(scores: Array, X: Array) -> Array:
     sample = subsample(X)
     if any(len(np.unique(column)) == len(sample) for column in sample.T):
         return scores
-    groups = pd.DataFrame(X).groupby(list(range(X.shape[1])), sort=False).ngroup().to_numpy()
+    groups = number_rows(X)
     top = scores.max()  # Measured from the top, the plateau's mean is exact.
     return top - (np.bincount(groups, top - scores) / np.bincount(groups))[groups]
 

@@ -11,17 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core import validation as check
 from calibad_core.arrays import Array
-from calibad_core.calibration import CalibratedMixin, assign_folds, count_copies
+from calibad_core.calibration import CalibratedMixin
 from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail, nearly_all_tie
-from calibad_core.fitting.guidance import Guidance
+from calibad_core.fitting.groundwork import Groundwork, Terms, prepare
 from calibad_core.fitting.model import Model, Recipe, fit_model, mirror_scorer
-from calibad_core.fitting.sample import Sample, samples_of
+from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
-from calibad_core.scaling import Scaling
 from calibad_core.solvers.base import background_volume, one_blas_thread
-from calibad_core.ties import find_originals
 from calibad_core.validation import checked_rows
 
 
@@ -78,7 +76,8 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     model_: Model
     # What a detector pickled before there were guides lacks.
     guide: str | None = None
-    _guidance: Guidance | None = None
+    guide_: str | None = None
+    _groundwork: Groundwork | None = None
 
     def __init__(
         self,
@@ -156,38 +155,29 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.solver_ = check.choose_solver(self.solver, dim, loss, self.capping)
         guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
 
-        is_known_clean = draft and start is not None and not start.copies_
-        originals = None if is_known_clean else find_originals(rows)
-        self.copies_ = count_copies(originals)
-        folds = assign_folds(len(rows), method, self.random_state, originals) if method else None
-        terms = dim, self.standardize, bounds, method, self.random_state
-        guidance = start._guidance if start is not None and guide else None
-        guidance = guidance if guidance and guidance.serves(rows, terms, draft) else None
-        self.scaling_ = guidance.scaling if guidance else Scaling.identity(dim)
-        if self.standardize and not guidance:
-            seen = rows[folds != 0] if method == "split" else rows
-            self.scaling_ = Scaling.fit(seen, decorrelate=not bounds)
-        box = self.scaling_.transform_box(bounds) if bounds else None
-        samples = samples_of(rows, self.scaling_, box, folds, method, originals)
-        check.check_scale(samples[0].Z, self.scaling_.log_volume, bandwidth)
-        unit = self.scaling_.volume
-        if guide and not guidance:
-            guidance = Guidance.of(rows, terms, samples, self.scaling_, box)
-
+        terms = Terms(dim, self.standardize, bounds, method, self.random_state)
+        kept = start._groundwork if start is not None else None
+        groundwork, folds, samples, is_stale = prepare(
+            rows, terms, bandwidth, guide is not None, kept, draft
+        )
+        self._groundwork, self.copies_ = groundwork, groundwork.copies
+        self.scaling_, unit = groundwork.scaling, groundwork.scaling.volume
         value *= unit if threshold == "alpha" else 1
         value = samples[0].tail_within(value) if threshold == "tail_mass" else value
-        recipe = Recipe(loss, self.capping, threshold, value, self.kernel, self.solver_, box, draft)
-        if guidance:
-            recipe = replace(recipe, guide=guidance.guides[0], is_stale=not guidance.knows(rows))
+        recipe = Recipe(
+            loss, self.capping, threshold, value, self.kernel, self.solver_, groundwork.box, draft
+        )
+        recipes = [replace(recipe, guide=x, is_stale=is_stale) for x in groundwork.guides]
+
         self.tuning_ = None
         if bandwidth is None or gamma is None:
-            self.tuning_ = tuning = Tuner(samples[0], recipe, bandwidth, gamma).choose(guide)
+            tuner = Tuner(samples[0], recipes[0] if guide else recipe, bandwidth, gamma)
+            self.tuning_ = tuning = tuner.choose(guide)
             bandwidth, gamma, guide = tuning.bandwidth, tuning.gamma, tuning.guide
-        if not guide:
-            recipe, guidance = replace(recipe, guide=None), None
-        self.bandwidth_, self.gamma_, self._guidance = bandwidth, gamma, guidance
+        recipes = recipes if guide else [recipe] * len(samples)
+        self.bandwidth_, self.gamma_, self.guide_ = bandwidth, gamma, guide
 
-        self.model_ = model = fit_model(samples[0], recipe, bandwidth, gamma, earlier)
+        self.model_ = model = fit_model(samples[0], recipes[0], bandwidth, gamma, earlier)
         self.alpha_ = model.solution.cap / unit
         self.background_alpha_ = model.solution.cap * background_volume(dim)
         self.q_, self.tail_mass_ = model.solution.q, model.solution.tail_mass
@@ -196,27 +186,20 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.calibration_ = None
         self.__dict__.pop("train_p_values_", None)
         if method and folds is not None:
-            self._calibrate(rows, self._own_scores(samples, folds, recipe), folds, method)
+            self._calibrate(rows, self._own_scores(samples, folds, recipes[-1]), folds, method)
 
     def _own_scores(self, samples: Sequence[Sample], folds: Array, recipe: Recipe) -> Array:
-        """Each row's score under the model of its own fold."""
+        """Each row's score under the model of its own fold. ``recipe`` is the last sample's."""
         fitted, judge = samples[0], self.model_.scorer
         if self.calibration == "cross":
             return judge.own_scores(fitted.Z, folds, fitted.originals)
         if self.calibration == "in_sample":
             return judge.scores(fitted.Z)[0]
-        recipe = replace(recipe, guide=self._guidance.guides[1] if self._guidance else None)
         mirror = mirror_scorer(samples[1], recipe, self.bandwidth_, self.gamma_, judge.cap)
         scores = np.empty(len(folds))
         scores[folds == 0] = judge.scores(samples[1].Z)[0]
         scores[folds != 0] = mirror.scores(fitted.Z)[0]
         return scores
-
-    @property
-    def guide_(self) -> str | None:
-        if not hasattr(self, "model_"):
-            raise AttributeError("guide_ exists only after a fit.")
-        return "mixture" if self._guidance else None
 
     def warnings_at(self, level: float) -> list[str]:
         ties = filter(None, [self.ties_at(level)])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -13,6 +12,7 @@ from calibad_core.arrays import Array
 from calibad_core.calibration import assign_folds
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import Scaling
+from calibad_core.ties import number_rows
 from calibad_core.validation import FEWEST_ROWS, checked_rows
 
 
@@ -20,15 +20,6 @@ def cell_of(X: Array, sides: Array) -> Array:
     """Each row's cell, counted from the origin. Floats, as a far row would overflow an integer."""
     with np.errstate(over="ignore"):
         return np.floor(X / sides) + 0.0  # Adding zero turns −0 into 0.
-
-
-def number_cells(cells: Array) -> Array:
-    """Number the distinct rows of ``cells`` from 0. Hashing is many times faster than sorting."""
-    numbers = np.zeros(len(cells), dtype=np.int64)
-    for column in cells.T:
-        codes, distinct = pd.factorize(column)
-        numbers = pd.factorize(numbers * len(distinct) + codes)[0]
-    return numbers
 
 
 @dataclass(frozen=True)
@@ -42,7 +33,7 @@ class Histogram:
     @classmethod
     def of(cls, X: Array, sides: Array) -> Self:
         cells = cell_of(X, sides)
-        _, first, counts = np.unique(number_cells(cells), return_index=True, return_counts=True)
+        _, first, counts = np.unique(number_rows(cells), return_index=True, return_counts=True)
         order = np.argsort(-counts, kind="stable")
         return cls(sides, cells[first[order]], counts[order])
 
@@ -52,7 +43,7 @@ class Histogram:
 
     def read(self, values: Array, X: Array) -> Array:
         """The value of each row's cell, given one value an occupied cell; 0 in an empty one."""
-        numbers = number_cells(np.concatenate([self.cells, cell_of(X, self.sides)]))
+        numbers = number_rows(np.concatenate([self.cells, cell_of(X, self.sides)]))
         return np.append(values, 0)[numbers[len(values) :].clip(max=len(values))]
 
 
@@ -82,7 +73,7 @@ def choose_sides(X: Array, random_state: Any) -> Array:
             "Add rows or give cell_size."
         )
     spreads = 1 / np.diag(Scaling.fit(X, decorrelate=False).matrix)
-    numberings = [number_cells(cell_of(X, side * spreads)) for side in CANDIDATE_SIDES]
+    numberings = [number_rows(cell_of(X, side * spreads)) for side in CANDIDATE_SIDES]
     volumes = CANDIDATE_SIDES ** X.shape[1]
     # Every candidate meets the same t, read from the finest one in which few rows are alone.
     for numbers, volume in zip(numberings, volumes, strict=True):

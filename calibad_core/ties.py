@@ -16,6 +16,8 @@ from calibad_core.scaling import Scaling, subsample
 
 #: Three repeated values in a row are steps of a rounding if their gaps differ by less than this.
 UNEVEN_STEPS = 2.5
+#: With more values than this, a step is far under any bandwidth.
+FINE_ROUNDING = 5000
 #: Copies are looked for among at most this many rows, the outermost, where they do their harm.
 SCREENED = 300
 MANY_ROWS = 20_000
@@ -34,13 +36,22 @@ NEAR_RATIO, NEAR_CHANCE = 2.5, 0.01
 COMMON = 8
 
 
+def number_rows(rows: Array) -> Array:
+    """Number the distinct rows from 0. Hashing is many times faster than sorting."""
+    numbers = np.zeros(len(rows), dtype=np.int64)
+    for column in rows.T:
+        codes, distinct = pd.factorize(column)
+        numbers = pd.factorize(numbers * len(distinct) + codes)[0]
+    return numbers
+
+
 def rounding_steps(X: Array, seen: Array) -> Array:
     """For each cell of ``X``, the step that its value was rounded to among ``seen``; else 0."""
     steps = np.zeros(X.shape)
     for j, column in enumerate(subsample(seen).T):
         values, counts = np.unique(column, return_counts=True)
         repeats = counts > 1
-        if repeats.sum() < 3:
+        if repeats.sum() < 3 or len(values) > FINE_ROUNDING:
             continue
         gaps = np.where(repeats[1:] & repeats[:-1], np.diff(values), np.nan)
         even = np.abs(np.diff(np.log(gaps))) < np.log(UNEVEN_STEPS)
@@ -56,7 +67,7 @@ def unrounded(X: Array, seen: Array) -> Array:
     steps = rounding_steps(X, seen)
     if not steps.any():
         return X
-    turns = pd.DataFrame(X).groupby(list(range(X.shape[1])), sort=False).cumcount().to_numpy()
+    turns = pd.Series(numbers := number_rows(X)).groupby(numbers, sort=False).cumcount().to_numpy()
     offsets = qmc.Halton(X.shape[1], scramble=False).random(turns.max() + 2)[1:] - 0.5
     return X + steps * offsets[turns]
 

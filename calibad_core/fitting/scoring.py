@@ -59,7 +59,8 @@ class Neighbours:
             kept = subsample(rows, ANCHORS)
             if density is not None:
                 heights = density.read(Z if len(rows) == len(Z) else Z[rows])[0]
-                kept = np.union1d(kept, rows[np.argpartition(heights, ANCHORS)[:ANCHORS]])
+                sparse = rows[np.argpartition(heights, ANCHORS)[:ANCHORS]]
+                kept = np.r_[kept, sparse[~np.isin(sparse, kept, kind="table")]]
             rows = kept
         return cls(KDTree(Z[rows], balanced_tree=False), rows)
 

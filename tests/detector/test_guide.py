@@ -15,7 +15,7 @@ from calibad_core.analysis.inputs import chosen_rows, sample_table
 from calibad_core.calibration import assign_folds
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import wrongly_flagged_share
-from calibad_core.fitting import guidance
+from calibad_core.fitting import groundwork
 from calibad_core.fitting.guide import Blend, Chart
 from calibad_core.fitting.mixtures import fit_mixtures, membership
 from calibad_core.losses import LOSSES
@@ -194,7 +194,7 @@ def test_a_drag_never_refits_the_guide_and_ends_where_a_cold_start_does(monkeypa
     rows = Rows(chosen_rows(sample_table(settings), settings))
     moved = settings.but(guide="mixture", gamma=0.05, bandwidth=0.7, loss="logistic", q=0.6)
     result, cold = analyse(settings, rows), analyse(moved, rows)
-    monkeypatch.delattr(guidance, "fit_guide")
+    monkeypatch.delattr(groundwork, "fit_guide")
     for step, draft in ((settings.but(tail_mass=0.3), True), (moved, True), (moved, False)):
         result = analyse(step, rows, start=result, draft=draft)
         assert result.detector.guide_ == "mixture"
