@@ -45,9 +45,11 @@ CLUSTERED = 4
 PILE, PILE_CLEARANCE = 4, 16
 #: A guide's reach, against the middle bandwidth of a fit without one.
 REACH = 2.5
-GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.5, 1, 2]), np.array([0.03, 0.3, 3])
+#: As multiples of the reach, and of the loss's curvature. A wider kernel ranks a shade better, but
+#: leaves γ and the loss nothing to change.
+GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.36, 0.5, 0.7]), np.array([0.5, 1.5, 5])
 #: Guided candidates share their guide, so chance parts them by less.
-GUIDED_NOISE = 0.004
+GUIDED_NOISE = 0.002
 #: The paper's fit must need this much less log volume, times √rows, to displace the guided one.
 GUIDE_MARGIN = 0.5
 #: Its full tuning is skipped if three quick candidates all need this much more log volume.

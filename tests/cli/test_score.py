@@ -48,11 +48,36 @@ def files():
 def test_own_rows_get_the_library_s_p_values(score):
     table, summary = score("old.csv")
     detector = CalibratedAnomalyDetector(**QUICK).fit(pumps()[COLUMNS])
-    assert list(table.columns) == [*pumps().columns, "p_value", "is_anomaly", "note"]
+    added = ["p_value", "is_anomaly", "note", "distance", "stands_apart", "reason"]
+    assert list(table.columns) == [*pumps().columns, *added]
     assert np.array_equal(table["p_value"], detector.train_p_values_)
     assert table["is_anomaly"].sum() == 15
     for expected in ("commas", "15 of 300 rows", "5% of any table", "1/301", "Calibration check"):
         assert expected in summary
+
+
+@pytest.mark.parametrize("guide", ["auto", "mixture", "none"])
+def test_the_guide_reaches_the_detector_and_the_saved_settings(score, guide):
+    flags = ["--guide", guide] * (guide != "auto") + ["--gamma", "auto", "--bandwidth", "auto"]
+    table, _ = score("old.csv", *flags, "--save-settings", "saved.json")
+    detector = CalibratedAnomalyDetector(guide=None if guide == "none" else guide)
+    assert np.array_equal(table["p_value"], detector.fit(pumps()[COLUMNS]).train_p_values_)
+    assert f'"guide": "{guide}"' in Path("saved.json").read_text()
+
+
+@pytest.mark.parametrize("kind", ["labelled", "apart"])
+def test_a_reference_s_own_faults_can_be_left_out(score, kind):
+    for name, table in (("dirty.csv", pumps(faults=20)), ("later.csv", pumps(100, 1, 10))):
+        faulty = table["fault"] == 1
+        table.loc[faulty, COLUMNS] = table.loc[faulty, COLUMNS] / 20 + [120, 12]
+        table.to_csv(name, index=False)
+    words = "later.csv", "--reference", "dirty.csv", "--label", "fault", "--level", "2%"
+    masked, summary = score(*words)
+    assert masked["is_anomaly"][:10].sum() < 5
+    assert "--leave-out both" in summary
+    cleaned, summary = score(*words, "--leave-out", kind)
+    assert cleaned["is_anomaly"][:10].all()
+    assert "Left out 20 rows" in summary
 
 
 def test_model_flags_reach_the_detector(score):

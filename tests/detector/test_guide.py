@@ -114,7 +114,7 @@ def test_the_loss_and_gamma_still_change_the_picture(first):
         return np.abs(other.density(points) - first.density(points)).max() / first.alpha_
 
     assert moved(loss="logistic") > 0.03
-    assert moved(gamma=first.gamma_ / 30, bandwidth=first.bandwidth_) > 0.1
+    assert moved(gamma=0.001, bandwidth=first.bandwidth_) > 0.1
 
 
 @pytest.mark.parametrize("guide", ["mixture", None])

@@ -54,16 +54,30 @@ def test_typed_columns_and_their_gaps_across_chunks(monkeypatch):
     assert written(frame)[1:] == [first, ["", "", "False", ""]]
 
 
+VERDICT = ["distance", "stands_apart", "reason"]
+
+
+def test_the_verdict_follows_its_rows_past_an_unscored_one():
+    new = pumps(50, 1)
+    new.loc[0, "flow"], new.loc[5, "flow"], new.loc[9, "flow"] = np.nan, 164, 9994
+    scored = pd.read_csv(io.BytesIO(scored_csv(result_of(pumps(), new))))
+    assert scored["stands_apart"].dropna().to_dict() == {5: "clearly", 9: "clearly"}
+    assert scored.loc[5, "p_value"] == scored.loc[9, "p_value"]
+    assert scored.loc[9, "distance"] > 50 * scored.loc[5, "distance"] > 0
+    assert scored.loc[9, "reason"].startswith("Flow 9,994 is far above the usual")
+    assert scored["reason"].notna().tolist() == (scored["is_anomaly"] == 1).tolist()
+
+
 def test_every_row_and_column_is_kept_and_none_overwritten():
     table = pumps().assign(p_value="mine", note="also mine")
     table.loc[3, "flow"] = np.nan
     result = result_of(table)
     scored = pd.read_csv(io.BytesIO(scored_csv(result)))
     pd.testing.assert_frame_equal(scored[table.columns], table)
-    assert list(scored.columns[-3:]) == ["p_value_new", "is_anomaly", "note_new"]
+    assert list(scored.columns[-6:]) == ["p_value_new", "is_anomaly", "note_new", *VERDICT]
     assert np.array_equal(scored["p_value_new"].drop(3), result.p_values)
     assert np.array_equal(scored["is_anomaly"].drop(3), result.flagged)
-    assert parsed(scored_csv(result))[4][-3:] == ["", "", "'flow' is empty"]
+    assert parsed(scored_csv(result))[4][-6:] == ["", "", "'flow' is empty", "", "", ""]
 
 
 def test_flagged_rows_come_in_order_with_lines_and_decimal_points():
@@ -73,7 +87,7 @@ def test_flagged_rows_come_in_order_with_lines_and_decimal_points():
     data = flagged_csv(result)
     header, *rows = parsed(data)
     assert data.startswith(b"\xef\xbb\xbf")
-    assert header == ["line", *table.columns, "p_value", "is_anomaly"]
+    assert header == ["line", *table.columns, "p_value", "is_anomaly", *VERDICT]
     assert rows[0][:3] == ["9", "P7", "400.5"]
-    assert [float(row[-2]) for row in rows] == sorted(result.p_values[result.flagged])
+    assert [float(row[-5]) for row in rows] == sorted(result.p_values[result.flagged])
     assert len(parsed(flagged_csv(result_of(pumps(), level=0.0001)))) == 1

@@ -20,14 +20,15 @@ from calibad_core.solvers.base import Convergence, Surfaces
 from calibad_core.solvers.cap_search import SHOULDER, guess_cap
 from calibad_core.solvers.grid.admm import Objective
 from calibad_core.solvers.grid.lattice import Lattice
-from calibad_core.solvers.grid.problem import EXACT, GridFit, GridProblem, GridSurfaces, Quality
+from calibad_core.solvers.grid.problem import GridFit, GridProblem, GridSurfaces, Quality
 
 #: Under this share of the cap a correction fades out, since few rows are there to support it.
 FADE = 0.05
 #: The tail mass is counted on this many rows.
 COUNTED_ROWS = 5000
-#: Nodes follow a bandwidth down to this many times less than the guide's reach.
-FINEST = 8
+#: The correction is small, so it needs few nodes a bandwidth. The guide's reach has these at least
+#: and at most.
+NODES_PER_WIDTH, NODES_PER_REACH = 2, (4, 16)
 
 
 class Guide(Protocol):
@@ -90,9 +91,8 @@ class GuidedProblem(GridProblem):
         """Nodes that resolve the guide at any bandwidth, and stay put through most of a drag."""
         if kernel.has_bandwidth is False:
             return super()._lay(Z, kernel, box)
-        needed = self.quality.nodes_per_width * self.guide.reach / kernel.bandwidth
-        finest = FINEST * self.quality.nodes_per_width
-        nodes = min(max(EXACT.nodes_per_width, 2.0 ** round(math.log2(needed))), finest)
+        needed = 2.0 ** round(math.log2(NODES_PER_WIDTH * self.guide.reach / kernel.bandwidth))
+        nodes = float(np.clip(needed, *NODES_PER_REACH))
         return Lattice.around(Z, self.guide.reach, nodes, box, self.quality.size)
 
     def guess_cap(self, kind: str, value: float) -> float:
