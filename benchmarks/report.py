@@ -24,12 +24,6 @@ def mean_and_error(values: ArrayLike) -> list[str]:
     return [f"{m:.2f} ± {e:.2f}" for m, e in zip(percent.mean(axis=0), errors, strict=True)]
 
 
-def against(value: float, target: float, unit: str = "", *, at_least: bool = False) -> list[str]:
-    """Two cells: the target, and whether the value meets it."""
-    met = value >= target if at_least else value <= target
-    return [f"{'≥' if at_least else '≤'} {target:g}{unit}", "yes" if met else "**no**"]
-
-
 @contextmanager
 def counted_warnings() -> Iterator[None]:
     """Hold warnings back, and list them after the tables."""

@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.losses import LSIF, ProperLoss
-from calibad_core.scaling import Box, subsample
+from calibad_core.scaling import Box
 
 CAPPINGS = ("partial", "full", "none")
 SOLVERS = ("auto", "grid", "absorbed")
@@ -24,7 +24,7 @@ FEWEST_ROWS = 10
 #: Single precision cannot resolve a fit beyond these.
 GAMMA_RANGE = (1e-9, 1e6)
 #: As multiples of the rows' spread.
-BANDWIDTH_RANGE = (1e-7, 1e5)
+BANDWIDTH_RANGE = (1e-7, 1e6)
 #: Limits on the log of the rows' volume: for double precision, and for the grid's single.
 MOST_LOG_VOLUME, MOST_LOG_FITTED = 600, 35
 
@@ -95,11 +95,11 @@ def check_guide(guide: str | None, solver: str, is_tuned: bool) -> str | None:
     return None if guide == "auto" and (solver == "absorbed" or not is_tuned) else guide
 
 
-def check_scale(Z: Array, log_unit: float, bandwidth: float | None) -> None:
-    """Densities must fit the computer's numbers, in the data's units and in those of the fit."""
-    ordered, dim = np.sort(subsample(Z, 500), axis=0), Z.shape[1]
-    tenth = len(ordered) // 10
-    spread = float(np.median(ordered[-1 - tenth] - ordered[tenth])) or 1.0
+def check_scale(spread: float, dim: int, log_unit: float, bandwidth: float | None) -> None:
+    """Densities must fit the computer's numbers: in the data's units, and in those of the fit.
+
+    There the rows have this ``spread``, and a unit cell has this log volume.
+    """
     is_fittable = abs(math.log(spread)) * min(dim, 2) < MOST_LOG_FITTED
     if abs(log_unit) + abs(dim * math.log(spread)) > MOST_LOG_VOLUME or not is_fittable:
         raise CalibadError(

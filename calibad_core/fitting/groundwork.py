@@ -11,7 +11,7 @@ from calibad_core.arrays import Array
 from calibad_core.calibration import assign_folds, count_copies
 from calibad_core.fitting.guide import Guide, fit_guide
 from calibad_core.fitting.sample import Sample, samples_of
-from calibad_core.fitting.tuning import guide_reach
+from calibad_core.fitting.spacing import guide_reach
 from calibad_core.scaling import Box, Scaling
 from calibad_core.ties import find_originals
 from calibad_core.validation import check_scale
@@ -76,8 +76,9 @@ def prepare(
             scaling = Scaling.fit(seen, decorrelate=not terms.bounds)
         groundwork = Groundwork(terms, digest, scaling, count_copies(originals))
     scaling, box = groundwork.scaling, groundwork.box
+    log_volume = 0 if terms.standardize else Scaling.fit(rows, decorrelate=False).log_volume
+    check_scale(np.exp(log_volume / terms.columns), terms.columns, scaling.log_volume, bandwidth)
     samples = samples_of(rows, scaling, box, folds, method, originals)
-    check_scale(samples[0].Z, scaling.log_volume, bandwidth)
     if is_guided and not kept:
         guides = (
             fit_guide(x.evidence, x.evidence_folds, scaling, box, guide_reach(x.evidence))

@@ -1,4 +1,4 @@
-"""Choosing bandwidth and γ without labels, by held-out mass-volume.
+"""Choosing the bandwidth, γ and whether to use a guide, without labels, by held-out mass-volume.
 
 A good score holds most new rows in little space. The criterion is the mean log volume of the level
 sets that hold nearly all out-of-fold rows: the edge of the data, where alarms are decided.
@@ -7,7 +7,6 @@ sets that hold nearly all out-of-fold rows: the edge of the data, where alarms a
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, ndtri, softmax
 from scipy.stats import qmc
@@ -16,6 +15,7 @@ from calibad_core.arrays import Array
 from calibad_core.fitting.model import Recipe
 from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.scoring import Neighbours, shouldered
+from calibad_core.fitting.spacing import REACH, SHRINK_RATE, edge_spacing, middle_bandwidth, rounded
 from calibad_core.kernels import kernel_type
 from calibad_core.scaling import Box, inside, subsample
 from calibad_core.solvers.base import background_volume
@@ -29,9 +29,6 @@ FURTHER_STEPS = 3
 GAMMA_STEPS = np.array([0.01, 0.1, 1])
 #: For a kernel with no bandwidth, where γ does all the smoothing.
 LONE_GAMMAS = 10.0 ** np.arange(-5, -0.9, 0.5)
-#: The best bandwidth falls about as this power of the number of rows.
-SHRINK_RATE = 1 / 8
-SPACING_ROWS = 1000
 MOST_ROWS = {"grid": 20_000, "absorbed": 400}
 FOLDS = 3
 #: Differences in mean log volume under about this are chance.
@@ -39,12 +36,6 @@ NOISE = 0.005
 #: Nor is an error this small in the density's log height held against a candidate.
 HEIGHT_NOISE = 0.3
 PROBES, CENTRES = 4096, 128
-#: Rows lie in small clusters if far neighbours are this much farther than near ones imply.
-CLUSTERED = 4
-#: This many equal rows are a pile. Where piles hold most rows, others stay so many spacings off.
-PILE, PILE_CLEARANCE = 4, 16
-#: A guide's reach, against the middle bandwidth of a fit without one.
-REACH = 2.5
 #: As multiples of the reach, and of the loss's curvature. A wider kernel ranks a shade better, but
 #: leaves γ and the loss nothing to change.
 GUIDED_BANDWIDTHS, GUIDED_GAMMAS = np.array([0.36, 0.5, 0.7]), np.array([0.5, 1.5, 5])
@@ -67,38 +58,6 @@ class Tuning:
     gamma: float
     #: What the candidates started from.
     guide: str | None = None
-
-
-def edge_spacing(Z: Array) -> float:
-    """How far a row near the edge of the data is from its neighbours: the scale for a bandwidth."""
-    sample = subsample(Z, SPACING_ROWS)
-    distinct, counts = np.unique(sample, axis=0, return_counts=True)
-    if len(distinct) == 1:
-        return 1e-3  # With one value seen, any other is unusual.
-    neighbour = max(1, round(np.sqrt(len(distinct)) / 2))
-    near = min(3, neighbour)
-    distances = KDTree(distinct).query(distinct, [near + 1, neighbour + 1])[0]
-    close, spacing = np.quantile(distances, 0.9, axis=0, method="lower")
-    if spacing > CLUSTERED * close * (neighbour / near) ** (1 / Z.shape[1]):
-        spacing = close
-    # Repeats of a value are evidence too, and allow a narrower kernel.
-    spacing *= (len(distinct) / len(sample)) ** 0.25
-    is_pile = counts >= PILE
-    if counts[is_pile].sum() >= (1 - DEFAULT_TAIL_MASS) * len(sample):
-        # The cap then lies near the piles' peaks, and whatever their kernels reach would tie.
-        gaps = cdist(distinct, distinct[is_pile])
-        gaps = np.where(gaps > 0, gaps, np.inf).min(axis=1)
-        spacing = min(spacing, np.quantile(gaps, 0.25, method="lower") / PILE_CLEARANCE)
-    return float(spacing)
-
-
-def middle_bandwidth(Z: Array, spacing: float) -> float:
-    # Neighbours lie closer on a line, but want no less smoothing.
-    return spacing * (4 if Z.shape[1] == 1 else 1) * min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
-
-
-def guide_reach(Z: Array) -> float:
-    return float(_rounded(np.array([REACH * middle_bandwidth(Z, edge_spacing(Z))]))[0])
 
 
 def volume_probes(Z: Array, widths: Array, box: Box | None) -> tuple[Array, Array]:
@@ -172,11 +131,6 @@ def candidates(Z: Array, recipe: Recipe, spacing: float) -> tuple[Array, Array]:
     return bandwidths if has_bandwidth else bandwidths[:1], gammas.clip(*GAMMA_RANGE)
 
 
-def _rounded(values: Array) -> Array:
-    """Two significant digits: fit to show, and the same after rounding noise in the data."""
-    return np.array([float(f"{value:.2g}") for value in values])
-
-
 class Tuner:
     """Candidates are drafts under the partial cap at the default tail mass.
 
@@ -206,8 +160,8 @@ class Tuner:
         return (
             np.array([self.bandwidth])
             if self.bandwidth
-            else _rounded(bandwidths * self.judge.narrowing),
-            np.array([self.gamma]) if self.gamma else _rounded(gammas),
+            else rounded(bandwidths * self.judge.narrowing),
+            np.array([self.gamma]) if self.gamma else rounded(gammas),
         )
 
     def _unguided(self) -> Tuning:
@@ -218,14 +172,14 @@ class Tuner:
         for _ in range(FURTHER_STEPS if len(bandwidths) > 1 else 0):
             if np.argmin([criterion.min() for criterion, _ in trials]) > 0:
                 break
-            bandwidths = np.r_[_rounded(bandwidths[:1] / np.sqrt(2)), bandwidths]
+            bandwidths = np.r_[rounded(bandwidths[:1] / np.sqrt(2)), bandwidths]
             trials.insert(0, self.judge(self.paper, folds, bandwidths[0], gammas))
         criterion, height_error = np.stack(trials, axis=1)
         # Candidates within the criterion's noise of the best are averaged, so the choice is stable.
         # Volumes cannot see a density flattened by too much smoothing, so height breaks near-ties.
         votes = softmax(-criterion / NOISE - np.square(height_error / HEIGHT_NOISE))
         means = [votes.sum(axis=1) @ np.log(bandwidths), votes.sum(axis=0) @ np.log(gammas)]
-        bandwidth, gamma = _rounded(np.exp(means)).tolist()
+        bandwidth, gamma = rounded(np.exp(means)).tolist()
         return Tuning(
             bandwidths, gammas, criterion, self.bandwidth or bandwidth, self.gamma or gamma
         )
