@@ -8,6 +8,7 @@ import streamlit as st
 from calibad_core.lessons import TITLES
 from calibad_core.solvers.base import one_blas_thread
 from pages.ui.live import ROUTES, load_runtime, sweeping
+from pages.ui.server import forbid_look_ups
 from pages.ui.session.navigation import PAGES
 from pages.ui.views.lesson import show_lesson
 
@@ -38,5 +39,6 @@ def main() -> None:
     chosen.run()
 
 
+forbid_look_ups()
 # With a pages folder beside it, a plain script would be skipped on a deep link.
 app = st.App(main, routes=ROUTES, lifespan=sweeping)

@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from calibad_core.errors import CalibadError
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
 _EVERY_INTERFACE = {"0.0.0.0": LOOPBACK, "::": "::1"}
+_PORT_VARIABLE = "STREAMLIT_SERVER_PORT"
+#: Windows refuses a port that it has reserved, as Unix does one under 1024.
+_UNAVAILABLE = {errno.EADDRINUSE: "in use", errno.EACCES: "reserved"}
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -33,46 +37,55 @@ def free_port(host: str, port: int | None) -> int:
         try:
             socket.create_server((host, candidate), family=family).close()
         except (OSError, TypeError) as error:
-            if getattr(error, "errno", None) != errno.EADDRINUSE:
+            if not (state := _UNAVAILABLE.get(getattr(error, "errno", 0))):
                 raise CalibadError(
                     f"Cannot listen on port {candidate} of {host!r}. Give --host an address of "
-                    "this computer, and --port a number above 1023."
+                    "this computer."
                 ) from None
         else:
             return candidate
-    raise CalibadError(
-        f"Port {port or USUAL_PORTS[-1]} is in use. Stop what is using it, or give another --port."
-    )
+    remedy = "Stop what is using it, or give" if state == "in use" else "Give"
+    raise CalibadError(f"Port {candidate} is {state}. {remedy} another --port, above 1023.")
 
 
-def launch(host: str = LOOPBACK, port: int | None = None, browser: bool = True) -> None:
-    """Runs until it is interrupted."""
-    host = host or LOOPBACK  # To a socket, an empty address means every interface.
-    port = free_port(host, port)
+def _port_in_environment() -> int | None:
+    text = os.environ.get(_PORT_VARIABLE)
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise CalibadError(f"{_PORT_VARIABLE} is {text!r:.40}. Set it to a number.") from None
+
+
+def launch(host: str = "", port: int | None = None, browser: bool = True) -> None:
+    """Runs until it is interrupted. An argument outranks Streamlit's environment variable."""
+    # To a socket, an empty address means every interface.
+    host = host or os.environ.get("STREAMLIT_SERVER_ADDRESS") or LOOPBACK
+    port = free_port(host, _port_in_environment() if port is None else port)
+    is_headless = os.environ.get("STREAMLIT_SERVER_HEADLESS", "").lower() in ("1", "true")
     options = {
         "server.address": host,
         "server.port": port,
         "server.headless": "true",
         "browser.gatherUsageStats": "false",
-        # Streamlit's greeting can look up the computer's public address.
         "logger.hideWelcomeMessage": "true",
     }
-    threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
     flags = [f"--{name}={value}" for name, value in options.items()]
     # From here, another project's Streamlit configuration or modules cannot get in the way.
     os.chdir(app_script().parent)
     server = runpy.run_path(str(Path("pages", "ui", "server.py")))
+    announcement = host, port, server["url"], browser and not is_headless
+    threading.Thread(target=_announce, args=announcement, daemon=True).start()
     server["serve"](str(app_script()), flags)
 
 
-def _announce(host: str, port: int, browser: bool) -> None:
+def _announce(host: str, port: int, url_at: Callable[[str], str], browser: bool) -> None:
     """Give the address once the server answers, so that the first visit does not fail."""
     local = _EVERY_INTERFACE.get(host, host)
     while True:
         with suppress(OSError), socket.create_connection((local, port), timeout=1):
             break
         time.sleep(0.1)
-    url = f"http://{f'[{local}]' if ':' in local else local}:{port}"
+    url = url_at(f"[{local}]:{port}" if ":" in local else f"{local}:{port}")
     print(f"calibad is running at {url} (press Ctrl-C to stop)", flush=True)
     if host not in (LOOPBACK, "::1", "localhost"):
         print("Anyone who can reach this computer can open it: there is no password.", flush=True)

@@ -1,5 +1,7 @@
 """Streamlit's server, started inside the launcher's process so that one signal stops both."""
 
+import streamlit as st
+from streamlit import net_util
 from streamlit.web.cli import main
 
 
@@ -7,3 +9,19 @@ def serve(script: str, flags: list[str]) -> None:
     # Calling the command itself would turn Ctrl-C into an error.
     with main.make_context("calibad", ["run", script, *flags]) as context:
         main.invoke(context)
+
+
+def url(host_and_port: str) -> str:
+    """Where the running server shows the app."""
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    return f"{scheme}://{host_and_port}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip(
+        "/"
+    )
+
+
+def forbid_look_ups() -> None:
+    """Streamlit looks up this computer's addresses, to greet and to judge an unknown origin.
+
+    One of them comes from an outside service, and no option turns that off.
+    """
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)

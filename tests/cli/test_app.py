@@ -1,4 +1,6 @@
+import errno
 import socket
+from unittest.mock import Mock
 
 import pytest
 
@@ -38,6 +40,49 @@ def test_a_busy_usual_port_is_passed_over(monkeypatch, busy_port):
     assert launch.free_port(launch.LOOPBACK, None) == free
 
 
+def test_a_reserved_port_is_passed_over_unless_it_was_asked_for(monkeypatch, capsys):
+    def create_server(address, family):
+        if address[1] < 8503:
+            raise OSError(errno.EACCES, "Reserved")
+        return socket.socket()
+
+    monkeypatch.setattr(socket, "create_server", create_server)
+    assert launch.free_port(launch.LOOPBACK, None) == 8503
+    assert main(["--port", "8502"]) == 2
+    assert capsys.readouterr().err.startswith("calibad: Port 8502 is reserved.")
+
+
+@pytest.mark.parametrize(
+    ("variables", "words", "address", "opens"),
+    [
+        ({}, [], ("127.0.0.1", None), True),
+        ({"ADDRESS": "", "PORT": ""}, [], ("127.0.0.1", None), True),
+        ({"ADDRESS": "::1", "PORT": "9001", "HEADLESS": "true"}, [], ("::1", 9001), False),
+        ({"ADDRESS": "::", "PORT": "x"}, ["--host=::1", "--port=9002"], ("::1", 9002), True),
+    ],
+)
+def test_flags_outrank_the_environment(monkeypatch, variables, words, address, opens):
+    for name in ("ADDRESS", "PORT", "HEADLESS"):
+        monkeypatch.delenv(f"STREAMLIT_SERVER_{name}", raising=False)
+    for name, value in variables.items():
+        monkeypatch.setenv(f"STREAMLIT_SERVER_{name}", value)
+    serve, thread = Mock(), Mock()
+    monkeypatch.chdir(".")
+    monkeypatch.setattr(launch, "free_port", lambda host, port: port)
+    monkeypatch.setattr(launch.threading, "Thread", thread)
+    monkeypatch.setattr(launch.runpy, "run_path", lambda _: {"serve": serve, "url": str})
+    assert main(words) == 0
+    flags = {f"--server.address={address[0]}", f"--server.port={address[1]}"}
+    assert flags <= set(serve.call_args.args[1])
+    assert thread.call_args.kwargs["args"] == (*address, str, opens)
+
+
+def test_a_bad_port_in_the_environment_is_named(monkeypatch, capsys):
+    monkeypatch.setenv("STREAMLIT_SERVER_PORT", "http")
+    assert main([]) == 2
+    assert "STREAMLIT_SERVER_PORT is 'http'" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("words", [["--port", "70000"], ["--port", "x"], ["data.csv"]])
 def test_bad_flags_are_one_line(capsys, words):
     assert main(words) == 2
@@ -47,6 +92,6 @@ def test_bad_flags_are_one_line(capsys, words):
 def test_the_browser_opens_once_the_server_answers(monkeypatch, busy_port):
     opened = []
     monkeypatch.setattr(launch.webbrowser, "open", opened.append)
-    launch._announce(launch.LOOPBACK, busy_port, browser=False)
-    launch._announce(launch.LOOPBACK, busy_port, browser=True)
+    launch._announce(launch.LOOPBACK, busy_port, "http://{}".format, browser=False)
+    launch._announce(launch.LOOPBACK, busy_port, "http://{}".format, browser=True)
     assert opened == [f"http://127.0.0.1:{busy_port}"]

@@ -31,7 +31,7 @@ class RefusedError(Exception):
 
 
 def _is_from_the_app(socket: WebSocket) -> bool:
-    """Streamlit's own test of an origin may look up this computer's public address."""
+    """Stricter than Streamlit's own test, which passes any page on this computer."""
     base = st.get_option("server.baseUrlPath").strip("/")
     if base and not socket.scope["path"].startswith(f"/{base}/"):
         return False
