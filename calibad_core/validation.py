@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
-from calibad_core.losses import LSIF, ProperLoss
+from calibad_core.losses import LSIF, CostWeighted, ProperLoss
 from calibad_core.scaling import Box
 
 CAPPINGS = ("partial", "full", "none")
@@ -75,6 +75,11 @@ def choose_solver(solver: str, dim: int, loss: ProperLoss, capping: str) -> str:
         )
     if solver != "absorbed" and dim <= 2:
         return "grid"
+    if isinstance(loss, CostWeighted):
+        raise CalibadError(
+            "The absorbed solver, which more than 2 columns need, takes no cost weighting. "
+            "Clear the cost, or use the grid solver on 1 or 2 columns."
+        )
     if not isinstance(loss, LSIF) or capping == "full":
         raise CalibadError(
             "The absorbed solver, which more than 2 columns need, takes only the LSIF loss with "
@@ -146,15 +151,22 @@ def check_bounds(bounds: Any, X: Array, names: Sequence[str]) -> Box | None:
         )
     except (TypeError, ValueError):
         box = ()
-    if len(box) != X.shape[1] or not all(low < high for low, high in box):
+    if len(box) != X.shape[1] or np.isnan(box).any():
         raise CalibadError(
             f"bounds must hold one (low, high) with low < high for each of the {X.shape[1]} "
             f"column(s), such as [(0, 1)] or [(0, None)], not {bounds!r}."
         )
     for column, name, (low, high) in zip(X.T, names, box, strict=True):
-        if beyond := np.count_nonzero((column < low) | (column > high)):
+        if low >= high:
             raise CalibadError(
-                f"Column {name} has {beyond} value(s) outside its bounds of {low:g} to {high:g}. "
+                f"The lowest bound of column {name}, {low:g}, is not below its highest, {high:g}. "
+                "Change one of them."
+            )
+        if beyond := np.count_nonzero((column < low) | (column > high)):
+            ends = [f"at least {low:g}"] * (low > -math.inf)
+            ends += [f"at most {high:g}"] * (high < math.inf)
+            raise CalibadError(
+                f"Column {name} has {beyond} value(s) outside its bounds ({', '.join(ends)}). "
                 "Widen the bounds or drop those rows."
             )
     return box

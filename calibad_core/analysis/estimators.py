@@ -9,6 +9,8 @@ from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES, Baseline, Calibrated
 from calibad_core.losses import LOSSES, BetaLoss, CostWeighted, ProperLoss, WeightLoss
+from calibad_core.text import quoted
+from calibad_core.validation import check_bounds
 
 Estimator = CalibratedAnomalyDetector | Calibrated
 
@@ -37,6 +39,12 @@ def fitted_bounds(
             low, high = (math.log10(end) if end is not None and end > 0 else None for end in ends)
             bounds[j] = low, high
     return bounds
+
+
+def check_known_bounds(dataset: Dataset, name: str, low: float | None, high: float | None) -> None:
+    """One column's bounds as a person gives them: in its own units, whatever its scale."""
+    values = dataset.table.numbers(name).values[dataset.usable]
+    check_bounds([(low, high)], values[:, None], [quoted(name)])
 
 
 def baseline_of(settings: Settings) -> Baseline:

@@ -43,6 +43,7 @@ class BoardState:
     hover    The last x hovered on a panel with `pointer="hover"`, which is `hovered_panel`.
     sketch   The last curve drawn on a panel with `pointer="sketch"`: (n, 2), sorted by x.
     strokes  Those of the spray and the eraser, oldest first; see `edited`.
+    logged   Which of the rows' columns are logarithms. Each stroke notes this as it is made.
     edits    Rises whenever `strokes` changes, so it can key a cache.
     """
 
@@ -56,6 +57,7 @@ class BoardState:
     hovered_panel: int = 0
     sketch: Array | None = None
     strokes: list[Event] = field(default_factory=list)
+    logged: tuple[bool, ...] = (False,)
     edits: int = 0
     #: The number of the last event taken from each client.
     answered: dict[str, int] = field(default_factory=dict)
@@ -97,7 +99,7 @@ class BoardState:
             case "spray" | "erase":
                 if self.strokes and self.strokes[-1]["stroke"] == event["stroke"]:
                     event = event | {"points": self.strokes.pop()["points"] + event["points"]}
-                self.strokes.append(event)
+                self.strokes.append(event | {"logged": self.logged})
                 self.edits += 1
             case "undo" if self.strokes:
                 self.strokes.pop()
@@ -120,13 +122,28 @@ class BoardState:
         origin = np.arange(len(rows))
         for stroke in self.strokes:
             points = np.array(stroke["points"], dtype=float)
+            then = stroke.get("logged", self.logged)
             if stroke["kind"] == "spray":
+                points = _rescaled(points, then, self.logged)
+                points = points[np.isfinite(points).all(axis=1)]
                 rows = np.vstack([rows, points])
                 origin = np.append(origin, np.full(len(points), -1))
             else:
-                kept = ~_under_eraser(rows, points, np.array(stroke["radius"]), stroke["log"])
+                seen = _rescaled(rows, self.logged, then)
+                kept = ~np.isfinite(seen.sum(axis=1))
+                radius = np.array(stroke["radius"])
+                kept[~kept] = ~_under_eraser(seen[~kept], points, radius, stroke["log"])
                 rows, origin = rows[kept], origin[kept]
         return rows, origin
+
+
+def _rescaled(points: Array, logged: tuple[bool, ...], wanted: tuple[bool, ...]) -> Array:
+    """The same points with other columns as logarithms; not finite where there is none."""
+    if logged == wanted:
+        return points
+    with np.errstate(all="ignore"):
+        other = np.where(logged, 10**points, np.log10(points))
+    return np.where(np.equal(logged, wanted), points, other)
 
 
 def _under_eraser(rows: Array, centres: Array, radius: Array, log: list[bool]) -> Array:

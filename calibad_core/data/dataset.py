@@ -8,6 +8,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import Numbers, Table, table_from_frame
+from calibad_core.data.reader.extended import NO_LINE
 from calibad_core.data.screening import is_bookkeeping, is_skewed, suspected_codes
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted, listed, quoted
@@ -21,6 +22,7 @@ __all__ = [
     "select",
     "table_from_frame",
 ]
+DRAWN_POINT = "Drawn point"
 
 
 class ConstantColumnError(CalibadError):
@@ -89,9 +91,11 @@ class Dataset:
 
     @cached_property
     def identifiers(self) -> Array | None:
-        """The identifier column as text, or `None` if there is none."""
-        name = self.selection.identifier
-        return None if name is None else self.table.text(name).to_numpy(object)[self.usable]
+        """The identifier column as text, or `None` if no row has a name. Drawn rows have one."""
+        if name := self.selection.identifier:
+            return self.table.text(name).to_numpy(object)[self.usable]
+        drawn = self.table.lines[self.usable] == NO_LINE
+        return np.where(drawn, DRAWN_POINT, "").astype(object) if drawn.any() else None
 
 
 def default_columns(table: Table) -> tuple[str, ...]:
@@ -260,6 +264,11 @@ def _check_enough(
             f"must be usable. {' '.join([*causes, 'Add rows, or choose other columns.'])}",
             settings=settings,
         )
+    if not new_rows:
+        check_varied(X, columns)
+
+
+def check_varied(X: Array, columns: tuple[str, ...]) -> None:
     for name, values in zip(columns, X.T, strict=True):
-        if not new_rows and values.min() == values.max():
+        if values.min() == values.max():
             raise ConstantColumnError(name)

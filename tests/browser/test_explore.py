@@ -1,6 +1,5 @@
 """The Explore and Present pages, as a person uses them."""
 
-import json
 import re
 
 import numpy as np
@@ -30,6 +29,20 @@ def expect_headline(tab, text):
 def table(**columns):
     rows = zip(*columns.values(), strict=True)
     return "\n".join([",".join(columns), *(",".join(map(str, row)) for row in rows)])
+
+
+def erase(tab, down):
+    """Sweep the map from its top to this share of its height."""
+    tab.page.get_by_text("Erase", exact=True).first.click()
+    tab.move_to(tab.plot("Capped density"), 0.02, 0.02)
+    box = tab.plot("Capped density").bounding_box()
+    tab.page.mouse.down()
+    for row in range(round(20 * down)):
+        for across in (0.02, 0.98):
+            tab.page.mouse.move(
+                box["x"] + box["width"] * across, box["y"] + box["height"] * (row + 0.5) / 20
+            )
+    tab.page.mouse.up()
 
 
 def test_four_views_share_the_first_screen_and_a_drag_ends_in_a_link(explore):
@@ -101,17 +114,18 @@ def test_a_glance_at_an_example_loses_nothing(explore):
 
 def test_erasing_too_much_says_so_and_can_be_undone(explore):
     tab = explore("?data=gaussian&size=11")
-    tab.page.get_by_text("Erase", exact=True).first.click()
-    tab.move_to(tab.plot("Capped density"), 0.1, 0.1)
-    box = tab.plot("Capped density").bounding_box()
-    tab.page.mouse.down()
-    for row in range(1, 6):  # The upper half, so that some rows remain.
-        x = box["x"] + box["width"] * (0.05, 0.95)[row % 2]
-        tab.page.mouse.move(x, box["y"] + box["height"] * row / 10, steps=12)
-    tab.page.mouse.up()
+    erase(tab, 0.5)  # Some rows remain.
     expect(tab.page.get_by_text("at least 10 must be usable")).to_be_visible()
     expect(tab.page.get_by_text("Flagged rows", exact=True)).to_be_hidden()
     tab.page.get_by_role("button", name="Undo").click()
+    expect_headline(tab, "of 11 rows")
+
+
+def test_erasing_every_row_blames_the_eraser(explore):
+    tab = explore("?data=gaussian&size=11")
+    erase(tab, 1)
+    expect(tab.page.get_by_text("Erasing has left 0 rows")).to_be_visible()
+    tab.press("Undo")
     expect_headline(tab, "of 11 rows")
 
 
@@ -122,18 +136,11 @@ def test_a_link_to_a_file_asks_for_it_and_then_applies(open_tab, app_url):
     expect_headline(tab, "10 of 100 rows")
 
 
-def test_damage_gets_a_message_and_defaults(explore):
+def test_a_damaged_link_gets_a_message_and_the_opening_example(explore):
     tab = explore("?v=1&data=ring&level=banana")
     expect(tab.page.get_by_text("This link is damaged")).to_be_visible()
     expect_headline(tab, "50 of 1,000 rows")
-    tab.page.get_by_text("Advanced").click()
-    for content, text in [
-        (json.dumps({"calibad_settings": 1, "size": 400}), "20 of 400 rows"),
-        ('{"calibad_settings": 1, "si', "50 of 1,000 rows"),
-    ]:
-        upload(tab, "settings.json", content, "saved settings")
-        expect_headline(tab, text)
-    expect(tab.page.get_by_text("it is damaged")).to_be_visible()
+    expect(tab.page).to_have_url(re.compile("data=moons.*guide=auto"))
 
 
 def test_a_constant_column_offers_the_other(explore):

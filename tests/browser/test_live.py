@@ -81,11 +81,13 @@ def test_views_repaint_while_the_slider_is_held_and_settle_on_release(tab):
 def test_sliders_take_typing_keys_touch_and_python(tab):
     tab.set_slider("Alarm level", "2,5 %")
     assert report(tab)["level"] == 0.025
-    tab.set_slider(CAP, 7)
+    tab.set_slider(CAP, 1)
     assert report(tab)["cap"] == 1
-    tab.typed_value(CAP).fill("words")
-    tab.typed_value(CAP).press("Enter")
-    expect(tab.typed_value(CAP)).to_have_value("1")
+    for refused in ("7", "words"):
+        tab.typed_value(CAP).fill(refused)
+        tab.typed_value(CAP).press("Enter")
+        expect(tab.typed_value(CAP)).to_have_value("1")
+        expect(tab.page.get_by_text("Type from 0.1 to 1")).to_be_visible()
     with tab.repaint():
         tab.slider(CAP).press("Home")
         tab.slider(CAP).press("ArrowRight")

@@ -8,6 +8,7 @@ let made = 0;
 
 export class Slider {
   held = false;
+  refusal = "";
 
   constructor(spec, /** @type {Channel} */ channel) {
     this.channel = channel;
@@ -36,7 +37,7 @@ export class Slider {
       onblur: () => (this.typing = false),
     });
     this.label = element("label", { for: id });
-    this.help = element("small", { id: `${id}-help` });
+    this.help = element("small", { id: `${id}-help`, "aria-live": "polite" });
     this.node = element("div", { class: "live-slider" });
     this.reading = element("small", { class: "live-reading" });
     this.node.append(this.label, this.typed, this.range, this.help, this.reading);
@@ -51,7 +52,7 @@ export class Slider {
     this.range.max = String(this.stops);
     this.typed.setAttribute("aria-label", `${spec.label}, typed value`);
     setText(this.label, spec.label);
-    setText(this.help, spec.help);
+    this.explain(this.refusal);
     setText(this.reading, spec.reading);
     if (isIdle) this.show(value);
   }
@@ -105,11 +106,26 @@ export class Slider {
     // A comma is a decimal mark, except in the likes of 10,000.
     const grouped = /^[1-9]\d{0,2}(,\d{3})+$/.test(text) && this.spec.high >= 1000;
     const number = Number(text.replaceAll(",", grouped ? "" : "."));
-    if (!text || !Number.isFinite(number)) this.show(this.value);
-    else this.report(this.allowed(this.spec.percent ? number / 100 : number));
+    const { low, high, percent } = this.spec;
+    const value = percent ? number / 100 : number;
+    const shown = (each) => formatNumber(each, percent);
+    // An end may be typed as it is shown, which is rounded.
+    const isInRange = (value >= low && value <= high) || [low, high].map(shown).includes(shown(value));
+    if (text && isInRange) return this.report(this.allowed(value));
+    this.explain(text && `Type from ${shown(low)} to ${shown(high)}`);
+    this.show(this.value);
+  }
+
+  /** Why a typed value was refused takes the place of the help, until the slider next moves. */
+  explain(refusal) {
+    this.refusal = refusal;
+    setText(this.help, refusal || this.spec.help);
+    Object.assign(this.help.style, { color: refusal && "var(--ink)", fontWeight: refusal && "700" });
+    this.typed.setAttribute("aria-invalid", String(Boolean(refusal)));
   }
 
   report(value) {
+    if (this.refusal) this.explain("");
     this.show(value);
     const event = { kind: "value", name: this.spec.name, value };
     this.channel.post(event, { dragging: this.held, slot: this.slot });

@@ -10,6 +10,7 @@ from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table
 from calibad_core.errors import CalibadError
+from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS
 from pages.ui.controls.reading import (
     automatic_reading_button,
@@ -18,9 +19,10 @@ from pages.ui.controls.reading import (
     sheet_picker,
 )
 from pages.ui.controls.uploads import file_picker
-from pages.ui.controls.widgets import bound, choice, controlled, folded, pick
-from pages.ui.session.pipeline import current_table, undrawn_rows
-from pages.ui.session.state import session
+from pages.ui.controls.widgets import bound, choice, controlled, folded, pick, required_number
+from pages.ui.live import board_state
+from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, undrawn_rows
+from pages.ui.session.state import Discard, session
 from pages.ui.text import literal
 
 SOURCES = (
@@ -36,7 +38,9 @@ NONE = {None: "(none)"}
 
 def _switch_columns(*columns: str | None) -> None:
     chosen = tuple(dict.fromkeys(name for name in columns if name))
-    session().settings = session().settings.with_columns(chosen)
+    current = session()
+    with current.reporting_resets():
+        current.adopt(current.settings.with_columns(chosen))
 
 
 def data_controls() -> None:
@@ -55,18 +59,42 @@ def data_controls() -> None:
     elif data in EXAMPLES:
         st.caption(f"{EXAMPLES[data].description} Source: {EXAMPLES[data].credit}")
     file_picker("Upload a table" if data == FILE else "Or upload your own table", "upload")
-    if data in LAWS:
-        return
+    if data not in LAWS:
+        _table_controls(data)
+    _drawing_control()
+
+
+def _table_controls(data: str) -> None:
     table = None
     with suppress(CalibadError), st.spinner("Reading the file…"):  # The page shows the error.
         table = current_table()
     if table:
         sheet_picker(table)
         _column_controls(table)
-    elif session().upload:
+    elif data == FILE and session().upload:
         automatic_reading_button(session().settings.read_options)
     if data == FILE and session().upload:
         folded("How the file is read", _file_controls)
+
+
+def _drawing_control() -> None:
+    board = board_state(EXPLORE_BOARD)
+    if not (has_rows() and (strokes := board.strokes)):
+        return
+
+    def clear() -> None:
+        cleared = strokes.copy()
+
+        def undo() -> None:
+            strokes[:0] = cleared
+            board.edits += 1
+
+        strokes.clear()
+        board.edits += 1
+        session().discard = Discard("The drawing was cleared.", undo)
+
+    label = f"Clear the drawing ({counted(len(strokes), 'stroke')})"
+    st.button(label, key="clear-drawing", type="tertiary", on_click=clear)
 
 
 def _file_controls() -> None:
@@ -78,13 +106,13 @@ def _sample_controls() -> None:
     size, seed, planted = st.columns([1.25, 1, 1.15], gap="xsmall")
     with size:
         limits: dict = {"min_value": FEWEST_ROWS, "max_value": MOST_SIMULATED_ROWS, "step": 100}
-        bound(st.number_input, "Rows", "size", help="How many rows to draw.", **limits)
+        bound(required_number, "Rows", "size", help="How many rows to draw.", **limits)
     with seed:
         limits = {"min_value": 0, "max_value": 2**32 - 1}
-        bound(st.number_input, "Seed", "seed", help="Another seed, another sample.", **limits)
+        bound(required_number, "Seed", "seed", help="Another seed, another sample.", **limits)
     with planted:
         bound(
-            st.number_input,
+            required_number,
             "Stray %",
             "contamination",
             shown=lambda share: 100 * share,
@@ -134,7 +162,9 @@ def _scale_controls(columns: tuple[str, ...], dataset: Dataset | None) -> None:
         if name in logged or (dataset and name in dataset.skewed_columns):
 
             def toggle(_: bool, name: str = name) -> None:
-                current.change(log=sorted(logged ^ {name}), alpha=None, gamma=None, bandwidth=None)
+                with current.reporting_resets():
+                    log = sorted(logged ^ {name})
+                    current.change(log=log, alpha=None, gamma=None, bandwidth=None)
 
             help = "This column has a long upper tail. A log scale compares ratios instead."
             label = f"Log scale for {literal(name)}"

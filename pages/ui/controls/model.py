@@ -1,11 +1,12 @@
 """The sidebar's second half: the loss, how its cap is set, and the rarer choices."""
 
-import math
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from calibad_core.analysis.estimators import check_known_bounds
 from calibad_core.analysis.settings import CALIBAD, SHAPED_LOSSES
 from calibad_core.data.dataset import Dataset
 from calibad_core.errors import CalibadError
@@ -13,8 +14,7 @@ from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import LOSSES
 from calibad_core.validation import DEFAULT_TAIL_MASS
-from pages.ui.controls.uploads import settings_picker
-from pages.ui.controls.widgets import bound, choice, controlled, folded, pick
+from pages.ui.controls.widgets import bound, choice, controlled, folded, optional_number, pick
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import current_dataset, current_result
 from pages.ui.session.state import session
@@ -33,13 +33,40 @@ CALIBRATIONS = {
 }
 
 
-def _switch_threshold(kind: str) -> None:
-    """Name the present cap another way, so that the picture stays as it is."""
-    value = DEFAULT_TAIL_MASS
-    with suppress(CalibadError):
-        if (detector := current_result().detector) and math.isfinite(detector.alpha_):
-            value = float(f"{getattr(detector, f'{kind}_'):.3g}")
-    session().change(**{kind: value if kind == "alpha" else min(max(value, 0.01), 0.99)})
+def _present_cap(measure: str) -> float | None:
+    """None if the present settings cannot be fitted."""
+    try:
+        current_result()
+    except CalibadError:
+        return None
+    return session().cap_as(measure)
+
+
+def _switch_threshold(measure: str) -> None:
+    """Name the present cap another way. The fit stays exactly as it is."""
+    current = session()
+    if measure == current.settings.threshold[0]:
+        current.cap_by = None
+    elif _present_cap(measure):
+        current.cap_by = measure
+    else:
+        current.change(**{measure: DEFAULT_TAIL_MASS})
+
+
+def _switch_capping(capping: str) -> None:
+    """The full cap has no q, so it takes over the tail mass."""
+    current, cap = session(), {}
+    if capping == "full" and current.settings.q:
+        cap = {"tail_mass": _present_cap("tail_mass") or DEFAULT_TAIL_MASS}
+    if capping == "full" and current.cap_by == "q":
+        current.cap_by = None
+    current.change(capping=capping, **cap)
+
+
+def _retune(**changes: Any) -> None:
+    """Make a change after which γ and the bandwidth are chosen afresh."""
+    with session().reporting_resets():
+        session().change(**changes, gamma=None, bandwidth=None)
 
 
 def model_controls() -> None:
@@ -50,13 +77,15 @@ def model_controls() -> None:
         _shape_controls()
         _start_control()
         if settings.capping != "none":
+            measure = session().cap_by or settings.threshold[0]
+            has_q = settings.capping != "full" or measure == "q"
             controlled(
                 st.segmented_control,
                 "Set the cap by",
                 "threshold",
-                settings.threshold[0],
+                measure,
                 _switch_threshold,
-                options=list(THRESHOLD_CHOICES),
+                options=[name for name in THRESHOLD_CHOICES if has_q or name != "q"],
                 format_func=THRESHOLD_CHOICES.get,
                 required=True,
                 width="stretch",
@@ -80,7 +109,7 @@ def _start_control() -> None:
         "Start from",
         "guide",
         guide,
-        lambda chosen: current.change(guide=chosen, gamma=None, bandwidth=None),
+        lambda chosen: _retune(guide=chosen),
         options=list(STARTS),
         format_func=STARTS.get,
         disabled=current.settings.solver == "absorbed" and guide == "none",
@@ -92,14 +121,17 @@ def _start_control() -> None:
 def _switch_method(method: str) -> None:
     """A baseline that has a cap takes no q."""
     has_own_cap = method != CALIBAD and BASELINES[method].thresholds
-    session().change(method=method, **({"q": None} if has_own_cap else {}))
+    session().cap_by = None
+    with session().reporting_resets():
+        session().change(method=method, **({"q": None} if has_own_cap else {}))
 
 
 def _switch_solver(solver: str) -> None:
     """The absorbed solver has no guide, and "auto" knows that."""
-    is_guided = session().settings.guide == "mixture" and solver == "absorbed"
-    afresh = {"guide": "auto", "gamma": None, "bandwidth": None} if is_guided else {}
-    session().change(solver=solver, **afresh)
+    if session().settings.guide == "mixture" and solver == "absorbed":
+        _retune(solver=solver, guide="auto")
+    else:
+        session().change(solver=solver)
 
 
 def _shape_controls() -> None:
@@ -120,19 +152,19 @@ def _advanced_controls() -> None:
     pick("Method", "method", METHODS, current.settings.method, _switch_method, help)
     if current.settings.method == CALIBAD:
         help = "Partial is convex. Full spends nothing above the cap. None fits the whole density."
-        choice("Capping", "capping", CAPPING_CHOICES, help)
+        pick("Capping", "capping", CAPPING_CHOICES, current.settings.capping, _switch_capping, help)
         pick(
             "Kernel",
             "kernel",
             KERNELS,
             current.settings.kernel,
-            lambda kernel: current.change(kernel=kernel, gamma=None, bandwidth=None),
+            lambda kernel: _retune(kernel=kernel),
             "The bump that each row adds. The periodic kernel needs both bounds of each column.",
         )
         help = "Both solve the paper's problem. The grid is faster, and can start from a guess."
         pick("Solver", "solver", SOLVERS, current.settings.solver, _switch_solver, help)
         bound(
-            st.number_input,
+            optional_number,
             "Cost weighting (c)",
             "cost",
             min_value=0.01,
@@ -147,7 +179,6 @@ def _advanced_controls() -> None:
         bound(st.toggle, "Standardise the columns", "standardize", help=help)
     help = "Which rows a score is compared with. Only held-out rows give honest p-values."
     choice("Calibration", "calibration", CALIBRATIONS, help)
-    settings_picker()
 
 
 def _bounds_controls(dataset: Dataset) -> None:
@@ -159,6 +190,12 @@ def _bounds_controls(dataset: Dataset) -> None:
 
     def store(column: int, side: int, value: float | None) -> None:
         ends[column][side] = value
+        try:
+            if value is not None:
+                check_known_bounds(dataset, dataset.columns[column], *ends[column])
+        except CalibadError as error:
+            current.refuse(error)
+            return
         current.change(bounds=ends if any(x is not None for pair in ends for x in pair) else None)
 
     for column, name in enumerate(dataset.columns):
@@ -166,13 +203,15 @@ def _bounds_controls(dataset: Dataset) -> None:
             continue
         st.caption(f"Known bounds of {literal(name)}")
         for side, slot in enumerate(st.columns(2, gap="xsmall")):
-            controlled(
-                slot.number_input,
-                ("Lowest", "Highest")[side],
-                f"bound-{column}-{side}",
-                ends[column][side],
-                partial(store, column, side),
-                format="%g",
-                placeholder="None",
-                help="No value can lie beyond this, so no density is put there.",
-            )
+            with slot:
+                controlled(
+                    optional_number,
+                    ("Lowest", "Highest")[side],
+                    f"bound-{column}-{side}",
+                    ends[column][side],
+                    partial(store, column, side),
+                    step=0.01,
+                    format="%g",
+                    placeholder="None",
+                    help="No value can lie beyond this, so no density is put there.",
+                )

@@ -1,12 +1,15 @@
 """What the reader decided about a file, and the controls that override it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 import streamlit as st
 
-from calibad_core.data.reader import SEPARATORS, ReadOptions, Table
-from pages.ui.controls.widgets import bound, choice, pick
+from calibad_core.data.reader import SEPARATORS, ReadOptions, Table, read_table
+from calibad_core.errors import CalibadError
+from calibad_core.text import quoted
+from pages.ui.controls.widgets import bound, choice, optional_number, pick
+from pages.ui.session.pipeline import hold_table
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
@@ -67,10 +70,21 @@ def sheet_picker(table: Table, prefix: str = "") -> None:
 
     def switch(sheet: str | None) -> None:
         """Another sheet is another table, with its own header and columns."""
+        before, upload = current.settings, current.new_rows if prefix else current.upload
+        options = before.new_read_options if prefix else before.read_options
+        options = replace(options, sheet=sheet, header_line=None)
+        if upload is None:
+            return
+        try:
+            read = read_table(upload.content, upload.name, options)
+        except CalibadError:
+            current.refuse(f"Sheet {quoted(sheet)} holds no table that can be read.")
+            return
+        hold_table("new table" if prefix else "table", upload, options, read)
         stale = {prefix + name: None for name in ("header_line", "identifier", "label")}
-        current.change(**stale | {f"{prefix}sheet": sheet})
-        if not prefix:
-            current.settings = current.settings.with_columns(())
+        after = before.but(**stale | {f"{prefix}sheet": sheet})
+        with current.reporting_resets():
+            current.adopt(after if prefix else after.with_columns(()))
 
     if len(table.sheets) > 1:
         sheets = {name: name for name in table.sheets}
@@ -80,7 +94,7 @@ def sheet_picker(table: Table, prefix: str = "") -> None:
 
 def reading_controls(prefix: str = "") -> None:
     bound(
-        st.number_input,
+        optional_number,
         "Header line",
         f"{prefix}header_line",
         min_value=0,

@@ -4,9 +4,9 @@ import streamlit as st
 
 from pages.ui.controls.data import data_controls
 from pages.ui.controls.model import model_controls
-from pages.ui.session.state import read_link, session
+from pages.ui.session.state import Discard, read_link, session
 from pages.ui.session.view import restore_view
-from pages.ui.text import show_warnings
+from pages.ui.text import literal, show_warnings
 
 
 def begin_page(board: str, sidebar: bool = True) -> None:
@@ -22,10 +22,25 @@ def begin_page(board: str, sidebar: bool = True) -> None:
             with st.container(gap="xsmall"):
                 model_controls()
     restore_view(board)
-    notices = session().notices
-    if notices:
-        with st.container():
-            show_warnings(notices)
-        notices.clear()
+    current = session()
+    discard = current.discard if sidebar else None
+    if current.notices or discard:
+        with st.container(gap="xsmall"):
+            show_warnings(current.notices)
+            if discard:
+                _offer(discard)
+        current.notices.clear()
     else:
         st.empty()  # Holds the place, so that what follows is not mounted anew.
+
+
+def _offer(discard: Discard) -> None:
+    def close(undo: bool) -> None:
+        if undo:
+            discard.undo()
+        session().discard = None
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.info(literal(discard.message))
+        st.button("Undo this", on_click=close, args=(True,))
+        st.button("Dismiss", on_click=close, args=(False,), type="tertiary")

@@ -28,7 +28,9 @@ _SLIDERS = {
 
 
 def _values(settings: Settings, result: Result | None) -> dict[str, float]:
-    values = threshold_of(settings)
+    values, cap_by = threshold_of(settings), session().cap_by
+    if values and cap_by and (cap := session().cap_as(cap_by)):
+        values = {cap_by: cap}
     if settings.method == CALIBAD:
         detector = result.detector if result else None
         values["gamma"] = settings.gamma or (detector.gamma_ if detector else 0.1)

@@ -1,48 +1,76 @@
-"""Taking in a person's files: a table, new rows to judge, or saved settings."""
+"""The controls that take in a person's files: a table, new rows to judge, or saved settings."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Literal
+from functools import partial
+from typing import cast
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from calibad_core.analysis import Settings
-from calibad_core.analysis.settings import FILE, from_json
-from calibad_core.errors import CalibadError
+from pages.ui.session.files import Slot, load_settings, remove_table, take_table
 from pages.ui.session.state import Upload, session
 from pages.ui.text import literal
 
-Slot = Literal["upload", "new_rows"]
+
+def _fresh_key(name: str) -> str:
+    """A widget's key until `_empty` is called. Under the next one it has forgotten its value."""
+    return f"{name}-{st.session_state.setdefault(f'emptied-{name}', 0)}"
 
 
-def _receiver(label: str, name: str, take: Callable[[Upload], None], help: str) -> None:
+def _empty(name: str) -> None:
+    st.session_state[f"emptied-{name}"] += 1
+
+
+def _receiver(label: str, name: str, take: Callable[[Upload], object], help: str) -> None:
     """An uploader that hands its file over and empties itself, as it would on a page switch."""
-    count_key = f"uploads-{name}"
-    key = f"uploader-{name}-{st.session_state.setdefault(count_key, 0)}"
+    key = _fresh_key(f"uploader-{name}")
 
     def receive() -> None:
-        if file := st.session_state[key]:
-            st.session_state[count_key] += 1
+        if (file := st.session_state[key]) and (run := get_script_run_ctx()):
+            _empty(f"uploader-{name}")
+            # Streamlit would keep its own copy until the session ends.
+            files = cast(MemoryUploadedFileManager, run.uploaded_file_mgr)
+            files.remove_file(run.session_id, file.file_id)
             take(Upload(file.name, file.getvalue()))
 
     st.file_uploader(label, key=key, on_change=receive, help=help)
 
 
-def _keep(slot: Slot, upload: Upload | None) -> None:
-    current = session()
-    # A link or settings file that was waiting for its table keeps its columns and options.
-    awaited = current.settings.data == FILE and current.upload is None
-    setattr(current, slot, upload)
-    if slot == "new_rows" or awaited:
-        return
-    current.upload_settings = None
-    if upload or current.settings.data == FILE:
-        current.switch_data(FILE if upload else Settings().data)
+def _take(slot: Slot, upload: Upload) -> bool:
+    if (is_taken := take_table(slot, upload)) and slot == "new_rows":
+        st.session_state["new-rows-seen"] = upload  # Their overrides have been carried over.
+    return is_taken
 
 
-def _keep_pasted(slot: Slot, key: str) -> None:
-    st.session_state[f"paste-{slot}"] = False
-    _keep(slot, Upload("Pasted cells", st.session_state[key]))
+def _paste_box(slot: Slot) -> None:
+    key = _fresh_key(f"pasted-{slot}")
+
+    def take() -> None:
+        st.session_state[f"paste-{slot}"] = False
+        if not (text := st.session_state[key]).strip():
+            session().refuse("No cells were pasted.")
+        elif _take(slot, Upload("Pasted cells", text)):
+            _empty(f"pasted-{slot}")
+
+    with (
+        st.popover("Paste", type="tertiary", key=f"paste-{slot}", on_change="rerun"),
+        st.form(f"paste-form-{slot}", border=False),
+    ):
+        st.text_area("Cells copied from a spreadsheet", key=key, height=180, width=360)
+        st.form_submit_button("Use these cells", on_click=take)
+
+
+def _settings_box() -> None:
+    def take(upload: Upload) -> None:
+        st.session_state["load-settings"] = False
+        load_settings(upload)
+
+    box = st.popover("Load saved settings", type="tertiary", key="load-settings", on_change="rerun")
+    if box.open:
+        with box:
+            help = "Saved from the Decide page, or by calibad score."
+            _receiver("A settings file", "settings", take, help)
 
 
 def file_picker(label: str, slot: Slot) -> None:
@@ -50,41 +78,18 @@ def file_picker(label: str, slot: Slot) -> None:
     _receiver(
         label,
         slot,
-        lambda upload: _keep(slot, upload),
+        partial(_take, slot),
         "CSV, TSV, text, Excel, ODS, JSON or Parquet, however it was saved, zipped or not.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        with st.popover("Paste", type="tertiary", key=f"paste-{slot}", on_change="rerun"):
-            key = f"pasted-{slot}"
-            with st.form(f"paste-form-{slot}", border=False):
-                st.text_area("Cells copied from a spreadsheet", key=key, height=180, width=360)
-                st.form_submit_button("Use these cells", on_click=_keep_pasted, args=(slot, key))
+        _paste_box(slot)
+        if slot == "upload":
+            _settings_box()
         if upload := getattr(session(), slot):
             st.button(
                 f"Remove {literal(upload.name)}",
                 key=f"remove-{slot}",
                 type="tertiary",
-                on_click=_keep,
-                args=(slot, None),
+                on_click=remove_table,
+                args=(slot,),
             )
-
-
-def _load_settings(upload: Upload) -> None:
-    current = session()
-    try:
-        loaded = from_json(upload.content)
-    except CalibadError as error:
-        # How the table is read is not the damaged file's to undo.
-        reading = asdict(current.settings.read_options) | asdict(current.settings.selection)
-        loaded = Settings().with_data(current.settings.data).but(**reading)
-        current.notices.append(f"{error} The defaults are shown.")
-    if current.upload and current.settings.data == FILE != loaded.data:
-        current.notices.append(
-            "These settings are for a built-in example. To go back, choose “Your own file”."
-        )
-    current.adopt(loaded)
-
-
-def settings_picker() -> None:
-    help = "A settings file saved from the Decide page, or by calibad score."
-    _receiver("Load saved settings", "settings", _load_settings, help)

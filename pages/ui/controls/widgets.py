@@ -1,11 +1,17 @@
 """Streamlit widgets that show one setting and edit it."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from pages.ui.session.state import session
+
+#: Emptied, a plain number box reports its minimum or 0. This one reports None,
+optional_number = partial(st.number_input, value=None)
+#: and this one nothing.
+required_number = partial(st.number_input, required=True)
 
 
 def bound(

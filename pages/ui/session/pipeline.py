@@ -10,10 +10,10 @@ import streamlit as st
 
 from calibad_core.analysis import Result, Rows, analyse
 from calibad_core.analysis.estimators import fitted_bounds
-from calibad_core.analysis.inputs import chosen_rows, paired, redrawn, sample_table
+from calibad_core.analysis.inputs import DRAWING_NOTICE, chosen_rows, paired, redrawn, sample_table
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import Dataset
+from calibad_core.data.dataset import Dataset, Selection
 from calibad_core.data.reader import ReadOptions, Table, read_table
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
@@ -56,6 +56,11 @@ def uploaded_table(step: str, upload: Upload, options: ReadOptions) -> Table:
     )
 
 
+def hold_table(step: str, upload: Upload, options: ReadOptions, table: Table) -> None:
+    """A table that was read to see whether to accept it need not be read again."""
+    session().memory[step] = (upload, options), table
+
+
 def current_table() -> Table:
     settings, upload = session().settings, session().upload
     options = settings.read_options
@@ -66,6 +71,8 @@ def current_table() -> Table:
         raise FileNeededError(
             "These settings are for a file of your own, which links and settings files never "
             "contain. Upload it in the sidebar."
+            if session().is_loaded
+            else "Upload a table in the sidebar, or paste cells from a spreadsheet."
         )
     return uploaded_table("table", upload, options)
 
@@ -73,12 +80,25 @@ def current_table() -> Table:
 def undrawn_rows() -> Rows:
     table, settings = current_table(), session().settings
 
-    def choose() -> Rows:
-        for board in BOARDS:
-            board_state(board).reset()
-        return Rows(chosen_rows(table, settings))
+    rows = remember("rows", (table, settings.selection), lambda: Rows(chosen_rows(table, settings)))
+    chosen, upload = rows.reference.selection, session().upload if settings.data == FILE else None
+    canvas = settings.data, settings.sheet, chosen.columns
+    remember("axes", (canvas, upload, chosen.log), lambda: _enter(canvas, chosen))
+    return rows
 
-    return remember("rows", (table, settings.selection), choose)
+
+def _enter(canvas: tuple, chosen: Selection) -> None:
+    """Probes and zooms mean nothing on other axes. A drawing stays with its data and columns."""
+    current, explore = session(), board_state(EXPLORE_BOARD)
+    strokes = current.drawings.setdefault(canvas, [])
+    if explore.strokes and explore.strokes is not strokes:
+        current.notices.append("Your drawing is put aside. It returns with its data and columns.")
+    for board in BOARDS:
+        board_state(board).reset()
+    explore.strokes = strokes
+    explore.logged = tuple(name in chosen.log for name in chosen.columns)
+    if current.settings.data == FILE:
+        current.upload_columns = chosen.columns
 
 
 def current_rows() -> Rows:
@@ -144,7 +164,9 @@ def new_table() -> Table:
     if upload is None:
         raise FileNeededError(
             "Upload the new rows above. They need the same columns as the reference, which is the "
-            "data in the sidebar. Links and settings files never contain them."
+            "data in the sidebar."
+            + " Links and settings files never contain them."
+            * session().is_loaded
         )
     return uploaded_table("new table", upload, options)
 
@@ -195,5 +217,7 @@ def reported_result(
         except CalibadError as error:
             (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
             return None
-        show_warnings([] if quiet else [*result.reference.warnings, *result.warnings])
+        # Where the drawing is made it is in plain view, and a notice would move the maps.
+        about_rows = [x for x in result.reference.warnings if not x.startswith(DRAWING_NOTICE)]
+        show_warnings([] if quiet else [*about_rows, *result.warnings])
     return result

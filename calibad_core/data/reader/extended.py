@@ -1,0 +1,76 @@
+"""A table with rows added under it, whose own rows still read exactly as they did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.arrays import Array
+from calibad_core.data.reader.numbers import Numbers
+from calibad_core.data.reader.table import Table
+
+#: The line of a row that is in no file.
+NO_LINE = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExtendedTable(Table):
+    """``added`` has the new rows' numbers (days, in a column of dates) and any text."""
+
+    source: Table = field(repr=False)
+    added: pd.DataFrame = field(repr=False)
+
+    @classmethod
+    def of(cls, source: Table, name: str, columns: Mapping[str, Array | str]) -> Self:
+        added = pd.DataFrame(columns)
+        cells = _stacked(source.cells, added, source.date_columns)
+        lines = np.r_[source.lines, np.full(len(added), NO_LINE)]
+        account = source.options, source.left_out, source.sheets, source._account
+        return cls(name, cells, lines, *account, doubts=source.doubts, source=source, added=added)
+
+    @cached_property
+    def _survey(self) -> pd.DataFrame:
+        return self.source._survey
+
+    @cached_property
+    def _output(self) -> pd.DataFrame:
+        return _stacked(self.source.output_cells(), self.added, self.date_columns)
+
+    def _read(self, name: str) -> Numbers:
+        own = self.source.numbers(name)
+        more = self.added.select_dtypes(float).reindex(columns=[name])[name].to_numpy(float)
+        reasons = np.where(np.isnan(more), "is empty", "").astype(object)
+        return replace(own, values=np.r_[own.values, more], reasons=np.r_[own.reasons, reasons])
+
+
+def _stacked(cells: pd.DataFrame, added: pd.DataFrame, dates: tuple[str, ...]) -> pd.DataFrame:
+    if not len(added):
+        return cells
+    columns = {}
+    for name, own in cells.items():
+        if name in added:
+            parts = _alike(own, added[name], name in dates)
+            columns[name] = pd.concat(parts, ignore_index=True)
+        else:
+            # With a gap, plain integers would turn into floats and lose digits.
+            own = own.convert_dtypes() if own.dtype.kind in "iub" else own
+            gap = "" if own.dtype == "str" else None
+            columns[name] = own.reindex(range(len(own) + len(added)), fill_value=gap)
+    return pd.DataFrame(columns)
+
+
+def _alike(own: pd.Series, more: pd.Series, is_date: bool) -> tuple[pd.Series, pd.Series]:
+    """Both parts of a column, in one type."""
+    if more.dtype == "str":
+        return own.astype("str"), more
+    if is_date:
+        more = pd.to_datetime((more * 86_400).round(), unit="s")
+        if own.dtype.kind != "M":
+            return own, more.astype("str")
+        return own, more.dt.tz_localize("UTC").dt.tz_convert(own.dt.tz)
+    if own.dtype == "str":
+        return own, more.map("{:.9g}".format).astype("str")
+    return own.astype(float), more
