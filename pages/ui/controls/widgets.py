@@ -11,7 +11,7 @@ from pages.ui.session.state import session
 #: Emptied, a plain number box reports its minimum or 0. This one reports None,
 optional_number = partial(st.number_input, value=None)
 #: and this one nothing.
-required_number = partial(st.number_input, required=True)
+required_number = partial(st.number_input, value=None, required=True)
 
 
 def bound(
