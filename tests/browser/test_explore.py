@@ -14,6 +14,7 @@ VIEWS = ["Capped density", "Weight function", "Sublevel sets", "p-values"]
 def upload(tab, name, text, label="table"):
     file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
     uploader = tab.page.get_by_test_id("stFileUploader").filter(has_text=label)
+    expect(uploader).to_have_count(1)  # The last one used stays until its run has ended.
     uploader.locator("input[type=file]").set_input_files(file)
 
 

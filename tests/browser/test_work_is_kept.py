@@ -70,6 +70,13 @@ def enter(tab, label, text):
     return box
 
 
+def open_advanced(tab):
+    """A menu closes when the sidebar scrolls, so the scrolling is done first."""
+    tab.page.get_by_text("Advanced").click()
+    tab.page.get_by_role("combobox", name="Calibration").hover()
+    tab.page.get_by_role("combobox", name="Capping").hover()
+
+
 def go(tab, page):
     tab.page.get_by_role("link", name=page, exact=True).click()
 
@@ -118,7 +125,7 @@ def test_naming_the_cap_another_way_keeps_the_fit(explore, guide):
 
 def test_number_boxes_can_be_emptied_and_impossible_bounds_are_refused(explore):
     tab = explore("?v=1&data=gaussian&size=200")
-    tab.page.get_by_text("Advanced").click()
+    open_advanced(tab)
     for label, text, name in [("Cost weighting", "0.3", "cost"), ("Lowest", "-50", "bounds")]:
         enter(tab, label, text)
         expect_link(tab, f"{name}=")
@@ -135,7 +142,7 @@ def test_number_boxes_can_be_emptied_and_impossible_bounds_are_refused(explore):
         expect(box).to_have_value("")
     assert tab.page.url == link
 
-    enter(tab, "Rows", "")
+    expect(enter(tab, "Rows", "")).to_have_value("200")
     tab.set_slider("Alarm level", 10)
     expect_headline(tab, "20 of 200 rows")
 
@@ -184,6 +191,10 @@ def test_a_drawing_outlasts_names_scales_and_a_look_at_an_example(tab):
     enter(tab, "Rows", "300")
     expect_headline(tab, f"of {300 + added} rows")
     choose(tab, "Data", "Your own file")
+    expect_headline(tab, drawn)
+
+    upload(tab, "mended.csv", parts())
+    says(tab, "the label, the drawing").to_be_visible()
     expect_headline(tab, drawn)
 
     tab.page.get_by_role("button", name="Clear the drawing").click()
@@ -323,7 +334,7 @@ def test_messages_name_the_cause_and_controls_offer_what_works(explore):
     says(tab, "Type from 0.1% to 25%").to_be_visible()
     expect(tab.typed_value("Alarm level")).to_have_value("5%")
 
-    tab.page.get_by_text("Advanced").click()
+    open_advanced(tab)
     choose(tab, "Capping", "Full cap")
     expect(tab.slider("Tail mass")).to_be_visible()
     expect(

@@ -19,7 +19,7 @@ from pages.ui.controls.reading import (
     sheet_picker,
 )
 from pages.ui.controls.uploads import file_picker
-from pages.ui.controls.widgets import bound, choice, controlled, folded, pick, required_number
+from pages.ui.controls.widgets import bound, choice, controlled, folded, number_box, pick
 from pages.ui.live import board_state
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, undrawn_rows
 from pages.ui.session.state import Discard, session
@@ -34,6 +34,8 @@ SOURCES = (
     | {name: f"{example.label} · real" for name, example in EXAMPLES.items()}
 )
 NONE = {None: "(none)"}
+#: A cross that empties the box would hide digits in these narrow ones, which need a value anyway.
+_NO_CROSSES = "<style>.st-key-sample [data-testid=stNumberInputClearButton] {display: none}</style>"
 
 
 def _switch_columns(*columns: str | None) -> None:
@@ -103,20 +105,24 @@ def _file_controls() -> None:
 
 
 def _sample_controls() -> None:
-    size, seed, planted = st.columns([1.25, 1, 1.15], gap="xsmall")
+    st.html(_NO_CROSSES)
+    size, seed, planted = st.container(key="sample").columns([1.25, 1, 1.15], gap="xsmall")
     with size:
         limits: dict = {"min_value": FEWEST_ROWS, "max_value": MOST_SIMULATED_ROWS, "step": 100}
-        bound(required_number, "Rows", "size", help="How many rows to draw.", **limits)
+        bound(number_box, "Rows", "size", needed=True, help="How many rows to draw.", **limits)
     with seed:
         limits = {"min_value": 0, "max_value": 2**32 - 1}
-        bound(required_number, "Seed", "seed", help="Another seed, another sample.", **limits)
+        bound(
+            number_box, "Seed", "seed", needed=True, help="Another seed, another sample.", **limits
+        )
     with planted:
         bound(
-            required_number,
+            number_box,
             "Stray %",
             "contamination",
             shown=lambda share: 100 * share,
             stored=lambda percent: percent / 100,
+            needed=True,
             min_value=0.0,
             max_value=50.0,
             step=1.0,

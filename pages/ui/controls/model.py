@@ -14,7 +14,7 @@ from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import LOSSES
 from calibad_core.validation import DEFAULT_TAIL_MASS
-from pages.ui.controls.widgets import bound, choice, controlled, folded, optional_number, pick
+from pages.ui.controls.widgets import bound, choice, controlled, folded, number_box, pick
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import current_dataset, current_result
 from pages.ui.session.state import session
@@ -164,7 +164,7 @@ def _advanced_controls() -> None:
         help = "Both solve the paper's problem. The grid is faster, and can start from a guess."
         pick("Solver", "solver", SOLVERS, current.settings.solver, _switch_solver, help)
         bound(
-            optional_number,
+            number_box,
             "Cost weighting (c)",
             "cost",
             min_value=0.01,
@@ -205,7 +205,7 @@ def _bounds_controls(dataset: Dataset) -> None:
         for side, slot in enumerate(st.columns(2, gap="xsmall")):
             with slot:
                 controlled(
-                    optional_number,
+                    number_box,
                     ("Lowest", "Highest")[side],
                     f"bound-{column}-{side}",
                     ends[column][side],

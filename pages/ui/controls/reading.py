@@ -8,7 +8,7 @@ import streamlit as st
 from calibad_core.data.reader import SEPARATORS, ReadOptions, Table, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.text import quoted
-from pages.ui.controls.widgets import bound, choice, optional_number, pick
+from pages.ui.controls.widgets import bound, choice, number_box, pick
 from pages.ui.session.pipeline import hold_table
 from pages.ui.session.state import session
 from pages.ui.text import literal
@@ -94,7 +94,7 @@ def sheet_picker(table: Table, prefix: str = "") -> None:
 
 def reading_controls(prefix: str = "") -> None:
     bound(
-        optional_number,
+        number_box,
         "Header line",
         f"{prefix}header_line",
         min_value=0,

@@ -8,10 +8,8 @@ import streamlit as st
 
 from pages.ui.session.state import session
 
-#: Emptied, a plain number box reports its minimum or 0. This one reports None,
-optional_number = partial(st.number_input, value=None)
-#: and this one nothing.
-required_number = partial(st.number_input, value=None, required=True)
+#: Emptied, a plain number box reports its minimum or 0. This one reports None.
+number_box = partial(st.number_input, value=None)
 
 
 def bound(
@@ -21,12 +19,17 @@ def bound(
     *,
     shown: Callable[[Any], Any] = lambda setting: setting,
     stored: Callable[[Any], Any] = lambda entry: entry,
+    needed: bool = False,
     **options: Any,
 ) -> None:
-    """A widget for the setting ``name``. ``shown`` and ``stored`` convert to and from its value."""
+    """A widget for the setting ``name``. ``shown`` and ``stored`` convert to and from its value.
+
+    If a value is ``needed``, the emptied widget shows the old one again.
+    """
 
     def store(entry: Any) -> None:
-        session().change(**{name: stored(entry)})
+        if entry is not None or not needed:
+            session().change(**{name: stored(entry)})
 
     controlled(widget, label, name, shown(getattr(session().settings, name)), store, **options)
 

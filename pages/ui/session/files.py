@@ -17,7 +17,8 @@ from calibad_core.data.reader import Table, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS
-from pages.ui.session.pipeline import hold_table, undrawn_rows
+from pages.ui.live import board_state
+from pages.ui.session.pipeline import EXPLORE_BOARD, has_rows, hold_table, undrawn_rows
 from pages.ui.session.state import OPENING, Discard, Upload, session
 
 Slot = Literal["upload", "new_rows"]
@@ -44,10 +45,15 @@ def take_table(slot: Slot, upload: Upload) -> bool:
     if old.is_simulated if old else not carried.lost:
         return True
     said = [f"{upload.name} has replaced {old.name}."] if old else []
-    said += [f"Kept: {', '.join(carried.kept)}."] * bool(carried.kept)
+    kept = carried.kept + ["the drawing"] * (slot == "upload" and _has_drawing())
+    said += [f"Kept: {', '.join(kept)}."] * bool(kept)
     said += [f"Dropped, as not suiting this table: {', '.join(carried.lost)}."] * bool(carried.lost)
     current.discard = Discard(" ".join(said), undo)
     return True
+
+
+def _has_drawing() -> bool:
+    return has_rows() and bool(board_state(EXPLORE_BOARD).strokes)
 
 
 def _carried(slot: Slot, upload: Upload) -> Carried:
