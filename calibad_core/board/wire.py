@@ -16,8 +16,11 @@ from calibad_core.arrays import Array
 _ALIGNMENT = 8  # The browser reads the arrays in place.
 
 
-def pack(value: Any, held: set[str] | None = None) -> bytes:
-    """Arrays named in `held` are left out, and `held` becomes the names that this value uses."""
+def pack(value: Any, held: set[str] | None = None, single: bool = False) -> bytes:
+    """Arrays named in `held` are left out, and `held` becomes the names that this value uses.
+
+    `single` rounds coordinates to single precision, which halves their compressed size.
+    """
     names: dict[int, str] = {}
     arrays: dict[str, Array] = {}
 
@@ -26,6 +29,8 @@ def pack(value: Any, held: set[str] | None = None) -> bytes:
             return node.item()
         if id(node) not in names:
             array = _as_floats(node)
+            if single:
+                array = array.astype("<f4").astype(array.dtype)
             digest = hashlib.sha256(array.data).hexdigest()[:16]
             names[id(node)] = name = f"{digest}{array.shape}"
             arrays[name] = array

@@ -21,8 +21,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
-        if arguments.pop("command") == "score":
+        command = arguments.pop("command")
+        if command == "score":
             _score(arguments)
+        elif command == "course":
+            from calibad_core.cli.course import course
+
+            course(**arguments)
         else:
             from calibad_core.cli.launch import launch
 

@@ -46,6 +46,13 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         "that table.",
     )
     _add_score_flags(score)
+    course = commands.add_parser(
+        "course",
+        help="write the lessons as static web pages",
+        description="Write every lesson, with figures that move, as pages that open from disk or "
+        "from any web host. No file in DIR is overwritten.",
+    )
+    course.add_argument("folder", metavar="DIR", help="a folder, which is made if need be")
     arguments, unknown = parser.parse_known_args(words)
     if unknown:
         commands.choices[arguments.command].error(f"unrecognised: {' '.join(unknown)}")

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
@@ -25,19 +24,13 @@ from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import ReadOptions
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.export.alarm_slider import alarm_recording
+from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.export.reproduce import settings_json
-from calibad_core.plots import Panel, four_views, palette
+from calibad_core.plots import Panel, four_views
 from calibad_core.plots.calibration_check import check_view
 from calibad_core.plots.scene import scene_of
 from calibad_core.text import counted, number, percent, quoted
-
-_TEMPLATES = Environment(
-    loader=PackageLoader("calibad_core.export"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 def result_panels(result: Result) -> dict[str, Panel]:
@@ -51,19 +44,19 @@ def result_panels(result: Result) -> dict[str, Panel]:
 
 def _render(template: str, panels: dict[str, Panel], **values: Any) -> str:
     figures = {name: go.Figure(panel.figure).to_dict() for name, panel in panels.items()}
-    return _TEMPLATES.get_template(template).render(
+    return TEMPLATES.get_template(template).render(
         panels=panels,
         # Plotly's encoder escapes angle brackets, so no text can close the script element.
         figures=Markup(to_json_plotly(figures)),
-        plotly=Markup(get_plotlyjs()),
-        palette=palette,
         **values,
     )
 
 
 def figure_html(panel: Panel) -> str:
     """A page with one figure, which zooms and saves as PNG."""
-    return _render("figure.html", {"figure": panel}, title=panel.title)
+    return _render(
+        "figure.html", {"figure": panel}, title=panel.title, plotly=Markup(get_plotlyjs())
+    )
 
 
 def report_html(result: Result) -> str:
@@ -76,6 +69,8 @@ def report_html(result: Result) -> str:
         "report.html",
         result_panels(result),
         title=f"Unusual rows in {source_name(result.judged)}",
+        board=embedded(alarm_recording(result)),
+        player=player_script(),
         source_name=source_name,
         today=date.today(),
         result=result,

@@ -101,4 +101,4 @@ def test_names_and_cells_stay_text():
     for page in (report, figure_html(result_panels(result)["p-values"])):
         ours = page.replace(get_plotlyjs(), "")
         assert "<img src=x" not in ours
-        assert ours.count("</script>") == 2
+        assert ours.count("</script>") == len(re.findall("^(<div.*?)?<script", ours, re.M))

@@ -19,13 +19,14 @@ export class Board {
   click = /** @type {{ at: Point, timer: number, time: number, before: Point }} */ (undefined);
   painting = Promise.resolve();
 
-  constructor(parent, /** @type {Transport} */ transport) {
+  constructor(parent, /** @type {Transport} */ transport, sliderKind = Slider) {
+    this.sliderKind = sliderKind;
     const progress = { class: "live-progress", role: "progressbar", "aria-label": "Working" };
     this.progress = element("div", { ...progress, hidden: "" });
     this.channel = new Channel(transport, (slow) => show(this.progress, slow));
     this.headline = element("p", { class: "live-headline" });
     this.controls = element("div", { class: "live-controls" });
-    this.toolbar = new Toolbar(this);
+    this.toolbar = new Toolbar(this, transport);
     this.views = element("div", { class: "live-views", "data-frame": 0 });
     this.node = element("div", { class: "live" });
     this.node.append(this.headline, this.controls, this.progress, this.toolbar.node, this.views);
@@ -81,8 +82,13 @@ export class Board {
   schedule() {
     this.request ??= requestAnimationFrame(() => {
       this.request = undefined;
-      this.painting = this.painting.then(() => this.render()).catch(reportError);
+      this.painted();
     });
+  }
+
+  /** Paints the newest frame without waiting for the screen, which a hidden tab never offers. */
+  painted() {
+    return (this.painting = this.painting.then(() => this.render()).catch(reportError));
   }
 
   async render() {
@@ -128,7 +134,7 @@ export class Board {
     // A slider is never replaced for the sake of its wording: it may be in someone's hand.
     const kinds = sliders.map(({ name, log, percent, step }) => [name, log, percent, step]);
     if (changed(this, "controls", [kinds, buttons.map(({ label }) => label)])) {
-      this.sliders = sliders.map((spec) => new Slider(spec, this.channel));
+      this.sliders = sliders.map((spec) => new this.sliderKind(spec, this.channel));
       this.buttons = buttons.map(({ label, help }) =>
         button(label, help, () => this.channel.post({ kind: "button", label })),
       );

@@ -3,7 +3,8 @@
 //
 // A transport has `send({ client, events, dragging })`. It answers, then or later, by calling
 // `board.receive({ tree, arrays })` with a tree whose `run` is new and whose `answered[client]` is
-// the last event's `id`. While its `busy` is true, nothing is resent.
+// the last event's `id`. While its `busy` is true, nothing is resent. If it has `save(slider)`,
+// which promises to download the board as an offline page, the toolbar offers that.
 
 const SLOW_MS = 1000;
 const WATCHDOG_MS = 2000;

@@ -1,6 +1,7 @@
 // The line above the figures: the note, the preview mark and the tools.
 
 import { button, changed, element, holdHeight, setText, show, switchOf } from "./dom.js";
+import { SaveMenu } from "./save_menu.js";
 
 const TOOLS = [
   { name: "cut", text: "Line", help: "Drag the slice's line, or draw another" },
@@ -11,12 +12,13 @@ const TOOLS = [
 const HINTS = {
   cut: "Drag on a map to move the line; click a spot to test it.",
   zoom: "Click a spot to test it; drag to zoom.",
+  alone: "Drag to zoom.",
 };
 
 export class Toolbar {
   tool = "zoom";
 
-  constructor(/** @type {Board} */ board) {
+  constructor(/** @type {Board} */ board, /** @type {Transport} */ transport) {
     const post = (event) => () => board.channel.post(event);
     this.board = board;
     this.note = element("span", { class: "live-note", role: "status" });
@@ -27,6 +29,8 @@ export class Toolbar {
     this.tools = element("span");
     this.node = element("div", { class: "live-toolbar" });
     this.node.append(this.note, this.unpin, this.preview, this.reset, this.tools, this.undo);
+    this.saving = transport.save && new SaveMenu((slider) => transport.save(slider));
+    if (this.saving) this.node.append(this.saving.node);
   }
 
   choose(tool) {
@@ -46,12 +50,14 @@ export class Toolbar {
     this.choose(tools[0].name);
   }
 
-  update({ note, pinned, preview, probe, draw, cut, undoable, panels }) {
+  update({ note, pinned, preview, probe, draw, cut, undoable, panels, sliders }) {
+    this.saving?.offer(panels.length ? sliders : []);
     this.offer(Boolean(cut), draw);
     const hasMap = this.board.enlarged?.spec.spatial !== 0;
     // A note that gained or lost a line would move the maps from under the pointer.
     holdHeight(this.node, this.board.channel.dragging);
-    setText(this.note, note || (probe && hasMap && HINTS[this.tool]) || "");
+    const hint = probe ? HINTS[this.tool] : panels.some(({ spatial }) => spatial) && HINTS.alone;
+    setText(this.note, note || (hasMap && hint) || "");
     this.note.classList.toggle("hint", !note);
     show(this.unpin, pinned);
     show(this.preview, preview);

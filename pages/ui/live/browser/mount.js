@@ -8,6 +8,6 @@ const loaded = new Promise((resolve) => {
 export default async function ({ data, parentElement, setStateValue }) {
   await loaded;
   const host = (parentElement.boardHost ??= new window.calibad.Host(parentElement));
-  host.receive(data, (message) => setStateValue("message", message));
+  host.receive(data, setStateValue);
   return () => host.board.destroy();
 }

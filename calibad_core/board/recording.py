@@ -1,0 +1,106 @@
+"""A board's frames made in advance, so that its controls can move with no Python behind them.
+
+Every combination of controls would be too many, so they move one at a time. A take is a starting
+position with a track for each control: the frames in which only that control differs.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from calibad_core.board.wire import pack
+from calibad_core.plots import Slider
+
+#: What `Frame.describe` gives.
+Tree = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Take:
+    """Frames are given by their place in the recording. A track lists (value, frame) in order."""
+
+    start: int
+    tracks: Mapping[str, Sequence[tuple[float, int]]]
+
+
+@dataclass
+class Recording:
+    """It opens on its first take. A button `jumps` to a take, or `cycles` through a track."""
+
+    frames: list[Tree] = field(default_factory=list)
+    takes: list[Take] = field(default_factory=list)
+    jumps: dict[str, int] = field(default_factory=dict)
+    cycles: dict[str, str] = field(default_factory=dict)
+
+    def add(self, tree: Tree) -> int:
+        """Keeps a frame, less the tools that need Python, and gives its place."""
+        panels = [
+            replace(panel, looks=None, pointer="turn" if panel.pointer == "turn" else None)
+            for panel in tree["panels"]
+        ]
+        inert = {"probe": False, "draw": False, "cut": None, "pinned": None, "panels": panels}
+        self.frames.append(tree | inert)
+        return len(self.frames) - 1
+
+
+def stops(slider: Slider, most: int) -> list[float]:
+    """At most this many of a slider's values, from end to end, and round where it allows."""
+    low, high = slider.low, slider.high
+    if slider.log:
+        inner = [float(f"{value:.2g}") for value in np.geomspace(low, high, most)[1:-1]]
+        if slider.step:
+            inner = [low + round((value - low) / slider.step) * slider.step for value in inner]
+    else:
+        unit = slider.step or 10.0 ** math.floor(math.log10((high - low) / most))
+        stride = unit * math.ceil((high - low) / unit / (most - 1) - 1e-9)
+        inner = np.arange(low + stride, high - stride / 4, stride).tolist()
+    rounded = (float(f"{value:.12g}") for value in inner)
+    return sorted({low, high, *(value for value in rounded if low < value < high)})
+
+
+def one_slider(
+    start: Tree,
+    name: str,
+    values: Iterable[float],
+    moved: Callable[[float], Tree | None],
+    *,
+    most_bytes: int,
+    most_seconds: float = math.inf,
+) -> Recording:
+    """The frame `start`, and those that `moved` gives, in which the slider `name` is all there is.
+
+    Once either allowance is spent, the track is left coarser rather than shorter.
+    """
+    first = next(slider for slider in start["sliders"] if slider.name == name)
+    recording, track, held = Recording(), [], set[str]()
+
+    def keep(value: float, tree: Tree) -> int:
+        """Gives the bytes that it adds."""
+        reading = next((x.reading for x in tree["sliders"] if x.name == name), "")
+        only = {"sliders": [replace(first, reading=reading)], "values": {name: value}}
+        track.append((value, recording.add(tree | only | {"buttons": ()})))
+        used = set(held)
+        size = len(pack(recording.frames[-1], used))
+        held.update(used)
+        return size
+
+    own, spent, deadline = start["values"][name], 0, time.monotonic() + most_seconds
+    keep(own, start)
+    for count, value in enumerate(_coarse_first(sorted(set(values) - {own}))):
+        if count >= 2 and (spent > most_bytes or time.monotonic() > deadline):
+            break
+        if tree := moved(value):
+            spent += keep(value, tree)
+    recording.takes.append(Take(0, {name: sorted(track)}))
+    return recording
+
+
+def _coarse_first(values: Sequence[float]) -> list[float]:
+    """Both ends, the middle, the quarters, and so on."""
+    last = len(values) - 1
+    order = sorted(range(last + 1), key=lambda i: -math.inf if i in (0, last) else -(i & -i))
+    return [values[i] for i in order]

@@ -1,0 +1,218 @@
+"""Saved figures, the report's slider and the static course, each opened from disk."""
+
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from playwright.sync_api import expect
+
+from calibad_core.export import report_html
+from calibad_core.export.course import course_files
+from calibad_core.lessons import load_lesson
+from tests.browser.driver import LOOPBACK
+from tests.tables import MARKUP, pumps, result_of
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def from_disk(open_tab):
+    """Opens a page and waits for its boards. It may load no file but the course's script."""
+    requests = []
+
+    def open_(path, anchor="", **options):
+        def listen(page):
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("console", lambda line: line.type == "error" and requests.append(line.text))
+
+        tab = open_tab(path.as_uri() + anchor, offline=True, prepare=listen, **options)
+        tab.page.wait_for_selector("[data-playing]")
+        return tab
+
+    yield open_
+    ours = ("blob:", "data:", "file:")
+    assert not [address for address in requests if not address.startswith(ours)]
+
+
+def save(tab, slider, folder, board=0):
+    node = tab.page.locator(".live").nth(board)
+    node.get_by_role("button", name="Save offline").click()
+    with tab.page.expect_download() as started:
+        node.locator(".live-menu").get_by_role("button", name=slider, exact=True).click()
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    expect(node.get_by_role("button", name="Save offline")).to_be_enabled()
+    return path
+
+
+def test_a_saved_figure_shows_what_the_app_would_and_leaves_the_app_alone(
+    explore, from_disk, tmp_path
+):
+    app, gamma = explore("?v=1&data=moons&size=300"), "Smoothing (γ)"
+    expect(app.page.get_by_role("button", name="Auto", exact=True)).to_have_attribute(
+        "aria-pressed", "true"
+    )
+
+    def seen():
+        app.page.locator("[data-test-script-state=notRunning]").wait_for()
+        app.wait_for_frame()
+        pressed = app.page.get_by_role("button", name="Auto", exact=True).get_attribute(
+            "aria-pressed"
+        )
+        values = [x.input_value() for x in app.page.locator(".live-slider [type=text]").all()]
+        return app.headline(), app.picture("p-values"), values, pressed, app.page.url
+
+    app.set_slider("Alarm level", 8)
+    app.page.wait_for_url("**level=0.08**")
+    before = seen()
+    path = save(app, gamma, tmp_path)
+    assert seen() == before
+    app.set_slider("Alarm level", 9)
+    app.set_slider("Alarm level", 8)
+    app.page.wait_for_url("**level=0.08**")
+    assert seen() == before
+
+    saved = from_disk(path)
+    assert saved.headline() == before[0]
+    assert saved.page.get_by_role("slider").count() == 1
+    assert saved.page.inner_text("h1") == "Unusual rows by x and y"
+    assert "Alarm level 8%." in saved.page.inner_text("footer")
+    assert not saved.page.get_by_role("button", name="Spray").count()
+    first = saved.picture("p-values")
+    first_cap = saved.page.get_attribute("[role=img][aria-label*='eight']", "aria-label")
+    saved.drag_slider(gamma, 0.5, 0.9)
+    assert saved.picture("p-values") != first
+    app.set_slider(gamma, saved.typed_value(gamma).input_value())
+    assert app.headline() == saved.headline()
+    # The cap that the fit found is in this panel's text alternative.
+    weight = "[role=img][aria-label*='eight']"
+    found = [x.page.get_attribute(weight, "aria-label") for x in (app, saved)]
+    assert found[0] == found[1] != first_cap
+
+
+def test_present_and_a_lesson_are_saved_as_they_stand(explore, from_disk, tmp_path):
+    question = "How many false alarms can you accept?"
+    app = explore("present?v=1&data=moons&size=400")
+    saved = from_disk(save(app, question, tmp_path))
+    saved.set_slider(question, 20)
+    assert "80 of 400 cases" in saved.headline()
+    assert "20 of 400 cases" in app.headline()
+
+    exhibit = load_lesson("regret").exhibits[1]
+    app = explore("regret")
+    app.wait_for_frame(board=1)
+    with app.repaint(1):
+        app.page.locator(".live").nth(1).get_by_role("button", name=exhibit.choices[1]).click()
+    label = exhibit.sliders[0].label
+    saved = from_disk(save(app, label, tmp_path, board=1))
+    assert saved.page.inner_text("h1") == exhibit.title
+    assert f"Held fixed: {exhibit.choices[1]}." in saved.page.inner_text("footer")
+    saved.set_slider(label, 0.05)
+    assert saved.headline() == "".join(exhibit.view(choice=exhibit.choices[1], cost=0.05).headline)
+
+
+def test_the_reports_slider_is_a_trial_that_is_never_printed(from_disk, tmp_path):
+    path = tmp_path / "report.html"
+    result = result_of(pumps().rename(columns={"flow": MARKUP}))
+    path.write_text(report_html(result), encoding="utf-8")
+    tab = from_disk(path)
+    tab.page.wait_for_selector("[data-drawn]")
+    assert tab.page.locator(".live .xtitle").text_content() == MARKUP
+    own, words = tab.picture("p-values"), tab.page.inner_text(".headline")
+    assert "5% alarm level flags 15 of 300 rows" in tab.headline()
+
+    tab.set_slider("Alarm level", 10.4)
+    assert tab.typed_value("Alarm level").input_value() == "10%"
+    assert "30 of 300 rows. This is a trial: the rest of the report is for 5%" in tab.headline()
+    assert tab.picture("p-values") != own
+    with tab.repaint():
+        tab.slider("Alarm level").press("ArrowRight")
+    assert "12% alarm level flags 36 of 300" in tab.headline()
+    assert tab.page.inner_text(".headline") == words
+
+    tab.page.emulate_media(media="print")
+    assert "12%" not in tab.page.inner_text(".map")
+    assert "beyond the 5% line" in tab.page.inner_text(".map")
+    expect(tab.page.locator(".map img")).to_be_visible()
+    tab.page.emulate_media(media="screen")
+    with tab.repaint():
+        tab.press("Back to 5%")
+    assert "flags 15 of 300 rows" in tab.headline()
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    for name, text in course_files(["regret", "quantile_control"], most_stops=3).items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def test_a_lessons_controls_move_one_at_a_time(course, from_disk):
+    lesson = load_lesson("regret")
+    exhibit, tab = lesson.exhibits[0], from_disk(course / "regret.html")
+    chance, prediction = exhibit.sliders
+
+    def shows(**values):
+        return tab.headline() == "".join(exhibit.view(**values).headline)
+
+    assert shows()
+    tab.drag_slider(chance.label, 0.5, 0.999)
+    assert shows(chance=chance.high)
+    tab.drag_slider(prediction.label, 0.5, 0.001)
+    assert shows(prediction=prediction.low)
+    with tab.repaint():
+        tab.press(exhibit.choices[1])
+    assert shows(prediction=prediction.low, choice=exhibit.choices[1])
+    formula = tab.page.locator(".formula:visible").first
+    assert formula.locator("math").first.bounding_box()["width"] > 50
+
+    claim = tab.page.locator(".claim").first
+    for experiment in exhibit.experiments:
+        with tab.repaint():
+            tab.press(experiment.label)
+        assert shows(**experiment.values)
+        assert claim.inner_text() == exhibit.claim(experiment)
+    tab.drag_slider(chance.label, 0.5, 0.999)
+    assert shows(**dict(experiment.values) | {"chance": chance.high})
+    assert not claim.inner_text()
+
+    replies = tab.page.locator(".quiz p:visible")
+    assert not replies.count()
+    for place, answer in enumerate(tab.page.get_by_role("radio").all()):
+        answer.check()
+        assert replies.inner_text().startswith("Yes" if place == lesson.quiz.right else "Not quite")
+
+
+def test_an_anchor_samples_and_dark_colours(course, from_disk):
+    tab = from_disk(course / "quantile_control.html", "#figure-7-2", theme="dark")
+    expect(tab.page.locator("#figure-7-2 h2")).to_be_in_viewport()
+    expect(tab.page.locator("h1")).not_to_be_in_viewport()
+    exhibit = load_lesson("quantile_control").exhibits[0]
+    for label, values in [("New sample", {"seed": 1}), ("12 samples", {"many": True})]:
+        with tab.repaint():
+            tab.press(label)
+        assert tab.headline() == "".join(exhibit.view(**values).headline)
+
+    board = tab.page.locator(".live").first
+    expect(board).to_have_attribute("data-theme", "dark")
+    tab.press("Switch light and dark")
+    expect(board).to_have_attribute("data-theme", "light")
+    tab.page.get_by_role("link", name="← Lesson 3").click()
+    expect(board).to_have_attribute("data-theme", "light")
+
+
+def test_the_course_works_in_a_folder_of_a_web_host(course, open_tab, tmp_path):
+    shutil.copytree(course, tmp_path / "teaching")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer((LOOPBACK, 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            tab = open_tab(f"http://{LOOPBACK}:{server.server_port}/teaching/")
+            tab.page.get_by_role("link", name="3.2").click()
+            tab.wait_for_frame(board=1)
+            expect(tab.page.locator("#figure-3-2 h2")).to_be_in_viewport()
+        finally:
+            server.shutdown()
