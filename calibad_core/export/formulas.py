@@ -5,9 +5,11 @@ import re
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-#: LaTeX that the converter would print as it stands, or in a style that Chromium ignores.
+#: LaTeX that the converter would print as it stands, set too close, or style in vain.
 _BEFORE = {
     r"\\arg\b": r"\\operatorname{arg}",
+    r"\\iff\b": r"\\;\\iff\\;",
+    r"\\log (?=\w)": r"\\log\\,",
     r"\\big(\\[{}])": r"\1",
     r"\\mathbb (\w)": r"\\mathbb{\1}",
 }

@@ -47,6 +47,11 @@ def save(tab, slider, folder, board=0):
     return path
 
 
+def words_of(tab):
+    """The panels' text alternatives, which quote the cap that the fit found."""
+    return [x.get_attribute("aria-label") for x in tab.page.locator(".live-marks").all()]
+
+
 def test_a_saved_figure_shows_what_the_app_would_and_leaves_the_app_alone(
     explore, from_disk, tmp_path
 ):
@@ -80,16 +85,12 @@ def test_a_saved_figure_shows_what_the_app_would_and_leaves_the_app_alone(
     assert saved.page.inner_text("h1") == "Unusual rows by x and y"
     assert "Alarm level 8%." in saved.page.inner_text("footer")
     assert not saved.page.get_by_role("button", name="Spray").count()
-    first = saved.picture("p-values")
-    first_cap = saved.page.get_attribute("[role=img][aria-label*='eight']", "aria-label")
+    first, first_words = saved.picture("p-values"), words_of(saved)
     saved.drag_slider(gamma, 0.5, 0.9)
     assert saved.picture("p-values") != first
     app.set_slider(gamma, saved.typed_value(gamma).input_value())
     assert app.headline() == saved.headline()
-    # The cap that the fit found is in this panel's text alternative.
-    weight = "[role=img][aria-label*='eight']"
-    found = [x.page.get_attribute(weight, "aria-label") for x in (app, saved)]
-    assert found[0] == found[1] != first_cap
+    assert words_of(app)[:4] == words_of(saved) != first_words
 
 
 def test_present_and_a_lesson_are_saved_as_they_stand(explore, from_disk, tmp_path):
