@@ -111,7 +111,8 @@ def at_a_thousand_rows(seeds: int) -> None:
         shares = wrong.loc[members].groupby(level=1).mean()
         best = shares[list(PEERS)].mean().idxmin()
         gaps = shares["calibad"] - shares[best]
-        losses += [label] * (len(members) == 1 and gaps.mean() > 2 * gaps.sem())
+        if len(members) == 1 and gaps.mean() > 2 * gaps.sem():
+            losses.append(label)
         means = shares.mean()
         cells = [
             f"{100 * means[x]:.1f}" for x in ("calibad", "Guide alone", "Paper's fit", "Mixture")
