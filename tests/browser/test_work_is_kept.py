@@ -243,12 +243,14 @@ def test_refused_files_change_nothing_and_loaded_settings_can_be_undone(tab):
     expect_headline(tab, "18 of 180 rows")
     expect(tab.page).to_have_url(link)
 
-    tab.set_slider("Bandwidth", 0.5)
+    tab.drag_slider("Bandwidth", 0.5, 0.7, steps=2)
+    expect_link(tab, "bandwidth=")
+    bandwidth = tab.typed_value("Bandwidth").input_value()
     choose(tab, "Second column", "(none)")
     says(tab, "That also reset the smoothing (γ), the bandwidth").to_be_visible()
     tab.press("Undo this")
     expect_headline(tab, "of 180 rows")
-    expect(tab.typed_value("Bandwidth")).to_have_value("0.5")
+    expect(tab.typed_value("Bandwidth")).to_have_value(bandwidth)
 
 
 def test_an_empty_sheet_is_refused_and_the_menu_stays(explore):
