@@ -31,6 +31,10 @@ def figure_number(name: str, exhibit: int) -> str:
     return f"{list(_COURSE).index(name) + 1}.{exhibit + 1}"
 
 
+def figure_anchor(name: str, exhibit: int) -> str:
+    return f"figure-{figure_number(name, exhibit).replace('.', '-')}"
+
+
 def load_lesson(name: str) -> Lesson:
     """Imported on first use, since a lesson fits its figures' fixed parts as it loads."""
     lesson: Lesson = import_module(f"{__name__}.{name}").LESSON

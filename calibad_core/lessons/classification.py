@@ -7,7 +7,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import CostSensitiveHinge
-from calibad_core.lessons.fitting import fitted, plane_of, rows_of, simulated
+from calibad_core.lessons.fitting import fitted, flagging, plane_of, rows_of, simulated
 from calibad_core.lessons.marks import cloud, log_axis, map_of, rough_percent, truth_line
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
 from calibad_core.lessons.samples import SAMPLES, sampled
@@ -66,7 +66,7 @@ def sublevel_sets(cost: float, choice: str, seed: int) -> View:
     if proper:
         numbers["sets"] = len(COSTS)
         numbers["worst"] = min(agreement(np.log(odds), odds) for odds in COSTS / (1 - COSTS))
-        settings = sample.but(level=round(tail_mass, 4))
+        settings = sample
     else:
         settings = simulated(LAW, len(rows), seed=seed, method="cost_sensitive", alpha=alpha / AREA)
     headline = (
@@ -77,7 +77,7 @@ def sublevel_sets(cost: float, choice: str, seed: int) -> View:
         " anomalous.",
     )
     panels = _map(rows, field, boundary, alpha, flagged, proper), _link(rows, scores, cost, proper)
-    return View(panels, headline, numbers, settings)
+    return View(panels, headline, numbers, flagging(settings, int(flagged.sum())))
 
 
 def _map(

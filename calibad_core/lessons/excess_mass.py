@@ -7,7 +7,7 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import LevelSets, cell_bias
-from calibad_core.lessons.fitting import fitted, fresh_rows, plane_of, rows_of, simulated
+from calibad_core.lessons.fitting import fitted, flagging, fresh_rows, plane_of, rows_of, simulated
 from calibad_core.lessons.marks import (
     OTHERS,
     between,
@@ -125,7 +125,10 @@ def two_curves(mass: float, price: float, choice: str, seed: int) -> View:
         "fitted_area": float(_judged(DENSITY, seed)[0].mass_volume(mass)),
         "best_area": float(best_sets(LAW).mass_volume(mass)),
     }
-    settings = _SETTINGS.but(seed=seed, level=round(1 - mass, 3)) if choice == DENSITY else None
+    settings = None
+    if choice == DENSITY:
+        sample = _SETTINGS.but(seed=seed)
+        settings = flagging(sample, int((fitted(sample).density(rows_of(sample)) < level).sum()))
     return View(panels, headline, numbers, settings)
 
 

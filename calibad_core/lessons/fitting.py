@@ -1,5 +1,6 @@
 """The fits behind the lessons. Each is described by ``Settings``, so Explore can repeat it."""
 
+import math
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -23,6 +24,15 @@ def simulated(law: Law, size: int, **changes: Any) -> Settings:
     """A clean sample of a law, with the truth shown."""
     settings = Settings().with_data(law.name)
     return settings.but(size=size, contamination=0, show_truth=True, **changes)
+
+
+def flagging(settings: Settings, count: int) -> Settings:
+    """Settings that flag the ``count`` rows which the fit itself scores lowest, as a figure does.
+
+    Held-out p-values come from other fits, which would draw the boundary round other rows.
+    """
+    level = math.ceil(1e6 * max(count, 0.5) / (settings.size + 1)) / 1e6
+    return settings.but(calibration="in_sample", level=level)
 
 
 @lru_cache(maxsize=4 * SAMPLES)

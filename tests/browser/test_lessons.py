@@ -1,5 +1,6 @@
 """The teaching guide's plan, followed in order, and each lesson used out of order."""
 
+import re
 from itertools import groupby
 from urllib.parse import parse_qsl, urlsplit
 
@@ -14,6 +15,7 @@ from tests.browser.driver import TIMEOUT_SECONDS
 from tests.lessons.catalogue import EXPERIMENTS, FIGURES, LESSONS, PLAN, quoted_numbers
 from tests.lessons.test_claims import CHECKS
 from tests.lessons.test_samples import HOLDS
+from tests.tables import pumps
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=1000 * TIMEOUT_SECONDS)
@@ -166,6 +168,84 @@ def test_strokes_add_up_and_hold_until_a_slider_moves(open_lesson):
     expect_figure(tab, 2, exhibit.view(sketch=knots, seed=1))
     tab.set_slider("Neglect the tail (a)", 0, board=2)
     expect_figure(tab, 2, exhibit.view(a=0, seed=1))
+
+
+def test_a_copied_link_gives_another_person_the_same_figure(open_lesson, open_tab):
+    tab = open_lesson("capping", permissions=["clipboard-read", "clipboard-write"])
+    entries, exhibit = tab.page.evaluate("history.length"), LESSONS["capping"].exhibits[1]
+    press(tab, "Lower the cap")
+    press(tab, NEW_SAMPLE, 1)
+    tab.set_slider("Bandwidth", 0.77, board=1)
+    link = tab.page.locator(".figure-link").nth(1)
+    expect(link).to_have_attribute("href", re.compile(r"\?2.bandwidth=0.77&2.seed=1#figure-6-2$"))
+    link.click()
+    expect(link).to_have_text("Copied")
+    other = open_tab(tab.page.evaluate("navigator.clipboard.readText()"))
+    wait_for_lesson(other, "capping")
+    expect_figure(other, 1, exhibit.view(bandwidth=0.77, seed=1))
+    expect(other.page.get_by_role("heading", name=exhibit.title)).to_be_in_viewport()
+    expect(other.page.locator(".live").nth(1)).to_be_in_viewport(ratio=0.9)
+
+    # The address holds every figure, and adds nothing to the history.
+    first = tab.headline()
+    assert tab.page.evaluate("history.length") == entries
+    tab.page.reload()
+    wait_for_lesson(tab, "capping")
+    assert [tab.headline(), tab.headline(1)] == [first, other.headline(1)]
+    assert first != other.headline()
+    tab.page.get_by_role("link", name=f"Lesson {TITLES['quantile_control']} →").click()
+    wait_for_lesson(tab, "quantile_control")
+    assert tab.page.url.endswith("/quantile_control")
+    tab.page.go_back()
+    wait_for_lesson(tab, "capping")
+    expect(tab.typed_value("Bandwidth")).to_have_value("0.77")
+
+
+def test_a_damaged_link_says_so_and_a_page_with_no_clipboard_shows_the_link(open_tab, app_url):
+    def no_clipboard(page):
+        page.add_init_script("delete Navigator.prototype.clipboard")
+        page.on("dialog", lambda dialog: (shown.append(dialog.default_value), dialog.dismiss()))
+
+    shown = []
+    tab = open_tab(f"{app_url}/classification?1.cost=7&1.seed=4", prepare=no_clipboard)
+    expect(tab.page.get_by_text("could not be restored")).to_be_visible()
+    expect_figure(tab, 0, LESSONS["classification"].exhibits[0].view(seed=4))
+    tab.page.get_by_role("link", name="Copy link").click()
+    assert shown == [f"{app_url}/classification?1.seed=4#figure-1-1"]
+
+
+def test_explore_flags_the_same_rows_and_forgets_an_old_drawing(open_lesson):
+    tab, exhibit = open_lesson("classification"), LESSONS["classification"].exhibits[0]
+    press(tab, "Raise the cost")
+    same = f"Flagged {exhibit.view(cost=0.8).numbers['flagged']} of 400 rows"
+    headline = tab.page.locator(".live-headline")
+    link = tab.page.get_by_role("link", name="Open this in Explore")
+    link.click()
+    expect(headline).to_contain_text(same)
+    tab.press("Spray")
+    with tab.repaint():
+        tab.drag(tab.page.locator(".live-pointer").first, (0.2, 0.2), (0.3, 0.3))
+    expect(headline).not_to_contain_text("of 400 rows")
+    tab.page.get_by_role("link", name="Take the lessons").click()
+    link.click()
+    expect(headline).to_contain_text(same)
+
+
+def test_a_drawn_weight_reaches_a_loaded_file(explore):
+    tab = explore("?v=1&data=skewed&size=100&level=0.1")
+    upload = {"name": "p.csv", "mimeType": "text/csv", "buffer": pumps().to_csv().encode()}
+    tab.page.locator("input[type=file]").first.set_input_files(upload)
+    expect(tab.page.locator(".live-headline")).to_contain_text("30 of 300 rows")
+    tab.page.get_by_role("link", name="Take the lessons").click()
+    tab.page.get_by_role("link", name=f"Lesson {TITLES['proper_losses']} →").click()
+    wait_for_lesson(tab, "proper_losses")
+    with tab.repaint(2):
+        tab.drag(tab.plot("Weight: draw here"), (0.02, 0.1), (0.3, 0.1))
+    link = tab.page.get_by_role("link", name="Use this weight on your file")
+    expect(link).to_have_attribute("href", re.compile("loss=drawn"))
+    link.click()
+    expect(tab.page.locator(".live-headline").first).to_contain_text("30 of 300 rows")
+    expect(tab.page).to_have_url(re.compile("data=file.*loss=drawn&knots="))
 
 
 def test_many_samples_stand_aside_for_a_drag_and_return(open_lesson):

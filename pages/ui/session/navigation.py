@@ -9,7 +9,7 @@ from calibad_core.analysis.settings import to_query
 PAGES = "pages"
 
 
-def link(name: str, label: str, settings: Settings | None = None) -> None:
+def link(name: str, label: str, settings: Settings | None = None, **more: str) -> None:
     """A link to a page. With ``settings``, it opens with those instead of the session's."""
-    query = to_query(settings) if settings else None
+    query = to_query(settings) | more if settings else None
     st.page_link(st.session_state[PAGES][name], label=label, query_params=query)

@@ -5,13 +5,26 @@ from typing import Any
 
 import streamlit as st
 
+from calibad_core.analysis import Settings
+from calibad_core.analysis.settings import CALIBAD, FILE
 from calibad_core.board import BoardState, Button, Frame, Input
-from calibad_core.lessons import TITLES, figure_number, load_lesson
+from calibad_core.board.link import UNDRAWN
+from calibad_core.lessons import TITLES, figure_anchor, figure_number, load_lesson
+from calibad_core.lessons.address import figure_from_query, figure_to_query
 from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE, Exhibit, Formula, Quiz, View
+from calibad_core.text import listed
 from pages.ui.live import board_state, show_board
 from pages.ui.session.navigation import link
+from pages.ui.session.state import session
+from pages.ui.session.view import kept_query
+from pages.ui.text import show_warnings
 
 _STYLE = Path(__file__).with_suffix(".css")
+_figure_link = st.components.v2.component(
+    "calibad_figure_link",
+    js=Path(__file__).with_name("figure_link.js").read_text(encoding="utf-8"),
+    isolate_styles=False,
+)
 _SOURCES = (
     "Equations, propositions and appendices are numbered as in the paper: Menon and Williamson, *A "
     "loss framework for calibrated anomaly detection* (2018). Excess mass follows Goix, Sabourin "
@@ -25,9 +38,10 @@ def show_lesson(name: str) -> None:
     with st.container(key="lesson"):
         st.caption(f"Lesson {TITLES[name]}")
         for number, exhibit in enumerate(lesson.exhibits):
-            (st.header if number else st.title)(exhibit.title, anchor=False)
+            (st.header if number else st.title)(exhibit.title, anchor=figure_anchor(name, number))
             _prose(f"before-{number}", exhibit.prose)
-            _exhibit(f"{name}-{number}", figure_number(name, number), exhibit)
+            _follow_link(name, number, exhibit)
+            _exhibit(name, number, exhibit)
             _prose(f"after-{number}", exhibit.after)
         with st.container(key="prose-check"):
             st.header("Check yourself", anchor=False)
@@ -40,8 +54,19 @@ def _prose(key: str, text: str) -> None:
     st.container(key=f"prose-{key}").markdown(" ".join(text.split()))
 
 
+def _follow_link(name: str, number: int, exhibit: Exhibit) -> None:
+    """The address sets a figure when a session first shows it. After that the figure leads."""
+    values, lost = board_state(f"{name}-{number}").values, list[str]()
+    if not values:
+        linked, lost = figure_from_query(exhibit, number, st.query_params.to_dict())
+        values.update(linked)
+    with st.empty():  # Always one element, so that the board is not mounted anew.
+        show_warnings([f"The link's {listed(lost)} could not be restored."] if lost else [])
+
+
 @st.fragment
-def _exhibit(key: str, number: str, exhibit: Exhibit) -> None:
+def _exhibit(name: str, number: int, exhibit: Exhibit) -> None:
+    key = f"{name}-{number}"
     view: View
 
     def draw(state: BoardState, done: Input) -> Frame:
@@ -66,14 +91,31 @@ def _exhibit(key: str, number: str, exhibit: Exhibit) -> None:
         show_board(key, draw)
     values = board_state(key).values
     with aside, st.container(key=f"aside-{key}", gap="xsmall"):
-        st.markdown(
-            f"###### Figure {number}" + " · Try this" * bool(exhibit.experiments), anchors=False
-        )
+        title = f"Figure {figure_number(name, number)}" + " · Try this" * bool(exhibit.experiments)
+        st.markdown(f"###### {title}", anchors=False)
         _experiments(key, exhibit, values, view)
         formula = exhibit.formula
         _formula(formula if isinstance(formula, Formula) else formula[values["choice"]])
+        place = {"lesson": name, "anchor": figure_anchor(name, number), "prefix": f"{number + 1}."}
+        query = figure_to_query(exhibit, number, values)
+        _figure_link(key=f"link-{key}", data=place | {"query": query})
         if view.settings:
-            link("explore", "Open this in Explore →", view.settings)
+            link("explore", "Open this in Explore →", view.settings, **UNDRAWN)
+        if view.settings and exhibit.sketch:
+            _weight_link(view.settings)
+
+
+def _weight_link(shaped: Settings) -> None:
+    """Takes the weight alone to the person's file, or else to the data that Explore has."""
+    current = session()
+    own = current.settings
+    if current.upload and own.data != FILE:
+        own = current.upload_settings or own.with_data(FILE)
+    weight = shaped.model_dump(include={"loss", "beta_a", "beta_b", "knots", "cost"})
+    # The absorbed solver takes no loss but LSIF.
+    own = own.but(method=CALIBAD, solver="auto", **weight)
+    target = "your file" if own.data == FILE else "Explore’s data"
+    link("explore", f"Use this weight on {target} →", own, **kept_query())
 
 
 def _buttons(exhibit: Exhibit, values: dict[str, Any]) -> list[Button]:
@@ -89,7 +131,6 @@ def _buttons(exhibit: Exhibit, values: dict[str, Any]) -> list[Button]:
 def _controls(state: BoardState, done: Input, exhibit: Exhibit) -> dict[str, Any]:
     """Every control's value after this run's events. They all live with the board's sliders."""
     values = state.values
-    values.update(exhibit.defaults | values)
     if done.pressed == NEW_SAMPLE:
         values["seed"] += 1
     elif done.pressed == MANY_SAMPLES:

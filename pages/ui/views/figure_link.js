@@ -1,0 +1,40 @@
+// A figure's "Copy link". It also keeps the figure's controls in the address, so a reload restores
+// them. Streamlit's own way to write an address would add to the history and drop the anchor.
+
+const CONFIRM_MS = 2000;
+
+function keepInAddress({ prefix, query }) {
+  const url = new URL(location.href);
+  const others = [...url.searchParams].filter(([name]) => !name.startsWith(prefix));
+  url.search = String(new URLSearchParams([...others, ...Object.entries(query)]));
+  history.replaceState(history.state, "", url);
+}
+
+function newLink(parent) {
+  const link = parent.appendChild(document.createElement("a"));
+  link.className = "figure-link";
+  link.textContent = "Copy link";
+  link.title = "A link to this figure, with its controls and sample";
+  link.ariaLive = "polite";
+  link.onclick = async (event) => {
+    event.preventDefault();
+    try {
+      await navigator.clipboard.writeText(link.href);
+      link.textContent = "Copied";
+      setTimeout(() => (link.textContent = "Copy link"), CONFIRM_MS);
+    } catch {
+      // A page that comes over plain HTTP, as in a classroom, has no clipboard.
+      prompt("Copy this link:", link.href);
+    }
+  };
+  return link;
+}
+
+export default function ({ data, parentElement }) {
+  // The figure lingers while the next page loads.
+  if (!location.pathname.replace(/\/$/, "").endsWith(`/${data.lesson}`)) return;
+  const url = new URL(location.href);
+  [url.search, url.hash] = [String(new URLSearchParams(data.query)), data.anchor];
+  (parentElement.querySelector("a") ?? newLink(parentElement)).href = url.href;
+  keepInAddress(data);
+}
