@@ -1,5 +1,6 @@
 """Who did best in a contest, and who is within noise of them."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -17,6 +18,8 @@ RESAMPLES = 200
 CONFIDENCE = 0.95
 #: With fewer rows than these, resampling understates the noise.
 FEWEST_ORDINARY, FEWEST_ANOMALIES = 50, 5
+#: If this many alarms are due, chance alone gives none less than once in a hundred times.
+FEWEST_EXPECTED = 5
 TAIL_MASSES = np.linspace(*EDGE, 101)
 
 
@@ -83,18 +86,26 @@ def statistic(contest: Contest, trial: Trial, level: float) -> Callable[[Array, 
     return lambda picks, _: float(np.sort(volumes[picks])[places].mean())
 
 
+def _flags_nothing(trial: Trial, level: float) -> bool:
+    """A few held-out rows may all pass by chance, and then the fitted rows must pass too."""
+    is_telling = level * len(trial.p_values) >= FEWEST_EXPECTED
+    judged = [trial.p_values] if is_telling else [trial.p_values, trial.estimator.train_p_values_]
+    return all(p_values.min() > level for p_values in judged)
+
+
 @dataclass(frozen=True)
 class Standings:
     """``values`` run from the best method to the worst.
 
     A method's ``margin`` is how far it could trail the best by the luck of the held-out rows
     alone, by a paired bootstrap. The luck of the training rows is not in it. Without enough rows
-    to tell, there are no margins.
+    to tell, there are no margins. ``silent`` methods flag nothing, so they come last.
     """
 
     measure: Measure
     values: dict[str, float]
     margins: dict[str, float] | None
+    silent: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, contest: Contest, trials: Mapping[str, Trial], level: float) -> Self:
@@ -103,27 +114,39 @@ class Standings:
         sizes = len(contest.ordinary), int(contest.anomalous.sum())
         values = {name: function(*map(np.arange, sizes)) for name, function in functions.items()}
         order = sorted(values, key=values.__getitem__, reverse=measure.higher_is_better)
+        silent = tuple(name for name in order if _flags_nothing(trials[name], level))
+        order.sort(key=silent.__contains__)
         values = {name: values[name] for name in order}
         if min(sizes[0], len(contest.training)) < FEWEST_ORDINARY:
-            return cls(measure, values, None)
+            return cls(measure, values, None, silent)
         rng = np.random.default_rng(0)
         draws = ([rng.choice(size, size) for size in sizes] for _ in range(RESAMPLES))
         again = np.array([[functions[name](*picks) for name in order] for picks in draws])
         # The winner was picked after the fact, so allow for every rival (Bonferroni).
         errors = ndtri(1 - (1 - CONFIDENCE) / (2 * max(1, len(order) - 1)))
         margins = errors * (again - again[:, :1]).std(axis=0, ddof=1)
-        return cls(measure, values, dict(zip(order, margins.tolist(), strict=True)))
+        return cls(measure, values, dict(zip(order, margins.tolist(), strict=True)), silent)
 
     @property
     def best(self) -> str:
         return next(iter(self.values))
 
     @property
+    def ranked(self) -> list[str]:
+        return [name for name in self.values if name not in self.silent]
+
+    @property
+    def winners(self) -> list[str]:
+        """The best, and whoever equals it."""
+        top = self.values[self.best]
+        return [name for name in self.ranked if math.isclose(self.values[name], top)]
+
+    @property
     def within_noise(self) -> list[str]:
-        """The rivals that these rows cannot tell from the best."""
+        """The other rivals that these rows cannot tell from the best."""
         top = self.values[self.best]
         return [
             name
-            for name, value in list(self.values.items())[1:]
-            if self.margins is None or abs(value - top) <= self.margins[name]
+            for name in self.ranked[len(self.winners) :]
+            if self.margins is None or abs(self.values[name] - top) <= self.margins[name]
         ]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from calibad_core.analysis.settings import Settings
+from calibad_core.analysis.settings import CALIBAD, Settings
 from calibad_core.calibration import Calibration, unreachable_level
 from calibad_core.comparison.ranking import (
     ROC_AUC,
@@ -16,11 +16,13 @@ from calibad_core.comparison.ranking import (
     Measure,
     Standings,
 )
-from calibad_core.comparison.trials import LABELS, Contest, Trial
+from calibad_core.comparison.trials import LABELS, SECOND, Contest, Trial
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation import label_metrics
 from calibad_core.fitting.fit_warnings import level_above_tail
+from calibad_core.scaling import subsample
+from calibad_core.text import quoted
 
 DETECTED = Measure(
     "Anomalies caught",
@@ -40,6 +42,8 @@ MEASURES = (WRONGLY_FLAGGED, ROC_AUC, DETECTED, FALSE_ALARMS, TAIL_VOLUME, FIT_T
 
 #: Ties are mentioned when a method flags less than this share of what the alarm level allows.
 USABLE_SHARE = 0.8
+#: With more distinct values than this, a column's steps are finer than any method's detail.
+MOST_STEPS = 100
 
 
 def _and(words: list[str]) -> str:
@@ -94,17 +98,38 @@ class Comparison:
     def headline(self) -> tuple[str, ...]:
         """Who did best. Every second piece is for emphasis."""
         standings = self.standings
-        best, close = LABELS[standings.best], [LABELS[name] for name in standings.within_noise]
+        winners = [LABELS[name] for name in standings.winners]
+        close = [LABELS[name] for name in standings.within_noise]
         if len(self.trials) == 1:
-            return "Only ", best, " has a result. Add a method to compare it with."
+            only = LABELS[standings.best]
+            return "Only ", only, " has a result. Add a method to compare it with."
         if standings.margins is None:
             rows = len(self.contest.rows.reference.X)
             return "With only ", f"{rows:,} rows", ", any difference between methods may be noise."
+        if not winners:
+            return "", "No method flags anything", " at this alarm level, so none wins."
+        if len(standings.ranked) == 1:
+            return "Only ", winners[0], " flags anything at this alarm level."
+        if len(winners) == len(standings.ranked):
+            return "", _and(winners), " tie."
         ending = "by a clear margin on this sample"
         if close:
             who = _and(close) if len(close) <= 2 else f"{len(close)} others"
             ending = f"but {who} {'are' if close[1:] else 'is'} within noise"
-        return "", best, f" {standings.measure.feat}, {ending}."
+        caution = ""
+        if standings.measure is TAIL_VOLUME and self._stepped_columns:
+            caution = " On values that come in steps, this can mislead."
+        tie = " tie: each" * (len(winners) > 1)
+        return "", _and(winners), f"{tie} {standings.measure.feat}, {ending}.{caution}"
+
+    @cached_property
+    def _stepped_columns(self) -> list[str]:
+        """Those with so few values that a method can leave out the gaps between them."""
+        dataset, stepped = self.contest.rows.reference, []
+        for name, column in zip(dataset.columns, subsample(dataset.X).T, strict=True):
+            if len(np.unique(column)) <= min(MOST_STEPS, len(column) / 2):
+                stepped.append(name)
+        return stepped
 
     @property
     def method(self) -> str:
@@ -132,6 +157,15 @@ class Comparison:
         if fewer:
             opening = f"For speed, slow methods were given a random sample of the {total:,} rows"
             notes.insert(0, f"{opening}: {_and(fewer)}.")
+        if self.standings.ranked and (silent := [LABELS[name] for name in self.standings.silent]):
+            notes.insert(0, f"A method that flags nothing cannot win: {_and(silent)}.")
+        if stepped := [*map(quoted, self._stepped_columns)]:
+            notes.insert(
+                0,
+                f"The values of {_and(stepped)} come in steps, as whole numbers do, so volume "
+                "misleads: a method that hugs each value encloses almost no space, yet detects no "
+                "better. This affects Tail volume, Mass-volume and Excess mass.",
+            )
         return list(dict.fromkeys(notes))
 
     def _notes_on(self, name: str) -> list[str | None]:
@@ -154,6 +188,12 @@ class Comparison:
         return notes
 
 
+def _started_alike(second: Settings, first: Trial | str | None) -> Settings:
+    """Fixing the second's γ or bandwidth would also take away the guide that the first chose."""
+    guide = isinstance(first, Trial) and getattr(first.estimator, "guide_", None)
+    return second.but(guide=guide) if guide and second.guide != second.guide_in_force else second
+
+
 def compare(
     contest: Contest,
     entries: Mapping[str, Settings],
@@ -161,11 +201,13 @@ def compare(
     progress: Callable[[float, str], object] = lambda share, label: None,
 ) -> Comparison:
     """Run whatever the contest has not yet run, telling ``progress`` before each."""
-    waiting = [name for name, settings in entries.items() if not contest.has_run(name, settings)]
-    for done, name in enumerate(waiting):
-        progress(done / len(waiting), LABELS[name])
-        contest.run(name, entries[name])
-    outcomes = {name: contest.run(name, settings) for name, settings in entries.items()}
+    outcomes: dict[str, Trial | str] = {}
+    for done, (name, settings) in enumerate(entries.items()):
+        if name == SECOND:
+            settings = _started_alike(settings, outcomes.get(CALIBAD))
+        if not contest.has_run(name, settings):
+            progress(done / len(entries), LABELS[name])
+        outcomes[name] = contest.run(name, settings)
     trials = {name: each for name, each in outcomes.items() if isinstance(each, Trial)}
     failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
     if not trials:

@@ -1,7 +1,7 @@
 """Several methods fitted to the same rows, and scored on rows that none of them saw."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -16,6 +16,7 @@ from calibad_core.data.laws import LAWS, Law
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation import LevelSets
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.evaluation.volumes import volume_points
 from calibad_core.scaling import subsample
 from calibad_core.theory import true_p_value
 
@@ -23,7 +24,7 @@ SECOND = "second"
 LABELS = {CALIBAD: "calibad", SECOND: "Second calibad"} | {
     name: baseline.label for name, baseline in BASELINES.items()
 }
-DEFAULT_BASELINES = ("knn", "one_class_svm", "isolation_forest")
+DEFAULT_BASELINES = ("gaussian_mixture", "knn", "one_class_svm", "isolation_forest")
 
 FEWEST_ROWS = 15
 HELD_OUT_SHARE = 0.3
@@ -42,11 +43,12 @@ def entries(
     """
     own = settings.but(method=CALIBAD, level=Settings().level, fdr=None, show_truth=False)
     shared = settings.model_dump(include={"calibration", "random_state"})
-    return {
-        CALIBAD: own,
-        **({} if second is None else {SECOND: own.but(**second)}),
-        **{name: Settings.of(method=name, **shared) for name in baselines},
-    }
+    chosen = {CALIBAD: own}
+    if second is not None:
+        # A tail mass asks for a cap, even if the first calibad has none.
+        cap = {"capping": "partial"} if "tail_mass" in second and own.capping == "none" else {}
+        chosen[SECOND] = own.but(**{**cap, **second})
+    return chosen | {name: Settings.of(method=name, **shared) for name in baselines}
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +115,22 @@ class Contest:
 
     @cached_property
     def best_sets(self) -> LevelSets | None:
-        return LevelSets.of_law(self.law) if self.law else None
+        return self.sets_of(self.law.pdf) if self.law else None
+
+    def sets_of(self, score: Callable[[Array], Array]) -> LevelSets:
+        """A law's mass is integrated, on the same points for every score.
+
+        Counted from rows, it would let a lucky method beat the true density.
+        """
+        if self.law is None:
+            return LevelSets.measure(score, self.ordinary, points=VOLUME_POINTS)
+        points, sizes = volume_points(self.ordinary, self.law.bounds, VOLUME_POINTS)
+        depths, places = np.unique(-score(points), return_inverse=True)
+        masses, volumes = (
+            np.append(0, np.bincount(places, weights).cumsum())
+            for weights in (self.law.pdf(points) * sizes, sizes)
+        )
+        return LevelSets(np.append(np.inf, -depths), masses / masses[-1], volumes)
 
     def has_run(self, name: str, settings: Settings) -> bool:
         return name in self._latest and self._latest[name][0] == settings
@@ -137,14 +154,13 @@ class Contest:
         fitted = time.perf_counter()
         p_value_map = grid.shaped(estimator.p_values(grid.points))
         mapped = time.perf_counter()
-        bounds = self.law.bounds if self.law else None
         return Trial(
             estimator,
             len(training),
             estimator.score_samples(self.held_out),
             estimator.p_values(self.held_out),
             p_value_map,
-            LevelSets.measure(estimator.score_samples, self.ordinary, bounds, points=VOLUME_POINTS),
+            self.sets_of(estimator.score_samples),
             fitted - started,
             mapped - fitted,
         )

@@ -31,8 +31,8 @@ _BEST = "Best possible"
 def _styles() -> dict[str, tuple[str, marks.Dash]]:
     """A method looks the same whatever else is chosen. Dashes take over when colours run out."""
     # Teal comes late, because beside calibad's blue it is the hardest to tell apart.
-    own, *others = (palette.SERIES[place] for place in (0, 1, 2, 5, 7, 4, 6, 3))
-    styles: dict[str, tuple[str, marks.Dash]] = {CALIBAD: (own, "solid"), SECOND: (own, "dash")}
+    own, second, *others = (palette.SERIES[place] for place in (0, 7, 6, 1, 2, 5, 4, 3))
+    styles: dict[str, tuple[str, marks.Dash]] = {CALIBAD: (own, "solid"), SECOND: (second, "solid")}
     for place, name in enumerate(dict.fromkeys([*DEFAULT_BASELINES, *BASELINES])):
         styles[name] = others[place % len(others)], "solid" if place < len(others) else "dash"
     return styles
@@ -108,7 +108,9 @@ def standings_view(comparison: Comparison) -> Panel:
     layers, ticks = [marks.vertical_line(top)], {}
     for place, (name, value) in enumerate(standings.values.items()):
         colour, ticks[-float(place)] = STYLES[name][0], LABELS[name]
-        if standings.margins:
+        if name in standings.silent:
+            colour = palette.BACKGROUND
+        elif standings.margins:
             ends = value + standings.margins[name] * np.array([-1, 1])
             ends = ends.clip(0, None if measure is TAIL_VOLUME else 1)
             layers.append(marks.line(ends, [-place] * 2, colour, width=2.5))
@@ -125,6 +127,8 @@ def standings_view(comparison: Comparison) -> Panel:
     caption = "A method whose bar reaches the dashed line is within noise of the best."
     if not standings.margins:
         caption = "There are too few rows to tell these differences from noise."
+    if standings.silent:
+        caption += " Grey methods flag nothing."
     alt = f"{measure.name}: {_spoken(standings.values.items(), measure.format)}"
     return Panel(figure(layers, x, y), "Ranking", caption, alt)
 
@@ -172,7 +176,7 @@ def mass_volume_view(comparison: Comparison) -> Panel:
     volumes = {name: each.mass_volume(MASSES) for name, each in sets.items()}
     x = Axis("Share of ordinary rows enclosed", (MASSES[0], MASSES[-1]), format=".0%")
     y = _volume_axis(np.concatenate(list(volumes.values())))
-    caption = "Lower is better: the same share of held-out rows, enclosed in less space."
+    caption = "Lower is better: the same share of new rows, enclosed in less space."
     at_95 = ((name, float(each.mass_volume(0.95))) for name, each in sets.items())
     alt = f"The volume that holds 95% of the rows: {_spoken(at_95, '.3g')}"
     return Panel(figure(_curves(MASSES, volumes), x, y), "Mass-volume", caption, alt)
@@ -186,7 +190,7 @@ def excess_mass_view(comparison: Comparison) -> Panel:
     excess = {name: each.excess_mass(prices) for name, each in sets.items()}
     x = Axis("Price of a unit of volume (t)", (0, prices[-1]), format="~g")
     y = Axis("Excess mass", format=".0%")
-    caption = "Higher is better: the share of held-out rows enclosed, less the price of the space."
+    caption = "Higher is better: the share of new rows enclosed, less the price of the space."
     at_end = ((name, curve[-1]) for name, curve in excess.items())
     alt = f"Excess mass at t = {prices[-1]:.3g}: {_spoken(at_end, '.0%')}"
     return Panel(figure(_curves(prices, excess), x, y), "Excess mass", caption, alt)

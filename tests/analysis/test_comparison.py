@@ -1,5 +1,8 @@
 """Comparing methods: fair rows, right figures, honest words, and nothing fitted twice."""
 
+from dataclasses import replace
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -8,14 +11,18 @@ from sklearn.metrics import roc_auc_score
 
 from calibad_core.analysis import Rows, Settings
 from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
+from calibad_core.comparison.lineup import DEFAULT_MODEL, Lineup
 from calibad_core.comparison.ranking import Standings
 from calibad_core.comparison.summary import Comparison, compare
-from calibad_core.comparison.trials import LABELS, SECOND, Contest, entries
+from calibad_core.comparison.trials import DEFAULT_BASELINES, LABELS, SECOND, Contest, entries
 from calibad_core.data.dataset import Selection, select, table_from_frame
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
+from calibad_core.evaluation import LevelSets
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.plots import palette
 from calibad_core.plots.comparison import STYLES, charts, maps
+from tests.lessons.test_colours import LEAST_DISTANCE, lab
 
 FILE = Settings(data="file")
 
@@ -87,7 +94,7 @@ def test_the_table_matches_figures_worked_out_by_hand(ring):
     assert row["Anomalies caught"] == np.mean(estimator.predict(planted) == -1)
     assert ring.table["Wrongly flagged"].is_monotonic_increasing
     best = contest.best_sets.tail_volume()
-    assert ring.table["Tail volume"].between(0.97 * best, 2 * best).all()
+    assert ring.table["Tail volume"].between(best, 2 * best).all()
 
 
 def test_labels_decide_when_there_is_no_truth():
@@ -115,8 +122,35 @@ def test_a_clear_win_is_called_and_equal_methods_are_not_told_apart(ring):
     assert headline(minimum_volume=cells, calibad=own) == (
         "calibad comes closest to the truth, by a clear margin on this sample."
     )
-    assert headline(calibad=own, second=own).endswith("but Second calibad is within noise.")
+    assert headline(calibad=own, second=own) == "calibad and Second calibad tie."
+    assert headline(minimum_volume=cells, calibad=own, second=own).startswith(
+        "calibad and Second calibad tie: each comes closest to the truth, by a clear margin"
+    )
+    close = Standings(
+        ring.standings.measure, {"a": 0.1, "b": 0.11, "c": 0.2}, {"b": 0.02, "c": 0.02}
+    )
+    assert (close.winners, close.within_noise) == (["a"], ["b"])
     assert headline(calibad=own).startswith("Only calibad has a result.")
+
+
+def test_a_method_that_flags_nothing_cannot_win(ring):
+    own = ring.trials["calibad"]
+    silent = replace(
+        own, scores=LAWS["ring"].pdf(ring.contest.held_out), p_values=np.ones_like(own.p_values)
+    )
+    comparison = Comparison(ring.contest, {"kde": silent} | ring.trials, {}, 0.05)
+    assert comparison.standings.values["kde"] == 0
+    assert comparison.table.index[-1] == "Kernel density estimate"
+    assert comparison.headline == ring.headline
+    assert "A method that flags nothing cannot win: Kernel density estimate." in comparison.notes
+    valid_figures(comparison)
+    assert Comparison(ring.contest, ring.trials, {}, 1e-4).headline[1] == "No method flags anything"
+
+
+def test_a_few_held_out_rows_that_pass_by_chance_silence_nobody():
+    comparison = run(own_rows(LAWS["skewed"].sample(200)), ["knn"], level=0.02)
+    lucky = replace(comparison.trials["knn"], p_values=np.ones(60))
+    assert not Standings.of(comparison.contest, {"knn": lucky}, 0.02).silent
 
 
 def test_the_margin_is_about_two_standard_errors_of_the_gap_over_new_held_out_rows(ring):
@@ -156,6 +190,41 @@ def test_the_second_setting_changes_only_what_it_names():
     assert (chosen[SECOND].threshold, chosen[SECOND].loss) == (("tail_mass", 0.3), "square")
 
 
+@pytest.mark.parametrize("capping", ["partial", "none"])
+def test_a_second_tail_mass_always_takes_effect(capping):
+    lineup = Lineup((SECOND,)).with_second("tail_mass", 0.4)
+    second = lineup.entries(Settings(capping=capping))[SECOND]
+    assert (second.capping, second.threshold) == ("partial", ("tail_mass", 0.4))
+    assert lineup.with_second("capping", "none").second == {"capping": "none"}
+
+
+def test_a_second_gamma_keeps_the_first_ones_guide():
+    settings = Settings(data="skewed", size=300, **DEFAULT_MODEL)
+    trials = run(sample(settings), [], settings, {"gamma": 0.7}).trials
+    assert [trial.estimator.guide_ for trial in trials.values()] == ["mixture"] * 2
+    assert trials[SECOND].estimator.gamma_ == 0.7
+
+
+@pytest.mark.parametrize(
+    "lineup",
+    [
+        Lineup(),
+        Lineup(()),
+        Lineup((SECOND,), {}),
+        Lineup((SECOND, "knn", "kde"), {"loss": "square", "guide": "none", "gamma": 1e-5}),
+    ],
+)
+def test_a_link_holds_the_lineup(lineup):
+    assert Lineup.from_query(lineup.to_query()) == (lineup, [])
+
+
+def test_a_damaged_link_keeps_what_it_can():
+    wrong = {"second.gamma": "nan", "second.loss": "hin", "second.size": "20"}
+    lineup, lost = Lineup.from_query({"with": "knn-second-kd", "second.bandwidth": "2"} | wrong)
+    assert (lineup, lost) == (Lineup((SECOND, "knn"), {"bandwidth": 2}), ["kd", *wrong])
+    assert Lineup.from_query({"v": "1", "data": "ring"}) == (Lineup(), [])
+
+
 def test_heavy_ties_are_explained(ring):
     tied = [note.split(" gives")[0] for note in ring.notes if "same score" in note]
     assert "Excess-mass ranker" in tied
@@ -189,7 +258,17 @@ def test_rows_that_mostly_repeat_one_value_are_compared():
     X = np.random.default_rng(0).poisson(0.3, (400, 2)).astype(float)
     comparison = run(own_rows(X), ["knn", "kde"])
     assert np.isfinite(comparison.table).all(axis=None)
+    assert comparison.notes[0].startswith("The values of 'a' and 'b' come in steps")
     valid_figures(comparison)
+
+
+@pytest.mark.parametrize(("step", "misleads"), [(1, True), (0.5, True), (0.001, False)])
+def test_only_coarse_steps_bring_the_warning_about_volume(step, misleads):
+    X = LAWS["gaussian"].sample(400) * 3
+    X[:, 1] = (X[:, 1] / step).round() * step
+    comparison = run(own_rows(X), ["knn"])
+    assert any("values of 'b' come in steps" in note for note in comparison.notes) == misleads
+    assert ("can mislead" in comparison.headline[-1]) == misleads
 
 
 def test_a_method_that_fails_leaves_the_others_standing(monkeypatch):
@@ -214,15 +293,26 @@ def test_maps_share_one_scale_even_when_their_smallest_p_values_differ():
     assert [panel.figure["data"][0]["zmin"] for panel in panels] == [np.log10(1 / 141)] * 2
 
 
-def test_no_curve_beats_the_best_possible_by_more_than_chance(ring):
-    *_, volume, excess = valid_figures(ring)
+@pytest.mark.parametrize("name", LAWS)
+def test_no_curve_beats_the_best_possible(name):
+    settings = Settings().with_data(name).but(size=300, gamma=0.1, bandwidth=0.4)
+    comparison = run(sample(settings), ["gaussian_mixture"], settings)
+    *_, volume, excess = valid_figures(comparison)
     best, *others = volume.figure["data"]
     assert best["name"] == "Best possible"
-    assert all((curve["y"] > 0.93 * best["y"]).all() for curve in others)
+    # A set grows by whole points, so it may overshoot its mass by one.
+    assert all((curve["y"] > 0.998 * best["y"]).all() for curve in others)
     best, *others = excess.figure["data"]
-    assert len(others) == len(ring.trials)
-    assert all((curve["y"] < best["y"] + 0.02).all() for curve in others)
+    assert len(others) == 2
+    assert all((curve["y"] <= best["y"] + 1e-6).all() for curve in others)
+    exact = LevelSets.of_law(LAWS[name]).tail_volume()
+    assert comparison.contest.best_sets.tail_volume() == pytest.approx(exact, rel=0.02)
 
 
 def test_every_method_has_a_look_of_its_own():
     assert len({STYLES[name] for name in LABELS}) == len(LABELS)
+    assert "gaussian_mixture" in DEFAULT_BASELINES
+    colours = [palette.TRUTH, *(STYLES[x][0] for x in ("calibad", SECOND, *DEFAULT_BASELINES))]
+    for theme in (colours, [palette.DARK[colour] for colour in colours]):
+        for one, other in combinations(theme, 2):
+            assert np.linalg.norm(lab(one) - lab(other)) > LEAST_DISTANCE, (one, other)

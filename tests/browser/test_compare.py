@@ -1,12 +1,14 @@
 """The Compare page in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
 CHARTS = ["Ranking", "Reliability", "Mass-volume", "Excess mass"]
-OPENING = ["calibad", "Nearest neighbours", "One-class SVM", "Isolation forest"]
+OPENING = ["calibad", "Gaussian mixture", "Nearest neighbours", "One-class SVM", "Isolation forest"]
 PATIENCE = {"timeout": 60_000}
 
 
@@ -60,7 +62,7 @@ def test_adding_a_method_refits_no_other_and_choices_outlast_a_page_switch(open_
     before = table(tab)
     toggle(tab, "Second calibad")
     choose(tab, "Base loss", "Logistic")
-    methods = ["calibad", "Second calibad", *OPENING[1:3]]
+    methods = ["calibad", "Second calibad", *OPENING[1:4]]
     expect_panels(tab, methods)
     after = table(tab)
     assert {method: after[method] for method in before} == before  # Times included.
@@ -76,6 +78,43 @@ def test_adding_a_method_refits_no_other_and_choices_outlast_a_page_switch(open_
     tab.page.wait_for_url("**level=0.1*")
     assert table(tab)["calibad"][:-2] != after["calibad"][:-2]
     assert table(tab)["calibad"][-2:] == after["calibad"][-2:]
+
+
+def test_the_address_holds_the_methods_and_the_second_setting(open_page, open_tab):
+    tab = open_page("data=skewed&size=300&with=kde-lost")
+    main = tab.page.get_by_test_id("stMain")
+    expect(main).to_contain_text("could not be restored")
+    toggle(tab, "Second calibad")
+    tail_mass = main.get_by_role("spinbutton", name="Tail mass")
+    with tab.repaint(board=1):
+        tail_mass.fill("0.6")
+        tail_mass.press("Enter")
+    expect(tab.page).to_have_url(re.compile(r"with=second-kde&second.tail_mass=0.6$"), **PATIENCE)
+    other = open_tab(tab.page.url)
+    expect_panels(other, ["calibad", "Second calibad", "Kernel density estimate"])
+    expect(other.page.get_by_role("spinbutton", name="Tail mass")).to_have_value("0.6")
+    assert table(other)["Second calibad"][:-2] == table(tab)["Second calibad"][:-2]
+
+    tail_mass.fill("")
+    tail_mass.press("Enter")
+    expect(tab.page).to_have_url(re.compile(r"with=second-kde$"), **PATIENCE)
+    assert table(tab)["Second calibad"][:-2] == table(tab)["calibad"][:-2]
+    tab.page.go_back()
+    expect(tail_mass).to_have_value("0.6", **PATIENCE)
+
+
+def test_a_lessons_settings_are_shown_and_the_defaults_offered(open_page):
+    tab = open_page("data=skewed&size=300&capping=none&bandwidth=3&level=0.3&with=knn")
+    line, before = tab.page.locator(".st-key-own-settings"), table(tab)["calibad"][0]
+    expect(line).to_contain_text(re.compile("not at its defaults.*No cap.*Bandwidth 3"))
+    with tab.repaint(board=1):
+        tab.press("Use the defaults")
+    expect(line).to_contain_text("calibad uses its defaults")
+    expect(tab.page).to_have_url(re.compile(r"size=300&guide=auto&with=knn$"), **PATIENCE)
+    with tab.repaint(board=1):
+        tab.press("Back to my settings")
+    expect(line).to_contain_text("Bandwidth 3")
+    expect(tab.page.locator(".st-key-compare-table")).to_contain_text(before)
 
 
 def test_tiny_data_and_a_failing_method_are_explained(open_page):

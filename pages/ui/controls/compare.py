@@ -1,87 +1,175 @@
 """Which methods the Compare page runs, and running them."""
 
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from calibad_core.analysis import Settings
+from calibad_core.analysis.settings import CALIBAD
+from calibad_core.comparison.lineup import (
+    DEFAULT_MODEL,
+    RIVALS,
+    SECOND_CHOICES,
+    SECOND_NUMBERS,
+    Lineup,
+)
 from calibad_core.comparison.summary import Comparison, compare
-from calibad_core.comparison.trials import DEFAULT_BASELINES, LABELS, SECOND, Contest, entries
+from calibad_core.comparison.trials import LABELS, SECOND, Contest
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
-from calibad_core.text import percent
-from pages.ui.controls.model import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES
-from pages.ui.controls.widgets import choice
+from calibad_core.kernels import KERNELS, kernel_type
+from calibad_core.text import listed, percent
+from pages.ui.controls.model import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES, SOLVERS, STARTS
+from pages.ui.controls.widgets import choice, controlled, pick
+from pages.ui.live import store
 from pages.ui.session.pipeline import FileNeededError, current_rows, remember
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2)
 _SAME = "Same"
+_LABELS = {
+    "loss": "Base loss",
+    "capping": "Capping",
+    "guide": "Start from",
+    "calibration": "Calibration",
+    "tail_mass": "Tail mass",
+    "gamma": "Smoothing (γ)",
+    "bandwidth": "Bandwidth",
+}
 _MENUS = {
-    "loss": ("Base loss", LOSS_CHOICES),
-    "capping": ("Capping", CAPPING_CHOICES),
-    "calibration": ("Calibration", CALIBRATIONS),
-}
-#: label, lowest, highest
-_NUMBERS = {
-    "tail_mass": ("Tail mass", 0.01, 0.95),
-    "gamma": ("Smoothing (γ)", 1e-6, 1e3),
-    "bandwidth": ("Bandwidth", 1e-3, 1e9),
+    "loss": LOSS_CHOICES,
+    "capping": CAPPING_CHOICES,
+    "guide": STARTS,
+    "calibration": CALIBRATIONS,
 }
 
 
-def _kept(name: str) -> dict[str, Any]:
-    """Options that make a widget outlast a visit to another page."""
-    return {"key": f"compare-{name}", "persist_state": "session"}
+@dataclass
+class _Choices:
+    lineup: Lineup = field(default_factory=Lineup)
+    #: The settings that the defaults gave, and those that they replaced.
+    undo: tuple[Settings, Settings] | None = None
 
 
-def _second_setting() -> dict[str, Any]:
-    """What the second calibad changes. It starts without a cap, to show what the cap does."""
-    shared: dict[str, Any] = {
-        "help": "For the second calibad. “Same” keeps the first one's.",
-        "placeholder": _SAME,
-    }
-    shared["width"] = 158
-    changes: dict[str, Any] = {}
+def _choices() -> _Choices:
+    return store().item("compare", _Choices)
+
+
+def read_lineup() -> None:
+    """Call before `begin_page`. A visit from the menu brings no parameters, and changes nothing."""
+    query = st.query_params.to_dict()
+    if query and query != session().query:
+        _choices().lineup, lost = Lineup.from_query(query)
+        if lost:
+            session().notices.append(f"The link's {listed(lost)} could not be restored.")
+
+
+def lineup_query() -> dict[str, str]:
+    return _choices().lineup.to_query()
+
+
+def _second_controls(choices: _Choices) -> None:
+    def change(name: str, value: Any) -> None:
+        choices.lineup = choices.lineup.with_second(name, value)
+
+    help = "For the second calibad. “Same” keeps the first one's."
     with st.container(horizontal=True, border=True):
-        for name, (label, words) in _MENUS.items():
-            menu = {None: _SAME} | words
-            changes[name] = st.selectbox(
-                label,
-                list(menu),
-                list(menu).index("none") if name == "capping" else 0,
-                menu.__getitem__,
-                **shared,
-                **_kept(name),
-            )
-        for name, (label, low, high) in _NUMBERS.items():
-            changes[name] = st.number_input(
-                label, low, high, None, 0.05, "%g", **shared, **_kept(name)
-            )
-    return {name: value for name, value in changes.items() if value is not None}
+        for name in (*SECOND_CHOICES, *SECOND_NUMBERS):
+            label, key, value = _LABELS[name], f"second-{name}", choices.lineup.second.get(name)
+            with st.container(width=158):
+                if name in SECOND_CHOICES:
+                    menu = {None: _SAME} | _MENUS[name]
+                    pick(label, key, menu, value, partial(change, name), help)
+                else:
+                    low, high = SECOND_NUMBERS[name]
+                    # Only a field that is made with no value can be emptied.
+                    entry = partial(st.number_input, min_value=low, max_value=high, value=None)
+                    look = {"step": 0.05, "format": "%g", "placeholder": _SAME, "help": help}
+                    controlled(entry, label, key, value, partial(change, name), **look)
+
+
+def _model_in_words(settings: Settings) -> list[str]:
+    """The usual settings always, and the rare ones when they are in use."""
+    loss = LOSS_CHOICES[settings.loss]
+    if settings.loss == "beta":
+        loss += f" ({settings.beta_a:g}, {settings.beta_b:g})"
+    cap, (kind, value) = CAPPING_CHOICES[settings.capping], settings.threshold
+    if settings.capping != "none":
+        cap += f" at α = {value:.3g}" if kind == "alpha" else f" at {kind} {percent(value)}"
+    smoothing = {"γ": settings.gamma}
+    if kernel_type(settings.kernel).has_bandwidth:
+        smoothing["Bandwidth"] = settings.bandwidth
+    start = STARTS.get(settings.guide_in_force)
+    rare = {
+        "cost": f"Cost weighting {settings.cost}",
+        "kernel": f"{KERNELS[settings.kernel]} kernel",
+        "solver": f"Solver: {SOLVERS[settings.solver]}",
+        "standardize": "Not standardised",
+        "calibration": f"Calibration: {CALIBRATIONS[settings.calibration]}",
+    }
+    return [
+        loss,
+        cap.replace("_", " "),
+        f"Starts from {start.lower()}" if start else "Automatic start",
+        *(f"{name} {x:.3g}" if x else f"{name} automatic" for name, x in smoothing.items()),
+        *(words for name, words in rare.items() if getattr(settings, name) != DEFAULT_MODEL[name]),
+    ]
+
+
+def _own_settings(choices: _Choices) -> None:
+    """calibad runs with the session's settings, which a lesson or a link may have spoilt."""
+    current = session()
+    settings = current.settings
+    # Past the default tail mass, every further row ties.
+    level = settings.level if settings.level <= max(LEVELS) else Settings().level
+    defaults = settings.but(**DEFAULT_MODEL, level=level)
+    words, usual = _model_in_words(settings), _model_in_words(defaults)
+
+    def switch(to: Settings) -> None:
+        choices.undo, current.settings = (to, current.settings), to
+
+    with st.container(key="own-settings", horizontal=True, vertical_alignment="center"):
+        marked = " · ".join(x if x in usual else f":orange-background[{x}]" for x in words)
+        lead = "uses its defaults" if words == usual else "is not at its defaults"
+        st.markdown(f"**{LABELS[CALIBAD]} {lead}:** {marked}", width="stretch")
+        if words != usual:
+            help = "Resets the model on every page. The baselines always run at their defaults."
+            st.button("Use the defaults", help=help, on_click=switch, args=[defaults])
+        elif choices.undo and choices.undo[0] == settings:
+            st.button("Back to my settings", on_click=switch, args=[choices.undo[1]])
 
 
 def chosen_entries() -> dict[str, Settings]:
-    settings = session().settings
+    settings, choices = session().settings, _choices()
+
+    def choose(names: list[str]) -> None:
+        choices.lineup = choices.lineup.with_rivals(names)
+
     methods, level = st.columns([6, 1.25])
     with methods:
-        baselines = st.pills(
+        controlled(
+            st.pills,
             "Compare calibad with",
-            list(dict.fromkeys([SECOND, *DEFAULT_BASELINES, *BASELINES])),
+            "rivals",
+            list(choices.lineup.rivals),
+            choose,
+            options=RIVALS,
             selection_mode="multi",
             wrap=True,
-            default=DEFAULT_BASELINES,
             format_func=LABELS.__getitem__,
             help="\n\n".join(f"**{x.label}.** {x.description}" for x in BASELINES.values()),
-            **_kept("methods"),
         )
     with level:
         levels = {each: percent(each) for each in sorted({*LEVELS, settings.level})}
         choice("Alarm level", "level", levels, "The share of ordinary rows that may be flagged.")
+    _own_settings(choices)
     with st.container():
-        second = _second_setting() if SECOND in baselines else None
-    return entries(settings, [name for name in baselines if name in BASELINES], second)
+        if SECOND in choices.lineup.rivals:
+            _second_controls(choices)
+    return choices.lineup.entries(settings)
 
 
 def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
 from calibad_core.board import Frame
@@ -22,7 +23,7 @@ _STYLE = """<style>
 .st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
 .st-key-compare-maps .live .live-headline { margin-bottom: 0; }
 .st-key-compare-maps .live-views:not(dialog *) {
-  grid-template-columns: repeat(auto-fit, minmax(max(240px, 100% / var(--columns) - 2em), 1fr));
+  grid-template-columns: repeat(auto-fit, minmax(max(190px, 100% / var(--columns) - 2em), 1fr));
   column-gap: 1em;
 }
 .st-key-compare-table :is(th, td):not(:first-child) { text-align: right !important; }
@@ -48,7 +49,7 @@ def show_maps(comparison: Comparison) -> None:
             [_without_colour_bar(panel) for panel in panels],
             headline=comparison.headline,
             note=comparison.method,
-            columns=3 if len(panels) in (5, 6, 9) else 4,
+            columns={5: 5, 6: 3, 9: 3, 10: 5}.get(len(panels), 4),
             height=240 if len(panels) > 2 else 330,
         )
         show_board(COMPARE_BOARD, frame)
@@ -58,13 +59,15 @@ def show_maps(comparison: Comparison) -> None:
 def show_table(comparison: Comparison) -> None:
     """The best value of each measure that has a better side is in bold."""
     table, cells = comparison.table, {}
+    # A method that flags nothing is last, and best at nothing.
+    ranked = np.arange(len(table)) < len(comparison.standings.ranked)
     measures = {measure.name: measure for measure in MEASURES}
     for name, values in table.items():
         measure = measures[name]
         texts = values.map(measure.text)
-        if measure.is_ranked and len(table) > 1:
-            best = measure.text(values.max() if measure.higher_is_better else values.min())
-            texts = texts.mask(texts == best, f"**{best}**")
+        if measure.is_ranked and ranked.sum() > 1:
+            best = measure.text((max if measure.higher_is_better else min)(values[ranked]))
+            texts = texts.mask((texts == best) & ranked, f"**{best}**")
         cells[name] = texts
     with st.container(key="compare-table", gap="xsmall"):
         st.table(table.assign(**cells).reset_index(), border="horizontal", hide_index=True)
