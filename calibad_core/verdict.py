@@ -255,6 +255,12 @@ def _in_pile(X: Array) -> Array:
     return (points[counts.argmax()] == X).all(axis=1)
 
 
+def _by_deviation(X: Array, scaling: Scaling) -> Scaling:
+    """Beside a pile, a robust spread is the few other rows' own distance, however far they lie."""
+    deviations = scaling.transform(X).std(axis=0)
+    return replace(scaling, matrix=scaling.matrix / np.where(deviations > 0, deviations, 1))
+
+
 def _rounding(sample: Array, scaling: Scaling) -> float:
     """The widest gap that rounding alone explains, in standard units."""
     widest = 0.0
@@ -307,6 +313,8 @@ def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
     in_pile = _in_pile(X)
     rest = np.flatnonzero(~in_pile)
     sample, scaling = X[subsample(rest, BULK_SAMPLE)], Scaling.fit(X)
+    if 0 < len(rest) < FEWEST_ROWS and in_pile.mean() > 0.5:
+        scaling = _by_deviation(X, scaling)
     bulk = Bulk.of(sample, scaling, X[in_pile][:1])
     remoteness = bulk.remoteness(X)
     ordered = np.sort(remoteness[rest])[::-1]

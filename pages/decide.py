@@ -3,7 +3,8 @@
 import streamlit as st
 
 from calibad_core.analysis.calibration_check import calibration_check
-from calibad_core.analysis.wording import all_warnings, meaning
+from calibad_core.analysis.wording import all_warnings, meaning, reference_cautions
+from pages.ui.controls.new_rows import missing_code_offers
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.pipeline import DECIDE_BOARD, decided_result, reported_result
 from pages.ui.session.state import write_link
@@ -11,20 +12,29 @@ from pages.ui.text import show_warnings
 from pages.ui.views import decide
 from pages.ui.views.details import flagged_table
 from pages.ui.views.downloads import download_buttons
+from pages.ui.views.findings import other_columns, reference_check, show_findings
 
 begin_page(DECIDE_BOARD)
 with st.container(gap="xsmall"):
     decide.question_controls()
-if result := reported_result(decided_result, quiet=True):
+result = reported_result(decided_result, quiet=True)
+with st.container(gap="xsmall"):
+    reference_check(result)
+if result:
     with st.spinner("Checking the calibration…"):
         calibration_check(result)
     decide.show_views()
     download_buttons(result)
     with st.container(gap="xsmall"):
-        show_warnings(all_warnings(result))
+        shown = reference_cautions(result.rows)
+        show_warnings(message for message in all_warnings(result) if message not in shown)
+        missing_code_offers(result.rows)
+    show_findings(result)
     st.subheader("Flagged rows", anchor=False)
     st.markdown(meaning(result))
-    flagged_table(result)
+    flagged_table(result, DECIDE_BOARD)
+    decide.unscored_rows(result)
+    other_columns(result)
     decide.label_details(result)
     st.subheader("Can the alarm level be trusted?", anchor=False)
     decide.check_details(result)

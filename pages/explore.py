@@ -5,6 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from calibad_core.analysis.settings import FILE
+from calibad_core.analysis.wording import cautions
 from calibad_core.errors import CalibadError
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
@@ -12,8 +13,10 @@ from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, reported_result
 from pages.ui.session.state import session, write_link
 from pages.ui.session.view import kept_query
+from pages.ui.text import show_warnings
 from pages.ui.views.details import fit_details, flagged_table
 from pages.ui.views.explore import show_introduction, show_views
+from pages.ui.views.findings import other_columns, show_findings
 
 begin_page(EXPLORE_BOARD)
 result = reported_result()
@@ -22,14 +25,17 @@ if has_rows():
         show_introduction()
         show_views()
 if result:
-    rows, fit = st.columns([3, 2], gap="medium")
-    with rows:
-        st.subheader("Flagged rows", anchor=False)
-        flagged_table(result)
+    findings, fit = st.columns([3, 2], gap="medium")
+    with findings:
+        show_findings(result)
+        show_warnings(cautions(result.rows))
     with fit:
         st.subheader("This fit", anchor=False)
         fit_details(result)
         link("decide", "Check the calibration and make a report →")
+    st.subheader("Flagged rows", anchor=False)
+    flagged_table(result, EXPLORE_BOARD)
+    other_columns(result)
 if session().settings.data == FILE:
     with suppress(CalibadError):
         table = current_table()

@@ -37,6 +37,8 @@ class CalibrationCheck:
     most: Array
     #: The position of the result's own alarm level. Judging every level would cry wolf.
     chosen: int
+    #: Whether that level is the threshold at which false-discovery control arrived.
+    is_derived: bool = False
 
     @property
     def level(self) -> float:
@@ -60,11 +62,13 @@ def calibration_check(result: Result) -> CalibrationCheck | None:
     p_values, calibrated_by = result.once("check", lambda: _trial(result))
     if not len(p_values):
         return None
-    levels = sorted({*LEVELS, result.settings.level})
+    levels = sorted({*LEVELS, result.cutoff})
     rates = reliability(p_values, levels)
     ranks = np.floor(rates.levels * (calibrated_by + 1) + 1e-9)
     fewest, most = np.transpose([_chance_range(rates.rows, rank, calibrated_by) for rank in ranks])
-    return CalibrationCheck(rates, fewest, most, levels.index(result.settings.level))
+    return CalibrationCheck(
+        rates, fewest, most, levels.index(result.cutoff), result.settings.fdr is not None
+    )
 
 
 def _trial(result: Result) -> tuple[Array, int]:

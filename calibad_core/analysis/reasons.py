@@ -36,9 +36,10 @@ class Slices:
         return np.array([self._rounded(pair) for pair in ends])
 
     def _rounded(self, ends: Array) -> Array:
-        # A slice across a thin ridge needs finer digits than the whole column does.
-        spread = min(self.unit.spread, np.ptp(ends) / 3) or self.unit.spread
-        return replace(self.unit, spread=spread).rounded(ends)
+        # A slice across a thin ridge needs finer digits than the whole column does, and a single
+        # value needs all of its own.
+        spread = min(self.unit.spread, np.ptp(ends) / 3)
+        return replace(self.unit, spread=spread).rounded(ends) if spread else ends
 
     @cached_property
     def spans(self) -> list[str]:

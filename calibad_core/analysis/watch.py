@@ -1,11 +1,13 @@
 """Watch it work: rows that the model never saw arrive, and alarms are set beside the promise."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from scipy.stats import betabinom
 
+from calibad_core.analysis.cases import one_in
 from calibad_core.analysis.inputs import Rows
 from calibad_core.analysis.reference import labelled_rows, without_rows
 from calibad_core.analysis.result import Result, analyse
@@ -47,20 +49,37 @@ class Tally:
     caught: int
 
     @property
+    def reading(self) -> str:
+        """What to make of the count."""
+        words = "That is more than chance explains."
+        if self.alarms <= self.most:
+            words = f"Chance alone allows up to {self.most:,}."
+        if self.anomalies:
+            words += f" Caught {self.caught:,} of the {self.anomalies:,} slipped in."
+        return words
+
+    @property
     def headline(self) -> tuple[str, ...]:
         """Every second piece is for emphasis."""
-        ending = "."
-        if self.alarms > self.most:
-            ending = ". That is more than chance explains."
-        if self.anomalies:
-            ending += f" Caught {self.caught:,} of the {self.anomalies:,} slipped in."
         return (
             "",
             counted(self.alarms, "alarm"),
             f" in {counted(self.arrived, 'new case')}, beside ",
             f"{self.promised:,.{int(self.promised < 9.95)}f} promised",
-            ending,
+            ".",
         )
+
+
+@lru_cache(maxsize=256)
+def chance_allows(arrived: int, level: float, smallest_p: float) -> tuple[float, int, int]:
+    """``promised``, ``fewest`` and ``most``, as in a `Tally`."""
+    steps = round(1 / smallest_p)
+    rank = min(int(level * steps + 1e-9), steps - 1)
+    if not (arrived and rank):
+        return 0.0, 0, 0
+    chances = betabinom.pmf(np.arange(arrived + 1), arrived, rank, steps - rank)
+    fewest, most = np.cumsum(chances).searchsorted([0.025, 0.975]).tolist()
+    return arrived * rank / steps, fewest, most
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +101,14 @@ class Watch:
     def remaining(self) -> int:
         """No row arrives twice, so the stream ends."""
         return len(self._waiting)
+
+    @property
+    def points(self) -> Array:
+        return np.array([each.point for each in self.arrivals]).reshape(-1, self._waiting.shape[1])
+
+    @property
+    def p_values(self) -> Array:
+        return np.array([each.p_value for each in self.arrivals])
 
     def advanced(self, count: int = 1) -> Self:
         """With the next rows, or as many as remain."""
@@ -111,16 +138,19 @@ class Watch:
     def tally(self, level: float) -> Tally:
         """Any level can be asked of the same arrivals."""
         alarms = [each for each in self.arrivals if each.p_value <= level]
-        arrived, steps = len(self.arrivals), round(1 / self.model.smallest_p)
-        rank = min(int(level * steps + 1e-9), steps - 1)
-        fewest = most = 0
-        if arrived and rank:
-            chances = betabinom.pmf(np.arange(arrived + 1), arrived, rank, steps - rank)
-            fewest, most = np.cumsum(chances).searchsorted([0.025, 0.975]).tolist()
+        allowed = chance_allows(len(self.arrivals), level, self.model.smallest_p)
         anomalies, caught = (
             sum(x.kind == ANOMALY for x in each) for each in (self.arrivals, alarms)
         )
-        return Tally(arrived, len(alarms), arrived * rank / steps, fewest, most, anomalies, caught)
+        return Tally(len(self.arrivals), len(alarms), *allowed, anomalies, caught)
+
+    def headline(self, level: float) -> tuple[str, ...]:
+        """The tally, or before any arrival the promise."""
+        if self.arrivals:
+            return self.tally(level).headline
+        if not (share := chance_allows(1, level, self.model.smallest_p)[0]):
+            return "There are ", "too few rows", " to raise so rare an alarm."
+        return "The promise: an alarm for about ", one_in(share), " ordinary cases."
 
     def _with(self, points: Array, names: list[str], kind: str) -> Self:
         if not len(points):
@@ -142,7 +172,9 @@ def _begin(result: Result) -> Watch:
     if (law := LAWS.get(settings.data)) and not result.rows.is_drawn:
         fresh = law.contaminated(MOST_ARRIVALS, rng, settings.contamination)[0]
         names = [f"New case {at + 1:,}" for at in range(MOST_ARRIVALS)]
-        return Watch(result, "Fresh rows, simulated in the same way as the table.", fresh, names)
+        return Watch(
+            result, "Fresh rows that the model never saw, simulated as the table was.", fresh, names
+        )
     ordinary = without_rows(reference, labelled_rows(reference), "labelled as anomalous")
     if len(ordinary.X) < FEWEST_TO_WATCH:
         raise CalibadError(

@@ -1,5 +1,6 @@
 """The part of data space that maps show, and the grid that they are drawn on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,8 @@ from calibad_core.scaling import inside, robust_spread, subsample
 NODES = {1: 512, 2: 128}
 DRAFT_NODES = {1: 512, 2: 64}
 PADDING = 0.1
+#: A row beyond a map is marked this share of the map inside its edge.
+INSET = 0.025
 
 
 def _limits(values: Array) -> tuple[float, float]:
@@ -48,6 +51,21 @@ class Grid:
 
     def shaped(self, values: Array) -> Array:
         return values.reshape([len(axis) for axis in reversed(self.axes)])
+
+    def placed(self, points: Array) -> Array:
+        """Where a map draws these points: far ones just inside its edge."""
+        low, high = np.transpose([axis[[0, -1]] for axis in self.axes])
+        inset = INSET * (high - low)
+        return np.where(points < low, low + inset, np.where(points > high, high - inset, points))
+
+    def placed_at(self, points: Array, spot: Sequence[float]) -> Array:
+        """Which points are `placed` exactly there, found without placing them all."""
+        edges = self.placed(np.array([[-np.inf], [np.inf]])).T
+        found = np.ones(len(points), dtype=bool)
+        for values, axis, at, (low, high) in zip(points.T, self.axes, spot, edges, strict=True):
+            beyond = values < axis[0] if at == low else values > axis[-1] if at == high else False
+            found &= (values == at) | beyond
+        return found
 
     def count(self, rows: Array) -> Array:
         """How many rows lie nearest to each node."""

@@ -10,6 +10,7 @@ from calibad_core.analysis.cases import cases, one_in
 from calibad_core.analysis.column_search import Search
 from calibad_core.analysis.groups import group_in_words
 from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.pointing import row_at, row_in_words
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.units import places, some_names, units_of
@@ -18,8 +19,6 @@ from calibad_core.data.examples import EXAMPLES
 from calibad_core.evaluation import LabelMetrics
 from calibad_core.text import counted, listed, percent
 from calibad_core.verdict import Verdict
-
-_MOST_GROUPS = 5
 
 
 def standing(verdict: Verdict, noun: str = "row") -> str:
@@ -98,12 +97,12 @@ def story(result: Result) -> str:
     return example.story if rows.reference.columns == example.columns else ""
 
 
-def groups_in_words(rows: Rows) -> list[str]:
+def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
     """A sentence for each of the largest detached groups."""
     largest = sorted(rows.groups, key=len, reverse=True)
     units = units_of(rows.judged, rows.reference)
-    sentences = [group_in_words(rows.judged, units, group) for group in largest[:_MOST_GROUPS]]
-    if others := largest[_MOST_GROUPS:]:
+    sentences = [group_in_words(rows.judged, units, group) for group in largest[:most]]
+    if others := largest[most:]:
         sentences.append(
             f"{sum(map(len, others)):,} more rows lie in {counted(len(others), 'smaller group')}."
         )
@@ -144,15 +143,24 @@ def verdict(result: Result, point: Sequence[float]) -> str:
     )
 
 
-def note(result: Result, probe: Sequence[float] | None) -> str:
-    """The probe's verdict, or else what the maps leave out."""
+def note(result: Result, probe: Sequence[float] | None, chosen: int | None = None) -> str:
+    """The verdict on the row or spot under the probe, or else what the maps leave out."""
     if probe is not None:
-        return verdict(result, probe)
+        row = row_at(result, probe, chosen)
+        return verdict(result, probe) if row is None else row_in_words(result, row)
     if hidden := result.rows.out_of_view:
-        return f"{counted(hidden, 'far row')} out of view."
+        return f"{counted(hidden, 'far row')} off the map, marked at its edge."
     if result.is_finer_than_map:
         return "The fit has finer detail than the maps can show."
     return ""
+
+
+def plain_note(result: Result, probe: Sequence[float] | None) -> str:
+    """The note, with an empty spot described in natural frequencies alone."""
+    if probe is None or row_at(result, probe) is not None:
+        return note(result, probe)
+    p_value = result.estimator.p_values([probe])[0]
+    return f"At the marked spot, {rarity(p_value, result.smallest_p)}."
 
 
 def plain_headline(result: Result) -> tuple[str, ...]:
@@ -168,14 +176,13 @@ def plain_headline(result: Result) -> tuple[str, ...]:
         )
     if not flagged:
         return "", lead, ". No case raises an alarm at this setting."
-    ending = ". Any table has about that many."
+    ending = f", as about {one_in(result.cutoff)} do in any table."
     if result.has_new_rows:
         ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
         ending += ", if cases were independent." if result.rows.dependence else "."
     elif flagged < 0.75 * result.cutoff * rows:
         ending = "."
-    count = f"{flagged:,} of {rows:,} cases raise an alarm"
-    return "", lead, f". {count}. At the threshold, {rarity(result.cutoff, 0)}{ending}"
+    return "", lead, f". {flagged:,} of {rows:,} cases raise an alarm{ending}"
 
 
 def top_cases(result: Result, most: int) -> list[tuple[str, str, str]]:
@@ -286,8 +293,11 @@ def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
     if check is None:
         return _VERDICTS["too few rows"], "No model can be fitted once a third is set aside."
     rates, at = check.rates, check.chosen
+    level = f"the {percent(check.level)} level"
+    if check.is_derived:
+        level += ", at which false-discovery control arrived,"
     figures = (
-        f"Of {counted(rates.rows, 'row')} set aside, the {percent(check.level)} level flagged "
+        f"Of {counted(rates.rows, 'row')} set aside, {level} flagged "
         f"{rates.flagged[at]:,} ({rates.observed[at]:.1%}; 95% interval {rates.low[at]:.1%} to "
         f"{rates.high[at]:.1%}). Chance allows {check.fewest[at]:,} to {check.most[at]:,}."
     )

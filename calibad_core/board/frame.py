@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
+from calibad_core.analysis.pointing import Dots
 from calibad_core.board.state import BoardState
 from calibad_core.plots import Panel, Slider
 
@@ -28,6 +29,7 @@ class Frame:
     height    Of each figure, in pixels; by default the board fills the window.
     preview   Mark the figures as provisional.
     probe     Let a click on a spatial panel set `BoardState.probe`.
+    dots      The rows that can be pointed at on spatial panels. A click on one pins it exactly.
     draw      Offer the spray, the eraser and undo; see `BoardState.edited`.
     cut       The ends of a line across the maps, (x, y, x, y), which the person may move.
     large     Type and marks for a projector.
@@ -43,6 +45,7 @@ class Frame:
     height: int | None = None
     preview: bool = False
     probe: bool = False
+    dots: Dots | None = None
     draw: bool = False
     cut: Sequence[float] | None = None
     large: bool = False

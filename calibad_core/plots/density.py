@@ -163,13 +163,16 @@ def _sliced(scene: Scene, cut: Sequence[float]) -> Scene:
     (across, up), offsets = (end - start) / window, (scene.rows - start) / window
     length = max(np.hypot(across, up), 1e-9)
     near = np.abs(offsets @ [-up, across]) <= _NEAR * length
-    rows = offsets[near] @ [[across], [up]] / length**2
+    along = offsets @ [across, up] / length**2
+    near &= (along >= 0) & (along <= 1)
     counts = None if scene.row_counts is None else scene.read(scene.row_counts, points)
     kept = scene.kept and _sliced(scene.kept, cut)
     return replace(
         scene,
         grid=(_ALONG,),
-        rows=rows,
+        rows=along[near, None],
+        apart=None,
+        far=None,
         flagged=scene.flagged[near],
         row_counts=counts,
         kept=kept,

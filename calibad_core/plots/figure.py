@@ -76,7 +76,7 @@ def relief_figure(marks: Iterable[Mark], x: Axis, y: Axis, z: Axis) -> Figure:
 
 def _axis_layout(axis: Axis) -> dict[str, Any]:
     layout: dict[str, Any] = {
-        "title": {"text": plain(axis.title), "standoff": 6},
+        "title": {"text": plain(axis.title).replace("\n", "<br>"), "standoff": 6},
         "type": "date" if axis.date else "log" if axis.log else "linear",
         "showgrid": axis.grid,
         "gridcolor": palette.GRID,

@@ -1,5 +1,6 @@
 """What the spatial views share: their frame, the rows, the flagged rows and the probe."""
 
+import textwrap
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +11,25 @@ from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel, Readout
 from calibad_core.plots.scene import Scene
+from calibad_core.plots.standouts import apart_marks, edge_marks
+from calibad_core.text import shortened
 
 #: How the fit that is kept for comparison is drawn.
 KEPT: dict[str, Any] = {"colour": palette.INK, "name": "Kept fit", "width": 1.4, "dash": "dash"}
 KEPT_UNNAMED: dict[str, Any] = KEPT | {"name": ""}  # where the legend is full
 _MOST_MARKERS = 3000
 _LATTICE = {1: 2000, 2: 160}
+#: The characters that fit along each axis of the smallest map.
+_TITLE_WIDTHS = 52, 26
+
+
+def _fitted_titles(scene: Scene) -> list[str]:
+    """Long names wrap, and very long ones lose a part that does not tell them apart."""
+    titles = [axis.title for axis in scene.axes]
+    return [
+        textwrap.fill(shortened(titles, 2 * width)[j], width)
+        for j, width in enumerate(_TITLE_WIDTHS[: len(titles)])
+    ]
 
 
 def spatial_panel(
@@ -23,8 +37,8 @@ def spatial_panel(
 ) -> Panel:
     """Frame layers on the data's axes, with the probe on top. In 1-D, `y` is the upright axis."""
     axes = [
-        replace(axis, range=axis.range or (grid[0], grid[-1]), grid=False)
-        for axis, grid in zip(scene.axes, scene.grid, strict=True)
+        replace(axis, title=title, range=axis.range or (grid[0], grid[-1]), grid=False)
+        for axis, title, grid in zip(scene.axes, _fitted_titles(scene), scene.grid, strict=True)
     ]
     drawn = figure([*layers, *_probe(scene)], axes[0], y or axes[1])
     across, up = scene.grid[0], scene.grid[1] if scene.dimension == 2 else None
@@ -51,7 +65,7 @@ def row_marks(scene: Scene, rug: tuple[float, float] = (0, 1), *, flag: bool = F
         rows = _thinned(scene.rows[scene.flagged])
         size = 6.5 if len(rows) <= 100 else 4 if len(rows) <= 1000 else 2
         layers.append(_markers(rows, rug, palette.FLAGGED, "Flagged", size, 1))
-    return layers
+    return [*layers, *edge_marks(scene, rug), *apart_marks(scene, rug, explained=flag)]
 
 
 def _markers(

@@ -11,7 +11,17 @@ from calibad_core.plots import palette
 from calibad_core.plots.figure import Mark, plain, tick_labels
 
 Dash = Literal["solid", "dash", "dot"]
-Symbol = Literal["circle", "circle-open", "diamond", "line-ns-open"]
+Symbol = Literal[
+    "circle",
+    "circle-open",
+    "diamond",
+    "diamond-open",
+    "line-ns-open",
+    "triangle-left",
+    "triangle-right",
+    "triangle-up",
+    "triangle-down",
+]
 ColourScale = Sequence[tuple[float, str]]
 
 
@@ -59,11 +69,11 @@ def points(
 ) -> Mark:
     """Markers. A `halo` lifts them off a field; "line-ns-open" makes a rug.
 
-    `edge` is the width of an open circle's line.
+    `edge` is the width of an open shape's line.
     """
     rim: dict[str, Any] = {"color": palette.PAGE, "width": 1 if halo else 0}
     if symbol.endswith("open"):
-        rim = {"color": colour, "width": edge if symbol == "circle-open" else 1}
+        rim = {"color": colour, "width": 1 if symbol == "line-ns-open" else edge}
     style = {"color": colour, "size": size, "opacity": opacity, "symbol": symbol, "line": rim}
     return _trace("scatter", x, y, name, mode="markers", marker=style)
 
@@ -72,6 +82,22 @@ def label(x: float, y: float, text: str, colour: str = palette.INK) -> Mark:
     """Words centred on a point."""
     font = {"color": colour}
     return _trace("scatter", x, y, "", mode="text", text=[plain(text)], textfont=font)
+
+
+def tags(
+    x: ArrayLike,
+    y: ArrayLike,
+    texts: Sequence[str],
+    positions: Sequence[str],
+    *,
+    gap: float = 8,
+    bold: bool = False,
+) -> Mark:
+    """Words beside points, each at a position such as "top right", clear of a mark `gap` wide."""
+    font = {"color": palette.INK, "weight": 700 if bold else 400}
+    words = {"text": [*map(plain, texts)], "textposition": list(positions), "textfont": font}
+    unseen = {"size": gap, "opacity": 0}
+    return _trace("scatter", x, y, "", mode="markers+text", marker=unseen, **words)
 
 
 def vertical_line(

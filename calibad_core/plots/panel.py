@@ -39,6 +39,7 @@ class Panel:
     pointer   What any other panel reports: the x under the pointer ("hover"),
               a drawn curve ("sketch"), or from where a relief is seen ("turn").
     looks     The other ways to look at the same thing.
+    beat      If it plays: the seconds until it moves the value "beat", to ask for another frame.
     """
 
     figure: Figure
@@ -49,6 +50,7 @@ class Panel:
     readouts: tuple[Readout, ...] = ()
     pointer: Literal["hover", "sketch", "turn"] | None = None
     looks: Looks | None = None
+    beat: float | None = None
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from calibad_core.analysis import Result
+from calibad_core.analysis import Result, Rows
 from calibad_core.analysis.estimators import loss_of
 from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
@@ -19,6 +20,15 @@ from calibad_core.scaling import subsample
 from calibad_core.solvers.base import background_volume
 from calibad_core.solvers.cap_search import SHOULDER
 from calibad_core.theory import true_p_value
+
+
+@dataclass(frozen=True, eq=False)
+class Apart:
+    """The rows that stand apart: the largest groups in view, as sizes and outer rows, and the rest."""
+
+    groups: tuple[tuple[int, Array], ...]
+    lone: Array
+    is_clear: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +61,10 @@ class Scene:
     uncapped       On the grid: the same model fitted with no cap.
     kept           An earlier fit on the same axes, to outline.
     changed        The rows that it and this fit put on different sides, (n, d).
+    apart          The rows that stand apart, if any do.
+    numbered       The first rows of the list that goes with the map, (n, d).
+    far            The rows beyond the grid, if `rows` may lack some.
+    own_rows       Whether the rows made the map, while their flags come from fits without them.
     """
 
     axes: tuple[Axis, ...]
@@ -77,6 +91,10 @@ class Scene:
     uncapped: Array | None = None
     kept: "Scene | None" = None
     changed: Array | None = None
+    apart: Apart | None = None
+    numbered: Array | None = None
+    far: Array | None = None
+    own_rows: bool = False
 
     @property
     def dimension(self) -> int:
@@ -106,7 +124,12 @@ class Scene:
 COSTS = np.linspace(0.002, 0.998, 167)
 #: The colour scale stops here, so that it is the same in a preview of large data.
 SMALLEST_SHOWN_P = 1e-4
+#: So many of the listed rows have their number on the map.
+NUMBERED = 10
 _PLACED_ROWS = 2000
+_OUTLINED_GROUPS = 5
+#: These depend on the rows alone, so a drag finds them ready.
+_standouts: WeakKeyDictionary[Rows, dict[str, Any]] = WeakKeyDictionary()
 
 
 def _log_ticks(exponents: Array) -> dict[float, str]:
@@ -175,7 +198,36 @@ def with_row_costs(scene: Scene, result: Result) -> Scene:
     return replace(scene, row_costs=result.once("row costs", costs))
 
 
-def scene_of(result: Result, probe: tuple[float, ...] | None = None) -> Scene:
+def _extremes(points: Array) -> Array:
+    """The outermost points in many directions, which are all that an outline needs."""
+    angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    shares = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(1e-300)
+    headings = np.array([np.cos(angles), np.sin(angles)])[: points.shape[1]]
+    return points[np.unique((shares @ headings).argmax(axis=0))]
+
+
+def _apart(rows: Rows) -> Apart | None:
+    X, verdict = rows.judged.X, rows.verdict
+    if verdict.grade == "nothing":
+        return None
+    in_view = [group for group in rows.groups if rows.window.holds(X[group]).any()]
+    largest = sorted(in_view, key=len, reverse=True)[:_OUTLINED_GROUPS]
+    lone = np.setdiff1d(verdict.named, np.concatenate([[], *largest]))
+    groups = tuple((len(x), _extremes(rows.window.fine.placed(X[x]))) for x in largest)
+    return Apart(groups, subsample(X[lone]), verdict.grade == "clearly")
+
+
+def _standouts_of(rows: Rows) -> dict[str, Any]:
+    if rows not in _standouts:
+        far = rows.judged.X[~rows.window.holds(rows.judged.X)]
+        _standouts[rows] = {"apart": _apart(rows), "far": subsample(far, _PLACED_ROWS)}
+    return _standouts[rows]
+
+
+def scene_of(
+    result: Result, probe: tuple[float, ...] | None = None, numbered: int = NUMBERED
+) -> Scene:
+    """A preview numbers no rows, since their order is not yet settled."""
     law = LAWS.get(result.settings.data)
     counts, rows, flagged = result.rows.counts.get(result.grid), result.points, result.flagged
     if counts is not None:
@@ -196,6 +248,9 @@ def scene_of(result: Result, probe: tuple[float, ...] | None = None) -> Scene:
         flagged=flagged,
         row_counts=counts,
         probe=probe,
+        numbered=result.points[result.listed[:numbered]] if numbered and not result.draft else None,
+        own_rows=not result.has_new_rows and result.settings.calibration != "in_sample",
+        **_standouts_of(result.rows),
         **truth,
         **_model(result),
     )

@@ -11,7 +11,9 @@ from calibad_core.plots.figure import Axis, Mark
 from calibad_core.plots.layers import KEPT, blocks, height_title, row_marks, spatial_panel
 from calibad_core.plots.panel import Looks, Panel
 from calibad_core.plots.scene import Scene
+from calibad_core.plots.standouts import number_marks
 from calibad_core.plots.weight import link_view, losses_view, weight_view
+from calibad_core.scaling import subsample
 from calibad_core.solvers.cap_search import SHOULDER
 from calibad_core.text import percent
 
@@ -83,6 +85,8 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     if scene.dimension == 1:
         layers, upright = _p_value_curve(scene, smallest, quantity)
         caption = f"Rows are flagged wherever the curve dips under the {level} alarm level."
+        if _has_flags_inside(scene):
+            caption = f"Rows are flagged where the curve dips under {level}, or would without them."
         return spatial_panel(scene, layers, title, caption, alt, upright)
     x, y = scene.grid
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
@@ -100,10 +104,23 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
         truth = marks.log_p_values(scene.true_p_values, 1e-12)
         layers.append(marks.outline(x, y, truth, boundary, palette.TRUTH, "Truth"))
     layers.append(marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level"))
+    layers += number_marks(scene)
     caption = f"The more orange, the more unusual. Rows beyond the {level} line are flagged."
+    if _has_flags_inside(scene):
+        caption = (
+            f"Orange is unusual. Rows are flagged if beyond the {level} line of a fit without them."
+        )
     if scene.level < scene.smallest_p:
         caption = "The more orange, the more unusual. No spot is rare enough to be flagged."
     return spatial_panel(scene, layers, title, caption, alt)
+
+
+def _has_flags_inside(scene: Scene) -> bool:
+    """A row raises the density at its own spot, which can put it on the line's ordinary side."""
+    if not scene.own_rows:
+        return False
+    flagged = subsample(scene.rows[scene.flagged], 2000)
+    return bool((scene.read(scene.p_values, flagged) > scene.level).any())
 
 
 def _boundary(scene: Scene) -> float:
@@ -124,7 +141,7 @@ def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[M
     layers.append(marks.line(x, np.maximum(scene.p_values, smallest), name="Fit"))
     if kept := scene.kept:
         layers.append(marks.line(kept.grid[0], np.maximum(kept.p_values, smallest), **KEPT))
-    layers += row_marks(scene, rug, flag=True)
+    layers += [*row_marks(scene, rug, flag=True), *number_marks(scene, rug)]
     span, ticks = (smallest**1.34, smallest**-0.06), marks.p_value_ticks(smallest)
     return layers, Axis(quantity, span, log=True, ticks=ticks)
 
@@ -134,10 +151,14 @@ def plain_view(scene: Scene) -> Panel:
     share = "Share this unusual"
     panel = p_value_view(scene, share)
     where = "beyond the line" if scene.dimension == 2 else "where the curve dips under the line"
+    caption = f"The more orange the spot, the rarer it is. Cases {where} raise an alarm."
+    if _has_flags_inside(scene):
+        caption = "Orange is rare. Each case is judged as if it were new, so some alarms lie "
+        caption += "inside the line." if scene.dimension == 2 else "where the curve is higher."
     return replace(
         panel,
         title="What is ordinary, and what is not",
-        caption=f"The more orange the spot, the rarer it is. Cases {where} raise an alarm.",
+        caption=caption,
         alt=f"A map of how unusual each spot is. {np.count_nonzero(scene.flagged):,} are flagged.",
         readouts=(replace(panel.readouts[-1], label=share),),
     )

@@ -42,7 +42,7 @@ def test_anomalies_and_a_shift_make_the_alarms_jump(data):
     slipped = stream.with_anomalies(20).tally(0.05)
     assert (slipped.arrived, slipped.anomalies) == (120, 20)
     assert slipped.caught >= 18
-    assert "more than chance explains" in "".join(slipped.headline)
+    assert "more than chance explains" in slipped.reading
     shifted = stream.shifted(3).advanced(100).tally(0.05)
     assert shifted.alarms > shifted.most
 

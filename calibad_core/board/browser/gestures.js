@@ -1,6 +1,7 @@
 // What a press, drag and release mean. Each gesture starts at a pixel and returns { move, end }.
 
 import { endsOf, grip, shifted } from "./cut.js";
+import { dotAt } from "./dots.js";
 import { allowedTurn, FIRST_TURN } from "./relief.js";
 
 export const BRUSH = 16;
@@ -16,7 +17,7 @@ const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const newStroke = ({ channel }) => `${channel.client}:${channel.count}`;
 
 export function pinAt(/** @type {Panel} */ panel, /** @type {Board} */ board, at) {
-  const point = scalesOf(panel).map((scale, k) => scale.rounded(at[k]));
+  const point = dotAt(panel, board, at)?.point ?? scalesOf(panel).map((scale, k) => scale.rounded(at[k]));
   if (board.frame.probe) board.channel.post({ kind: "probe", at: point }, { slot: "probe" });
 }
 

@@ -3,6 +3,7 @@
 const MANY = 200;
 const MOST_KEPT = 24;
 const kept = new Map();
+const QUARTER_TURNS = { right: 0, down: 1, left: 2, up: 3 };
 
 /** The image made for this key, of those used lately. */
 function recall(key, make) {
@@ -16,7 +17,7 @@ function recall(key, make) {
 
 /** One marker, drawn once and then stamped. */
 function spriteOf({ color, size, opacity, symbol, line }, scale) {
-  const side = Math.ceil((1.4 * size + line.width + 1) * scale);
+  const side = Math.ceil((1.4 * size + 1.5 * line.width + 1) * scale);
   const sprite = new OffscreenCanvas(side, side);
   const pen = sprite.getContext("2d");
   const radius = size / 2;
@@ -25,7 +26,10 @@ function spriteOf({ color, size, opacity, symbol, line }, scale) {
   if (symbol === "line-ns-open") {
     pen.moveTo(0, -1.4 * radius);
     pen.lineTo(0, 1.4 * radius);
-  } else if (symbol === "diamond") {
+  } else if (symbol.startsWith("triangle")) {
+    pen.rotate((Math.PI / 2) * QUARTER_TURNS[symbol.split("-")[1]]);
+    for (const [x, y] of [[1.15, 0], [-0.8, 1.15], [-0.8, -1.15]]) pen.lineTo(x * radius, y * radius);
+  } else if (symbol.startsWith("diamond")) {
     pen.rotate(Math.PI / 4);
     pen.rect(-0.9 * radius, -0.9 * radius, 1.8 * radius, 1.8 * radius);
   } else pen.arc(0, 0, radius, 0, 2 * Math.PI);

@@ -5,6 +5,7 @@ import { paintField, traceOutline } from "./fields.js";
 import { paintMarkers } from "./markers.js";
 
 const DASHES = { dash: [6, 3], dot: [1, 4] };
+const SIDES = { left: -1, right: 1, top: -1, bottom: 1 };
 const painters = { heatmap: paintField, contour: paintOutline, scatter: paintScatter };
 
 /** `view` holds the scales x and y, the font, and `zoom`, by which marks are enlarged. */
@@ -36,6 +37,7 @@ function paintScatter(/** @type {Pen} */ context, trace, /** @type {View} */ vie
   if (trace.mode === "text") {
     return write(context, trace.text[0], x[0], y[0], trace.textfont.color, view);
   }
+  if (trace.mode === "markers+text") return paintTags(context, trace, x, y, view);
   if (trace.fill) {
     tracePath(context, x, y, trace.fill === "tozeroy" ? view.y.pixel(0) : undefined);
     context.fillStyle = trace.fillcolor;
@@ -43,6 +45,18 @@ function paintScatter(/** @type {Pen} */ context, trace, /** @type {View} */ vie
   }
   tracePath(context, x, y);
   stroke(context, trace.line, view);
+}
+
+function paintTags(/** @type {Pen} */ context, { text, textposition, textfont, marker }, x, y, view) {
+  context.save();
+  context.font = `${textfont.weight} ${context.font}`;
+  const gap = (marker.size / 2 + 2) * view.zoom;
+  text.forEach((words, i) => {
+    const [down, across] = textposition[i].split(" ").map((side) => SIDES[side] ?? 0);
+    const left = x[i] + across * (gap + context.measureText(unescaped(words)).width / 2);
+    write(context, words, left, y[i] + down * (gap + 0.4 * view.font.size), textfont.color, view);
+  });
+  context.restore();
 }
 
 /** Joins the points, breaking at NaN; with a `floor`, each run is closed down to it. */

@@ -1,6 +1,7 @@
 // One figure with its title, legend and caption: Plotly's axes under a canvas of marks.
 
 import { download, skeleton } from "./axes.js";
+import { Beat } from "./beat.js";
 import { endsOf, paintCut } from "./cut.js";
 import { button, changed, element, setText, show, switchOf, unescaped } from "./dom.js";
 import { paint } from "./paint.js";
@@ -8,9 +9,12 @@ import { Pointer } from "./pointer.js";
 import { downloadRelief, paintRelief } from "./relief.js";
 import { days, scaleOf } from "./scale.js";
 
+const SHAPES = { "circle-open": "ring", "diamond-open": "diamond" };
+const shapeOf = ({ symbol = "" }) => SHAPES[symbol] ?? (symbol.startsWith("triangle") ? "arrow" : "dot");
+
 function legendEntry({ name, fillcolor, marker, line, meta, colorscale }) {
   if (meta) return { name, shape: "line", colour: meta.rim_color };
-  if (marker) return { name, shape: marker.symbol === "circle-open" ? "ring" : "dot", colour: marker.color };
+  if (marker) return { name, shape: shapeOf(marker), colour: marker.color };
   if (fillcolor || !line) return { name, shape: "area", colour: fillcolor ?? colorscale?.[0][1] };
   return { name, shape: { dash: "dash", dot: "dots" }[line.dash] ?? "line", colour: line.color };
 }
@@ -20,6 +24,7 @@ export class Panel {
 
   constructor(/** @type {Board} */ board) {
     this.board = board;
+    this.beat = new Beat(board.channel);
     this.title = element("strong");
     this.looks = element("span", { class: "live-looks" });
     this.legend = element("span", { class: "live-legend" });
@@ -117,6 +122,7 @@ export class Panel {
   async draw(fontSize) {
     const { board, size, zoom, isRelief } = this;
     const { figure, spatial } = this.spec;
+    this.beat.follow(this.spec.beat);
     if (size.width < 120) return; // hidden, as in a closed tab; drawn when it gets a size
     const { turn, cut } = board.view;
     const rough = board.channel.dragging || board.turning;
@@ -159,6 +165,7 @@ export class Panel {
   }
 
   destroy() {
+    this.beat.stop();
     Plotly.purge(this.axes);
     this.node.remove();
   }

@@ -2,6 +2,7 @@
 
 import { endsOf, grip } from "./cut.js";
 import { element, formatNumber, show } from "./dom.js";
+import { aboutDot, dotAt } from "./dots.js";
 import { BRUSH, doubleClick, gestures } from "./gestures.js";
 import { KEY_HELP, pressKey } from "./keys.js";
 import { interpolate, isoDate, locate } from "./scale.js";
@@ -164,10 +165,11 @@ export class Pointer {
     const point = [x.value(at[0]), y.value(at[1])];
     const scales = spec.readouts[0].y ? [x, y] : [x];
     const place = scales.map((scale, k) => coordinate(scale, point[k])).join(", ");
-    tip.replaceChildren(
-      element("small", {}, `at ${place}`),
-      ...spec.readouts.map((readout) => read(readout, point)),
-    );
+    // A row has a p-value of its own, which the map's would contradict.
+    const dot = dotAt(this.panel, this.board, at);
+    tip.classList.toggle("row", Boolean(dot));
+    if (dot) tip.replaceChildren(...aboutDot(dot));
+    else tip.replaceChildren(element("small", {}, `at ${place}`), ...spec.readouts.map((each) => read(each, point)));
     const side = (pixel, { length }) =>
       pixel > length / 2 ? `calc(${pixel - 12}px - 100%)` : `${pixel + 12}px`;
     tip.style.translate = `${side(at[0], x)} ${side(at[1], y)}`;

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from calibad_core.analysis import Settings
+from calibad_core.analysis import Rows, Settings
 from calibad_core.analysis.inputs import PLANTED, sample_table
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
@@ -16,10 +16,9 @@ from pages.ui.controls.reading import (
 )
 from pages.ui.controls.uploads import file_picker
 from pages.ui.controls.widgets import choice
-from pages.ui.session.pipeline import (
-    new_table,
-)
+from pages.ui.session.pipeline import new_table
 from pages.ui.session.state import Upload, session
+from pages.ui.text import literal
 
 _NEW_ROW_DEFAULTS = {name: None for name in Settings.model_fields if name.startswith("new_")}
 
@@ -43,6 +42,23 @@ def new_rows_picker() -> None:
     if current.new_rows is None and current.settings.data in LAWS:
         help = "300 fresh rows from the same law, a tenth of them planted anywhere."
         st.button("Try with simulated rows", on_click=_simulate, help=help)
+
+
+def missing_code_offers(rows: Rows) -> None:
+    """The sidebar offers the reference's codes. These are found only among the new rows."""
+    current = session()
+    known, found = (
+        dict.fromkeys(code for codes in dataset.suspected_missing.values() for code in codes)
+        for dataset in (rows.reference, rows.judged)
+    )
+    for code in (code for code in found if code not in known):
+        st.button(
+            f"Treat {literal(code)} as missing",
+            key=f"new-missing-{code}",
+            type="primary",
+            on_click=current.change,
+            kwargs={"missing": (*current.settings.missing, code)},
+        )
 
 
 def new_rows_options() -> None:

@@ -2,16 +2,19 @@
 
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from calibad_core.analysis import Result, wording
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
+from calibad_core.analysis.pointing import dots_of
 from calibad_core.board import BoardState, Frame, Input
 from calibad_core.errors import CalibadError
 from calibad_core.plots import p_value_view
 from calibad_core.plots.calibration_check import check_view
-from calibad_core.plots.scene import scene_of
+from calibad_core.plots.scene import NUMBERED, scene_of
+from calibad_core.text import counted
 from pages.ui.controls.new_rows import new_rows_options, new_rows_picker
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sliders import slider_for
@@ -20,12 +23,14 @@ from pages.ui.live import show_board
 from pages.ui.session.pipeline import DECIDE_BOARD, current_table, decided_result, new_table
 from pages.ui.session.state import session
 from pages.ui.text import literal
+from pages.ui.views.details import CHOSEN_ROW
 
 _QUESTIONS = {
     "own_rows": "Which rows of this file are unusual?",
     "new_rows": "Are these new rows unusual against that reference?",
 }
 _USUAL_FDR = 0.1
+_MOST_UNSCORED = 10_000
 
 
 def question_controls() -> None:
@@ -75,15 +80,18 @@ def _frame(state: BoardState, done: Input) -> Frame:
     result = decided_result()
     rule = "fdr" if result.settings.fdr else "level"
     state.values[rule] = getattr(result.settings, rule)
-    panels = [p_value_view(scene_of(result))]
+    panels = [p_value_view(scene_of(result, state.probe, 0 if done.dragging else NUMBERED))]
     if check := calibration_check(result):
         panels.append(check_view(check))
+    words = wording.note(result, state.probe, state.values.get(CHOSEN_ROW))
     return Frame(
         panels,
         headline=wording.headline(result),
-        note=f"{wording.smallest_p_value(result)} {wording.note(result, None)}",
+        note=words if state.probe else f"{wording.smallest_p_value(result)} {words}",
         sliders=[slider_for(rule, state.values[rule])],
         height=320,
+        probe=True,
+        dots=None if done.dragging else dots_of(result),
     )
 
 
@@ -91,6 +99,21 @@ def _frame(state: BoardState, done: Input) -> Frame:
 def show_views() -> None:
     """The map and the check, under the alarm level or whichever rule is in force."""
     show_board(DECIDE_BOARD, _frame, _take_move)
+
+
+def unscored_rows(result: Result) -> None:
+    """Each row that took no part, and why."""
+    tables = {"row": result.judged}
+    if result.has_new_rows:
+        tables = {"new row": result.judged, "reference row": result.reference}
+    for noun, dataset in tables.items():
+        if len(rows := np.flatnonzero(~dataset.usable)):
+            with st.expander(f"{counted(len(rows), noun)} not used, and why"):
+                shown = rows[:_MOST_UNSCORED]
+                notes = {"Line": dataset.table.lines[shown], "Why": dataset.notes[shown]}
+                st.dataframe(pd.DataFrame(notes), hide_index=True)
+                if len(shown) < len(rows):
+                    st.caption(f"These are the first {len(shown):,}.")
 
 
 def check_details(result: Result) -> None:

@@ -7,19 +7,21 @@ import streamlit as st
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.kept import Kept
+from calibad_core.analysis.pointing import dots_of
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.analysis.wording import headline, note
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.errors import CalibadError
 from calibad_core.lessons import TITLES
 from calibad_core.plots.density import first_cut
-from calibad_core.plots.scene import scene_of, with_row_costs, with_truth
+from calibad_core.plots.scene import NUMBERED, scene_of, with_row_costs, with_truth
 from calibad_core.plots.views import views_with_looks
 from pages.ui.controls.sliders import AUTO, fit_sliders, take_moves
 from pages.ui.live import show_board
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_result, last_result, uncapped_map
 from pages.ui.session.state import session
+from pages.ui.views.details import CHOSEN_ROW
 
 KEEP = Button(
     "Keep for comparison",
@@ -53,12 +55,13 @@ def _react(state: BoardState, done: Input) -> None:
             session().kept = None if _kept_beside(result) else Kept(result)
 
 
-def _views(result: Result, state: BoardState) -> Frame:
-    scene, words = with_row_costs(scene_of(result, state.probe), result), note(result, state.probe)
+def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
+    scene = with_row_costs(scene_of(result, state.probe, 0 if dragging else NUMBERED), result)
+    words = note(result, state.probe, state.values.get(CHOSEN_ROW))
     if kept := _kept_beside(result):
         changes = kept.changes(result)
         changed = result.points[changes.flagged | changes.cleared]
-        scene = replace(scene, kept=scene_of(kept.result), changed=changed)
+        scene = replace(scene, kept=scene_of(kept.result, numbered=0), changed=changed)
         words = f"{changes.sentence} {words}".strip()
     look, cut = state.looks.get("density") if scene.dimension == 2 else None, None
     if look in ("Relief", "Slice"):
@@ -69,16 +72,25 @@ def _views(result: Result, state: BoardState) -> Frame:
             state.cut or first_cut(scene, result.rows.preview[0]),
         )
     panels = views_with_looks(scene, state.looks, cut or ())
-    return Frame(panels, headline=headline(result), note=words, preview=result.draft, cut=cut)
+    return Frame(
+        panels,
+        headline=headline(result),
+        note=words,
+        preview=result.draft,
+        cut=cut,
+        dots=None if dragging else dots_of(result),
+    )
 
 
 def _frame(state: BoardState, done: Input) -> Frame:
     try:
-        frame = _views(current_result(draft=done.dragging), state)
+        frame = _views(current_result(draft=done.dragging), state, done.dragging)
     except CalibadError:  # The full run says why. Until then, a held brush needs its panel.
         last = last_result() if done.dragging else None
         frame = replace(
-            _views(last, state) if last else Frame([]), headline="This cannot be fitted.", note=""
+            _views(last, state, True) if last else Frame([]),
+            headline="This cannot be fitted.",
+            note="",
         )
     settings = session().settings
     buttons = [replace(KEEP, active=_kept_beside(last_result()) is not None)]

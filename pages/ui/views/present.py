@@ -1,49 +1,118 @@
-"""The Present page's board, and the cases beside it."""
+"""The Present page's choices, its map, and the cases beside it."""
 
+from dataclasses import dataclass
 from html import escape
 
 import streamlit as st
 
-from calibad_core.analysis import Result
-from calibad_core.analysis.wording import all_warnings, note, plain_headline, rarity, top_cases
+from calibad_core.analysis import Result, Settings, wording
+from calibad_core.analysis.cases import Case, cases
+from calibad_core.analysis.pointing import STANDING, dots_of
 from calibad_core.board import BoardState, Frame, Input, Slider
+from calibad_core.data.examples import EXAMPLES, STORY
 from calibad_core.plots.scene import scene_of
 from calibad_core.plots.views import plain_view
-from pages.ui.live import show_board
+from pages.ui.controls.widgets import controlled
+from pages.ui.live import show_board, store
 from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
-from pages.ui.session.state import session
+from pages.ui.session.state import OPENING, Upload, session
 from pages.ui.text import literal
 from pages.ui.views.downloads import report_button
 
 QUESTION = "How many false alarms can you accept?"
-CASE = (
-    "<p style='margin:0 0 .9rem;font-size:1.25rem;line-height:1.3;overflow-wrap:anywhere'>"
-    "<b>{}</b><br>{}<br><span style='font-size:1.05rem;opacity:.75'>{}</span></p>"
-)
+FDR_QUESTION = "What share of the alarms may be false?"
+#: The address holds this while "Watch it work" is shown.
+WATCH_QUERY = {"show": "watch"}
+LISTED, GROUPS = 5, 2
+_STYLE = """<style>
+.cases { margin: 0; font-size: 1.1rem; line-height: 1.25; overflow-wrap: anywhere; }
+.cases p, .cases li { margin: 0 0 .6rem; font-size: inherit; }
+.cases ol { margin: 0; padding-left: 1.3em; }
+.cases ::marker { font-weight: 700; }
+.cases small { display: block; font-size: .95rem; opacity: .75; }
+</style>"""
 
 
-def _take_move(state: BoardState, done: Input) -> None:
-    if done.moved:
-        session().change(level=state.values["level"], fdr=None)
+@dataclass
+class Stage:
+    is_watching: bool = False
+    #: What the address last said of that, to tell a followed link from a click.
+    was_linked: bool = False
+    #: What the story put aside.
+    before_story: tuple[Settings, Upload | None] | None = None
+
+
+def _tell_story(stage: Stage) -> None:
+    current = session()
+    stage.before_story, stage.is_watching = (current.settings, current.new_rows), False
+    current.adopt(OPENING.with_data(STORY))
+
+
+def _leave_story(stage: Stage) -> None:
+    if stage.before_story:
+        current, (settings, new_rows) = session(), stage.before_story
+        current.adopt(settings)
+        current.new_rows, stage.before_story = new_rows, None
+
+
+def stage_controls() -> bool:
+    """Whether "Watch it work" is chosen."""
+    stage = store().item("stage", Stage)
+    is_linked = WATCH_QUERY.items() <= st.query_params.to_dict().items()
+    if is_linked != stage.was_linked:
+        stage.is_watching = stage.was_linked = is_linked
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        controlled(
+            st.segmented_control,
+            "What to show",
+            "show",
+            stage.is_watching,
+            lambda is_on: setattr(stage, "is_watching", is_on),
+            options=[False, True],
+            format_func=lambda is_on: "Watch it work" if is_on else "What stands out",
+            required=True,
+            label_visibility="collapsed",
+        )
+        if session().settings.data != STORY:
+            st.button(f"A real story: {EXAMPLES[STORY].label}", on_click=_tell_story, args=(stage,))
+        elif stage.before_story:
+            st.button("Back to the earlier data", on_click=_leave_story, args=(stage,))
+    return stage.is_watching
+
+
+def plain_slider(level: float, smallest_p: float) -> Slider:
+    ends = min(max(smallest_p, 1e-4), level, 0.05), max(0.2, level)
+    help = "Fewer false alarms means more missed cases."
+    return Slider("level", QUESTION, *ends, level, log=True, percent=True, help=help)
+
+
+def _slider(result: Result) -> Slider:
+    """For whichever rule is in force."""
+    slider = plain_slider(result.settings.level, result.smallest_p)
+    if fdr := result.settings.fdr:
+        ends = min(0.01, fdr), max(0.5, fdr)
+        return Slider("fdr", FDR_QUESTION, *ends, fdr, log=True, percent=True, help=slider.help)
+    return slider
 
 
 def _frame(state: BoardState, done: Input) -> Frame:
     result = decided_result()
-    level, smallest = result.cutoff, result.smallest_p
-    state.values["level"] = level
-    help = "Fewer false alarms means more missed cases."
-    ends = min(max(smallest, 1e-4), level, 0.05), max(0.2, level)
-    words, probe = note(result, None), state.probe
-    if probe:
-        words = f"At the marked spot, {rarity(result.estimator.p_values([probe])[0], smallest)}."
+    slider = _slider(result)
+    state.values[slider.name] = slider.default
     return Frame(
-        [plain_view(scene_of(result, probe))],
-        headline=plain_headline(result),
-        note=words,
-        sliders=[Slider("level", QUESTION, *ends, level, log=True, percent=True, help=help)],
+        [plain_view(scene_of(result, state.probe, 0 if done.dragging else LISTED))],
+        headline=wording.plain_headline(result),
+        note=wording.plain_note(result, state.probe),
+        sliders=[slider],
         probe=True,
+        dots=None if done.dragging else dots_of(result),
         large=True,
     )
+
+
+def _take_move(state: BoardState, done: Input) -> None:
+    if moved := done.moved & {"level", "fdr"}:
+        session().change(**{name: state.values[name] for name in moved})
 
 
 @st.fragment
@@ -51,13 +120,23 @@ def show_map() -> None:
     show_board(PRESENT_BOARD, _frame, _take_move)
 
 
+def _case(case: Case) -> str:
+    name, reason = escape(case.name), escape(case.reason)
+    standing = f"{STANDING[case.grade]} · " if case.grade else ""
+    return (
+        f"<li title='{escape(case.place)}'><b>{name}</b><br>{standing}Rarity: {case.rarity}"
+        f"<small>{reason}.</small></li>"
+    )
+
+
 def show_cases(result: Result) -> None:
     st.subheader("Most unusual", anchor=False)
-    top = top_cases(result, 5)
-    listed = (
-        CASE.format(*map(escape, (name, f"{rare} is this rare", at))) for name, at, rare in top
-    )
-    st.html("".join(listed) or "<p>None at this setting.</p>")
+    told = [story] if (story := wording.story(result)) else []
+    told = told or wording.groups_in_words(result.rows, GROUPS)
+    listed = "".join(map(_case, cases(result, result.listed[:LISTED])))
+    paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in told)
+    body = f"{paragraphs}<ol>{listed}</ol>" if listed else "<p>None at this setting.</p>"
+    st.html(f"<div class='cases'>{body}</div>{_STYLE}")
     report_button(result)
-    for warning in all_warnings(result):
+    for warning in wording.all_warnings(result):
         st.caption(literal(warning))

@@ -1,0 +1,106 @@
+"""What is said of a row when a person points at its dot, or pins it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from calibad_core.analysis.cases import cases, how_rare, reasons
+from calibad_core.analysis.inputs import MOST_DOTS
+from calibad_core.analysis.result import Result
+from calibad_core.analysis.units import row_names
+from calibad_core.arrays import Array
+
+STANDING = {"clearly": "Stands apart", "may": "May stand apart"}
+_ACROSS_THE_LINE = "The line is for new rows: this one is judged by a fit that left it out"
+
+
+def rarity_in_words(p_value: float, smallest: float) -> str:
+    return f"Rarity: {how_rare(p_value, smallest)} (p = {p_value:.2g})"
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """Rows where the maps draw them. Of two at one spot, the earlier is the one pointed at.
+
+    ``place`` has an array for each axis; with only one, the rows lie in the rug. Each array in
+    ``lines`` holds, for every row, the position in ``phrases`` of a line to show under its name.
+    """
+
+    place: tuple[Array, ...]
+    names: list[str]
+    lines: tuple[Array, ...]
+    phrases: list[str]
+
+    @classmethod
+    def of(
+        cls, model: Result, points: Array, names: list[str], p_values: Array, *more: Array
+    ) -> Self:
+        """The first line is the rarity, and ``more`` holds the others."""
+        distinct, which = np.unique(p_values, return_inverse=True)
+        rarities = np.array([rarity_in_words(p, model.smallest_p) for p in distinct], dtype=object)
+        lines = np.array([rarities[which], *more], dtype=object)
+        phrases, at = np.unique(lines, return_inverse=True)
+        place = model.grid.placed(points).T
+        return cls(tuple(place), names, tuple(at.reshape(lines.shape)), phrases.tolist())
+
+
+def _crossings(result: Result, rows: Array) -> Array:
+    """For rows on the other side of the map's line than their flag suggests, why."""
+    words = np.full(len(rows), "", dtype=object)
+    if len(rows) and not result.has_new_rows:
+        as_new = result.estimator.p_values(result.points[rows]) <= result.cutoff
+        words[as_new != result.flagged[rows]] = _ACROSS_THE_LINE
+    return words
+
+
+def dots_of(result: Result) -> Dots:
+    """Of a finished result. Large data has dots only for its listed rows, and the first count."""
+    latest: dict[float, Dots] = result.once("dots", dict)
+    if dots := latest.get(result.cutoff):
+        return dots
+    rows, count = result.listed[:MOST_DOTS], len(result.points)
+    if count <= MOST_DOTS:
+        rows = np.r_[rows, np.setdiff1d(np.arange(count), rows)]
+    verdict, standing = result.rows.verdict, np.where(result.flagged[rows], "Flagged", "")
+    for grade, members in (("clearly", verdict.rows), ("may", verdict.doubtful)):
+        standing = np.where(np.isin(rows, members), STANDING[grade], standing)
+    names = [
+        f"{name} · {word}" if word else name
+        for name, word in zip(row_names(result.judged, rows), standing, strict=True)
+    ]
+    lines = reasons(result, rows), _crossings(result, rows)
+    dots = Dots.of(result, result.points[rows], names, result.p_values[rows], *lines)
+    latest.clear()
+    latest[result.cutoff] = dots
+    return dots
+
+
+def spot_of(result: Result, row: int) -> tuple[float, ...]:
+    """Where a probe marks this row."""
+    return tuple(result.grid.placed(result.judged.X[[row]])[0].tolist())
+
+
+def row_at(result: Result, spot: Sequence[float], chosen: int | None = None) -> int | None:
+    """The row drawn exactly there: the ``chosen`` one, or else the first that a list would give."""
+    if len(result.points) != len(result.judged.X):  # A sample's positions are not the table's.
+        return None
+    rows = np.flatnonzero(result.grid.placed_at(result.points, spot))
+    if chosen in rows:
+        return chosen
+    if len(rows) > 1:
+        rows = np.r_[result.listed[np.isin(result.listed, rows)], rows]
+    return int(rows[0]) if len(rows) else None
+
+
+def row_in_words(result: Result, row: int) -> str:
+    (case,) = cases(result, np.array([row]))
+    decision = "is flagged" if result.flagged[row] else "is not flagged"
+    sentences = [
+        f"{case.name} {decision}",
+        rarity_in_words(case.p_value, result.smallest_p),
+        case.reason,
+        *_crossings(result, np.array([row])),
+    ]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)

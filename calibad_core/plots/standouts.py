@@ -1,0 +1,148 @@
+"""Marks for the rows that matter most: those apart, those listed first, and those off the map.
+
+A `rug` is the pair of heights between which a 1-D view draws its rows.
+"""
+
+from itertools import groupby
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from calibad_core.analysis.window import Grid
+from calibad_core.arrays import Array
+from calibad_core.plots import marks, palette
+from calibad_core.plots.figure import Mark
+from calibad_core.plots.scene import Scene
+
+Rug = tuple[float, float]
+
+_ARROWS: tuple[tuple[marks.Symbol, marks.Symbol], ...] = (
+    ("triangle-left", "triangle-right"),
+    ("triangle-down", "triangle-up"),
+)
+_MOST_MARKS = 300
+#: In shares of the map: a group's outline clears its rows by this, and nearer numbers are joined.
+_CLEARANCE = np.array([0.016, 0.035])
+_CROWDED = np.array([0.025, 0.05])
+_LETTER = np.array([0.016, 0.07])
+_SIDES = {
+    "top right": (1, 1),
+    "top left": (-1, 1),
+    "bottom right": (1, -1),
+    "bottom left": (-1, -1),
+}
+_ROUND = np.exp(2j * np.pi * np.arange(20) / 20).view(float).reshape(-1, 2)
+
+
+def _window(scene: Scene) -> tuple[Array, Array]:
+    low, high = np.array([axis[[0, -1]] for axis in scene.grid]).T
+    return low, high - low
+
+
+def _shares(scene: Scene, points: Array) -> Array:
+    """Where the points are drawn, from 0 to 1 along each axis."""
+    low, width = _window(scene)
+    return (Grid(scene.grid).placed(points) - low) / width
+
+
+def drawn_at(scene: Scene, points: Array, rug: Rug = (0, 1)) -> tuple[Array, Array]:
+    x, *y = Grid(scene.grid).placed(points).T
+    return x, y[0] if y else np.full(len(x), np.mean(rug))
+
+
+def _distinct(scene: Scene, points: Array) -> Array:
+    """Of many points, one for each mark's worth of the map."""
+    if len(points) <= _MOST_MARKS:
+        return points
+    return points[np.unique((80 * _shares(scene, points)).round(), axis=0, return_index=True)[1]]
+
+
+def edge_marks(scene: Scene, rug: Rug) -> list[Mark]:
+    """An arrowhead at the edge for each row beyond it."""
+    rows, layers = scene.rows if scene.far is None else scene.far, list[Mark]()
+    for j, axis in enumerate(scene.grid):
+        sides = rows[:, j] < axis[0], rows[:, j] > axis[-1]
+        for beyond, symbol in zip(sides, _ARROWS[j], strict=True):
+            if beyond.any():
+                x, y = drawn_at(scene, _distinct(scene, rows[beyond]), rug)
+                name = "" if layers else "Off the map"
+                layers.append(marks.points(x, y, palette.INK, name, size=7, symbol=symbol))
+        rows = rows[~(sides[0] | sides[1])]
+    return layers
+
+
+def _outline(scene: Scene, group: Array) -> Array:
+    """A rounded hull, in shares of the map."""
+    around = (_shares(scene, group)[:, None] + _CLEARANCE * _ROUND).reshape(-1, 2)
+    corners = ConvexHull(around).vertices
+    return around[np.r_[corners, corners[0]]].clip(0.002, 0.998)
+
+
+def _group_marks(scene: Scene, group: Array, rug: Rug, label: str) -> list[Mark]:
+    low, width = _window(scene)
+    if scene.dimension == 1:
+        shares = _shares(scene, group)
+        left, right = shares.min() - _CLEARANCE[0], shares.max() + _CLEARANCE[0]
+        x = low + width * np.clip([left, right, right, left, left], 0.002, 0.998)
+        return [marks.line(x, np.array(rug)[[0, 0, 1, 1, 0]], palette.INK, width=1.2)]
+    outline = _outline(scene, group)
+    x, y = (low + width * outline).T
+    layers = [marks.line(x, y, palette.INK, width=1.2)]
+    if label:
+        across, bottom = outline[:, 0].mean(), outline[:, 1].min()
+        is_under = bottom > 0.08
+        spot = low + width * [across, bottom if is_under else outline[:, 1].max()]
+        side = "right" if across < 0.1 else "left" if across > 0.9 else "center"
+        position = f"{'bottom' if is_under else 'top'} {side}"
+        layers.append(marks.tags(spot[0], spot[1], [label], [position], gap=0))
+    return layers
+
+
+def apart_marks(scene: Scene, rug: Rug, explained: bool) -> list[Mark]:
+    """A diamond round each lone row apart, and a line round each group."""
+    if (apart := scene.apart) is None:
+        return []
+    name = ("Stands apart" if apart.is_clear else "May stand apart") * explained
+    x, y = drawn_at(scene, _distinct(scene, apart.lone), rug)
+    layers = [marks.points(x, y, palette.INK, name, size=12, symbol="diamond-open", edge=1.4)]
+    layers = layers if len(x) else []
+    for size, group in apart.groups:
+        layers += _group_marks(scene, group, rug, f"group of {size:,}" * explained)
+    if explained and apart.groups and scene.dimension == 1:  # A rug has no room for labels.
+        layers[-1] |= {"name": "Group apart", "showlegend": True}
+    return layers
+
+
+def _in_runs(numbers: list[int]) -> str:
+    """Such as "1–3, 7"."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]
+    return ", ".join(f"{x[0]}–{x[-1]}" if len(x) > 2 else ", ".join(map(str, x)) for x in runs)
+
+
+def number_marks(scene: Scene, rug: Rug = (0, 1)) -> list[Mark]:
+    """Each listed row's number. Rows too close to tell apart share one label."""
+    if scene.numbered is None or not len(scene.numbered):
+        return []
+    shares = _shares(scene, scene.numbered)
+    crowds: dict[int, list[int]] = {}
+    for row, spot in enumerate(shares):
+        near = (x for x in crowds if (abs(shares[x] - spot) < _CROWDED[: len(spot)]).all())
+        crowds.setdefault(next(near, row), []).append(row + 1)
+    texts = [*map(_in_runs, crowds.values())]
+    x, y = drawn_at(scene, scene.numbered[list(crowds)], rug)
+    if scene.dimension == 1:
+        return [marks.tags(x, y, texts, ["top center"] * len(x), gap=12, bold=True)]
+    return [marks.tags(x, y, texts, _clear_sides(shares, list(crowds), texts), bold=True)]
+
+
+def _clear_sides(shares: Array, labelled: list[int], texts: list[str]) -> list[str]:
+    """For each label, the side on which it stays on the map and covers least."""
+    centres, halves, sides = shares, np.tile(_LETTER / 2, (len(shares), 1)), []
+    for row, text in zip(labelled, texts, strict=True):
+        half = _LETTER * [len(text), 1] / 2
+        spots = shares[row] + np.array([*_SIDES.values()]) * (half + _LETTER * [1, 0.4])
+        covered = (abs(spots[:, None] - centres) < half + halves).all(axis=2).sum(axis=1)
+        best = np.argmin(covered + 100 * (abs(spots - 0.5) + half > 0.5).any(axis=1))
+        sides.append(list(_SIDES)[best])
+        centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])
+    return sides

@@ -1,0 +1,118 @@
+"""Watch it work: arrivals on the map, and their alarms beside the promise."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calibad_core.analysis.cases import reasons_at
+from calibad_core.analysis.pointing import Dots
+from calibad_core.analysis.watch import ANOMALY, SHIFTED, Watch, chance_allows
+from calibad_core.arrays import Array
+from calibad_core.plots import marks, palette
+from calibad_core.plots.figure import Axis, Mark, figure
+from calibad_core.plots.panel import Panel
+from calibad_core.plots.scene import SMALLEST_SHOWN_P, scene_of
+from calibad_core.plots.views import plain_view
+
+_FIRST_HORIZON = 40
+_LONGEST_NAME = 28
+
+
+def _landings(stream: Watch) -> tuple[Array, Array]:
+    """Where the arrivals are drawn. With one column, each lands on the curve."""
+    x, *y = stream.model.grid.placed(stream.points).T
+    return x, y[0] if y else np.maximum(stream.p_values, SMALLEST_SHOWN_P)
+
+
+def arrival_dots(stream: Watch, level: float) -> Dots:
+    model = replace(stream.model, settings=stream.model.settings.but(level=level, fdr=None))
+    points, p_values = stream.points, stream.p_values
+    names = [each.name for each in stream.arrivals]
+    dots = Dots.of(model, points, names, p_values, reasons_at(model, points, p_values))
+    return replace(dots, place=_landings(stream))
+
+
+def arrivals_view(stream: Watch, level: float) -> Panel:
+    """The map without the rows that made it, so that every dot is an arrival."""
+    whole, arrivals = scene_of(stream.model, numbered=0), stream.arrivals
+    points, p_values = stream.points, stream.p_values
+    scene = replace(
+        whole, level=level, rows=points[:0], flagged=p_values[:0] > 0, far=points, own_rows=False
+    )
+    scene = replace(scene, row_counts=None, apart=None, true_p_values=None)
+    x, y = _landings(stream)
+    alarms = p_values <= level
+    slipped = np.array([each.kind == ANOMALY for each in arrivals], dtype=bool)
+    size = 4.5 if len(points) < 500 else 3
+    layers = [
+        marks.points(x[~alarms], y[~alarms], palette.ROWS, "Passed", size=size, opacity=0.6),
+        marks.points(x[alarms], y[alarms], palette.FLAGGED, "Alarm", size=size + 2, halo=True),
+        marks.points(
+            x[slipped], y[slipped], palette.INK, "Slipped in", size=11, symbol="circle-open", edge=1
+        ),
+    ]
+    if arrivals:
+        colour, name = palette.FLAGGED if alarms[-1] else palette.FIT, arrivals[-1].name
+        name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+        side = "left" if x[-1] > scene.grid[0][[0, -1]].mean() else "right"
+        layers += [
+            marks.points(x[-1], y[-1], colour, size=18, symbol="circle-open"),
+            marks.tags(x[-1], y[-1], [name], [f"middle {side}"], gap=18, bold=True),
+        ]
+    panel = plain_view(scene)
+    marked = figure(layers, scene.axes[0], scene.axes[1] if scene.dimension == 2 else Axis(""))
+    # Only the arrivals need a legend, and one that holds still as they come.
+    ground = [trace | {"showlegend": False} for trace in panel.figure["data"]]
+    arrows = [x for x in ground if x.get("marker", {}).get("symbol", "").startswith("triangle")]
+    return replace(
+        panel,
+        figure=panel.figure | {"data": ground + marked["data"] + arrows},
+        title="New cases",
+        caption=stream.source,
+        alt=f"A map of {len(points):,} new cases, of which {alarms.sum():,} raised an alarm.",
+    )
+
+
+def _reach(value: float, first: float) -> float:
+    """An axis doubles when it is full, and so holds still in between."""
+    return float(first * 2 ** np.ceil(np.log2(max(value / first, 1))))
+
+
+def _shift_marks(stream: Watch) -> list[Mark]:
+    """Where the data was shifted, and put back."""
+    layers, was_shifted = [], False
+    for at, arrival in enumerate(stream.arrivals):
+        if arrival.kind != ANOMALY and (arrival.kind == SHIFTED) != was_shifted:
+            was_shifted = not was_shifted
+            layers.append(marks.vertical_line(at, "shifted" * was_shifted, dash="dot"))
+    return layers
+
+
+def tally_view(stream: Watch, level: float) -> Panel:
+    """Alarms so far, over the band that chance allows if every arrival is ordinary."""
+    tally, smallest = stream.tally(level), stream.model.smallest_p
+    horizon = _reach(tally.arrived + 1, _FIRST_HORIZON)
+    counts = np.linspace(0, horizon, 11)
+    promised, fewest, most = np.transpose([chance_allows(int(n), level, smallest) for n in counts])
+    raised = np.flatnonzero(stream.p_values <= level) + 1
+    across = np.r_[0, raised.repeat(2), tally.arrived]
+    layers = [
+        marks.area(
+            np.r_[counts, counts[::-1]],
+            np.r_[most, fewest[::-1]],
+            palette.BACKGROUND,
+            "Chance",
+            closed=True,
+        ),
+        marks.line(counts, promised, palette.MUTED, "Promised", width=1.6, dash="dash"),
+        *_shift_marks(stream),
+        marks.line(across, np.arange(len(raised) + 1).repeat(2), palette.FLAGGED, "Alarms"),
+        marks.points(tally.arrived, tally.alarms, palette.FLAGGED, size=8, halo=True),
+    ]
+    top = _reach(1.08 * tally.alarms, max(1.3 * most[-1], 5))
+    return Panel(
+        figure(layers, Axis("New cases", (0, horizon)), Axis("Alarms so far", (-top / 40, top))),
+        "The tally",
+        "While nothing is wrong, the orange line keeps to the grey band, or close to it.",
+        "".join(tally.headline),
+    )

@@ -1,0 +1,93 @@
+"""The verdict at length: what stands apart here, in the reference, and in other columns."""
+
+import streamlit as st
+
+from calibad_core.analysis import Result, wording
+from calibad_core.analysis.cases import cases
+from calibad_core.analysis.column_search import Lead, search_columns
+from calibad_core.analysis.reference import labelled_rows
+from calibad_core.plots.thumbnail import WIDTH, thumbnail
+from calibad_core.text import counted, shortened
+from pages.ui.session.pipeline import remember
+from pages.ui.session.state import session
+from pages.ui.text import literal, show_warnings
+
+_MOST_LONE_ROWS, _SMALL_MAPS = 5, 4
+_LEFT_OUT = {
+    "apart": "stand apart",
+    "labelled": "are labelled as anomalous",
+    "both": "stand apart or are labelled as anomalous",
+}
+
+
+def show_findings(result: Result) -> None:
+    rows = result.rows
+    st.subheader("What stands apart", anchor=False)
+    found = [literal(sentence) for sentence in wording.groups_in_words(rows)]
+    found += [
+        f"**{literal(case.name)}**: {literal(case.reason)}."
+        for case in cases(result, rows.lone[:_MOST_LONE_ROWS])
+    ]
+    if (more := len(rows.lone) - _MOST_LONE_ROWS) > 0:
+        found.append(f"{counted(more, 'more lone row')}, listed below.")
+    verdict = wording.standing(rows.verdict, "new " * result.has_new_rows + "row")
+    lead = f"**{verdict}.** {wording.evidence(rows)} {wording.story(result)}"
+    st.markdown("\n- ".join([lead, *found]))
+
+
+def reference_check(result: Result | None) -> None:
+    """The way back is offered without a result too, since leaving rows out may be why."""
+    current = session()
+    left_out = current.settings.leave_out
+    if current.settings.question != "new_rows":
+        return
+    offers = {}
+    if result:
+        show_warnings(wording.reference_cautions(result.rows))
+        apart, labelled = result.rows.reference_verdict.named, labelled_rows(result.reference)
+        if len(apart) and left_out in ("none", "labelled"):
+            offers["apart"] = f"Leave out the {counted(len(apart), 'row')} standing apart"
+        if len(labelled):
+            offers["labelled"] = f"Leave out the {counted(len(labelled), 'labelled row')}"
+    if not offers and left_out == "none":
+        return
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        for kind, label in offers.items():
+            changes = {"leave_out": kind if left_out == "none" else "both"}
+            st.button(label, type="primary", on_click=current.change, kwargs=changes)
+        if left_out != "none":
+            st.markdown(f"Reference rows that {_LEFT_OUT[left_out]} are left out.", width="content")
+            st.button("Put them back", on_click=current.change, kwargs={"leave_out": "none"})
+
+
+def _choose(lead: Lead) -> None:
+    current = session()
+    current.adopt(current.settings.with_columns(lead.columns))
+
+
+def other_columns(result: Result) -> None:
+    """Small maps of the columns and pairs in which something stands most apart."""
+    rows = result.rows
+    if len(rows.measurements) <= 2:
+        return
+    st.subheader("Other columns", anchor=False)
+    tables = rows.judged, rows.reference
+    with st.spinner("Searching the other columns…"):
+        search = remember("search", tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
+    st.markdown(f"{wording.search_in_words(search)} The widest gaps are in these.")
+    with st.container(horizontal=True, gap="xsmall"):
+        for at, lead in enumerate(search.leads):
+            is_shown = set(lead.columns) == set(rows.judged.columns)
+            with st.container(border=True, width=WIDTH + 30, height="stretch", gap="xsmall"):
+                st.image(thumbnail(lead, st.context.theme.type == "dark"), width=WIDTH)
+                if lead.verdict.grade != "nothing":
+                    st.markdown(f"**{wording.standing(lead.verdict)}**")
+                st.button(
+                    literal(" and ".join(shortened(lead.columns, 40))),
+                    key=f"lead-{at}",
+                    help="These are the columns in use." if is_shown else "Use these columns.",
+                    disabled=is_shown,
+                    width="stretch",
+                    on_click=_choose,
+                    args=(lead,),
+                )
