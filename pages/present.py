@@ -19,8 +19,8 @@ elif is_watching:
     show_watch()
     if decided_result().rows.dependence:
         st.caption(
-            "These rows follow one another, as in a time series. Set aside at random, they resemble "
-            "the rest more than later rows may."
+            "These rows follow one another, as in a time series. Set aside at random, they "
+            "resemble the rest more than later rows may."
         )
 else:
     picture, cases = st.columns([2.4, 1], gap="medium")

@@ -24,7 +24,7 @@ from calibad_core.theory import true_p_value
 
 @dataclass(frozen=True, eq=False)
 class Apart:
-    """The rows that stand apart: the largest groups in view, as sizes and outer rows, and the rest."""
+    """Rows that stand apart: the largest groups in view, as size and outer rows, and the rest."""
 
     groups: tuple[tuple[int, Array], ...]
     lone: Array
