@@ -10,14 +10,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/library.md", "docs/inputs.md", "docs/theory.md"]
+    "page", [x for x in PAGES if b"```python" in x.read_bytes()], ids=lambda page: page.name
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("readings.csv").write_text(
         "flow,pressure\n" + "".join(f"{n},{n % 7}\n" for n in range(20))
     )
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
     assert blocks
     exec("\n".join(blocks), {})
 
