@@ -16,10 +16,10 @@ from calibad_core.analysis.settings import Settings
 from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import DRAWN_POINT, Dataset, Selection, check_varied, select
+from calibad_core.data.drawn_rows import NO_LINE, ExtendedTable
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table, table_from_frame
-from calibad_core.data.reader.extended import NO_LINE, ExtendedTable
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.text import counted, quoted

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from calibad_core.arrays import Array
+from calibad_core.data.drawn_rows import NO_LINE
 from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import Numbers, Table, table_from_frame
-from calibad_core.data.reader.extended import NO_LINE
 from calibad_core.data.screening import is_bookkeeping, is_skewed, suspected_codes
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted, listed, quoted
