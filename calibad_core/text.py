@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,12 +58,12 @@ def number(value: float, step: float = math.inf, digits: int = 4) -> str:
 
 def numbers(values: Sequence[float], step: float = math.inf) -> list[str]:
     """With the digits that it takes for unequal values to read differently, up to ten."""
-    distinct = set(values)
+    distinct = sorted(set(values))
     for digits in range(4, 11):
-        texts = {value: number(value, step, digits) for value in distinct}
-        if len(set(texts.values())) == len(distinct):
+        text = cache(partial(number, step=step, digits=digits))
+        if all(a != b for a, b in pairwise(map(text, distinct))):
             break
-    return [texts[value] for value in values]
+    return list(map(text, values))
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -18,6 +18,8 @@ LEVELS = (0.01, 0.02, 0.05, 0.1, 0.15)
 FEWEST_EXPECTED = 5
 #: One row in this many is set aside.
 SET_ASIDE = 3
+#: So many rows tell 5% from 5.3%. More would only repeat the cost of a large fit.
+MOST_ROWS = 150_000
 
 Outcome = Literal["holds", "too many", "fewer", "too few rows"]
 
@@ -75,12 +77,12 @@ def _trial(result: Result) -> tuple[Array, int]:
     """The p-values of the rows set aside, and the number of calibration rows behind them."""
     reference = result.reference
     originals = find_originals(reference.X)
-    originals = np.arange(len(reference.X)) if originals is None else originals
-    order = np.random.default_rng(result.settings.random_state).permutation(np.unique(originals))
+    distinct = np.arange(len(reference.X)) if originals is None else np.unique(originals)
+    order = np.random.default_rng(result.settings.random_state).permutation(distinct)[:MOST_ROWS]
     # A copy follows its original out of the fit, but is not counted again: the range that chance
     # allows is for independent rows.
     aside, kept = np.split(order, [len(order) // SET_ASIDE])
-    if len(order) < len(originals):
+    if originals is not None:
         kept = np.flatnonzero(np.isin(originals, kept))
     if reference.labels is not None:  # Flagging a known anomaly is no false alarm.
         aside = aside[~reference.labels[aside]]
@@ -90,7 +92,7 @@ def _trial(result: Result) -> tuple[Array, int]:
         estimator = estimator_of(result.settings, reference).fit_quietly(reference.X[kept])
     except CalibadError:
         return np.empty(0), 0
-    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * len(order) / len(originals)
+    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * len(distinct) / len(reference.X)
     return estimator.p_values(reference.X[aside]), round(calibrated_by)
 
 

@@ -1,5 +1,6 @@
 """The columns and pairs of a wide table in which something stands most apart."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, islice
 
@@ -55,9 +56,9 @@ def _most_columns(dataset: Dataset) -> int:
     return int(np.clip(MOST_CELLS // len(dataset.usable), 3, MOST_COLUMNS))
 
 
-def measurements(dataset: Dataset) -> tuple[str, ...]:
-    """The chosen columns, and the others that look like measurements, as far as the bounds go."""
-    return tuple(
+def measurements(dataset: Dataset) -> Iterator[str]:
+    """The chosen columns, then the others that look like measurements, as far as the bounds go."""
+    return (
         name
         for name in _candidates(dataset)[: _most_columns(dataset)]
         if name in dataset.columns or measurement_doubt(dataset.table, name) == 0
@@ -84,7 +85,7 @@ def search_columns(judged: Dataset, reference: Dataset | None = None, most: int 
 
     A view that only repeats the rows of a better one is passed over.
     """
-    names = measurements(judged)
+    names = tuple(measurements(judged))
     if not names:
         return Search((), 0, 0, True)
     table = np.column_stack([_values(judged, name, judged) for name in names])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -77,9 +78,11 @@ class Rows:
         return signs_of_dependence(self.reference, self.new)
 
     @cached_property
-    def measurements(self) -> tuple[str, ...]:
-        """The judged table's columns that a search would examine."""
-        return measurements(self.judged)
+    def unexamined(self) -> list[str]:
+        """Up to three other measurements, if the judged table has more than one map can show."""
+        names = list(islice(measurements(self.judged), 5))
+        others = [name for name in names if name not in self.judged.columns]
+        return others[:3] if len(names) > 2 else []
 
     @cached_property
     def window(self) -> Window:

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibad_core.analysis.calibration_check import FEWEST_EXPECTED, SET_ASIDE, CalibrationCheck
+from calibad_core.analysis.calibration_check import (
+    FEWEST_EXPECTED,
+    MOST_ROWS,
+    SET_ASIDE,
+    CalibrationCheck,
+)
 from calibad_core.analysis.cases import cases, one_in
 from calibad_core.analysis.column_search import Search
 from calibad_core.analysis.groups import group_in_words
@@ -264,10 +269,9 @@ def cautions(rows: Rows) -> list[str]:
         messages.append(" ".join([*rows.dependence, effect]))
     if rows.verdict.note:
         messages.append(rows.verdict.note)
-    others = [name for name in rows.measurements if name not in rows.judged.columns]
-    if others and len(rows.measurements) > 2:
+    if rows.unexamined:
         messages.append(
-            f"Other measurements were not examined, such as {listed(others[:3])}. "
+            f"Other measurements were not examined, such as {listed(rows.unexamined)}. "
             "A row may stand apart in those."
         )
     return messages
@@ -306,7 +310,9 @@ def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
         "too many": " Chance does this in up to 1 check in 40, so try another seed. If it stays, "
         "use split calibration.",
         "fewer": " Tied values, or anomalies among the fitted rows, make the p-values cautious.",
-        "too few rows": f" A check at this level needs a table of about {needed:,} rows.",
+        "too few rows": f" A check at this level needs a table of about {needed:,} rows."
+        if needed <= MOST_ROWS
+        else f" The check takes at most {MOST_ROWS:,} rows, too few for so small a level.",
     }
     return _VERDICTS[check.outcome], figures + advice.get(check.outcome, "")
 

@@ -50,6 +50,14 @@ def test_overfitted_in_sample_p_values_are_caught():
     assert calibration_check(result).outcome == "too many"
 
 
+def test_a_large_table_is_checked_on_a_sample():
+    readings = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200_000)})
+    check = calibration_check(result_of(readings, level=1e-5))
+    assert check.rates.rows == 50_000
+    assert check.rates.observed[1:] == pytest.approx(check.rates.levels[1:], rel=0.15)
+    assert "at most 150,000 rows" in wording.check_verdict(check)[1]
+
+
 def test_ties_are_reported_as_cautious():
     counts = pd.DataFrame({"count": np.random.default_rng(0).integers(2, 5, 900)})
     assert calibration_check(result_of(counts)).outcome == "fewer"

@@ -68,7 +68,7 @@ def _choose(lead: Lead) -> None:
 def other_columns(result: Result) -> None:
     """Small maps of the columns and pairs in which something stands most apart."""
     rows = result.rows
-    if len(rows.measurements) <= 2:
+    if not rows.unexamined:
         return
     st.subheader("Other columns", anchor=False)
     tables = rows.judged, rows.reference
