@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.stats import betabinom
 
 from calibad_core.analysis.cases import one_in
@@ -122,14 +123,13 @@ class Watch:
         return replace(later, _waiting=self._waiting[count:], _names=self._names[count:])
 
     def with_anomalies(self, count: int = 1) -> Self:
-        """With made-up rows from the emptier half of the map. The model has no say in where."""
+        """With made-up rows from the emptiest quarter of the map. The model has no say in where."""
         rows = self.model.rows
         rng = np.random.default_rng([self.model.settings.seed, len(self.arrivals)])
         low, high = np.transpose([(axis[0], axis[-1]) for axis in rows.window.fine.axes])
         spots = rng.uniform(low, high, (200 + 2 * count, len(low)))
-        distance = rows.reference_verdict.distance_of(spots)
-        outside = distance[distance > 0] if distance.any() else distance
-        points = rng.choice(spots[distance >= np.median(outside)], count)
+        gaps = KDTree(subsample(rows.reference.X) / (high - low)).query(spots / (high - low))[0]
+        points = rng.choice(spots[gaps >= np.quantile(gaps, 0.75)], count)
         return self._with(points, ["Slipped in"] * count, ANOMALY)
 
     def shifted(self, shift: float) -> Self:

@@ -23,6 +23,13 @@ def choose(tab, label, option):
     tab.page.get_by_role("option", name=option).click()
 
 
+def open_advanced(tab):
+    """A menu closes when the sidebar scrolls, so the scrolling is done first."""
+    tab.page.get_by_text("Advanced").click()
+    tab.page.get_by_role("combobox", name="Calibration").hover()
+    tab.page.get_by_role("combobox", name="Capping").hover()
+
+
 def expect_headline(tab, text):
     expect(tab.page.locator(".live-headline").first).to_contain_text(text)
 
@@ -86,7 +93,7 @@ def test_an_upload_and_its_settings_survive_a_page_switch(explore):
     expect_headline(tab, "20 of 200 cases")
     assert not re.search("[α-ω]|p-value", tab.page.get_by_test_id("stMain").inner_text())
     tab.set_slider("How many false alarms can you accept?", 2)
-    expect_headline(tab, "about 1 in 50 ordinary points")
+    expect_headline(tab, "4 of 200 cases raise an alarm, as about 1 in 50 do")
     tab.page.get_by_role("link", name="Explore").click()
     expect_headline(tab, "4 of 200 rows")
     expect(tab.page).to_have_url(re.compile("data=file.*loss=logistic"))
@@ -107,7 +114,7 @@ def test_a_glance_at_an_example_loses_nothing(explore):
     choose(tab, "Data", "Your own file")
     expect_headline(tab, "of 80 rows")
 
-    tab.page.get_by_text("Advanced").click()
+    open_advanced(tab)
     with tab.repaint():
         choose(tab, "Capping", "No cap")
     expect(tab.page.get_by_text("Standardise the columns")).to_be_visible()

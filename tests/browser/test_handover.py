@@ -19,7 +19,7 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 
 
 def wait_for_headline(tab, words):
-    expect(tab.page.locator(".live-headline")).to_contain_text(words, timeout=60_000)
+    expect(tab.page.locator(".live-headline").first).to_contain_text(words, timeout=60_000)
 
 
 def upload(tab, area, name, table, **dialect):
@@ -66,7 +66,7 @@ def test_from_upload_to_report(app_url, open_tab):
 
     tab.page.get_by_role("button", name="Figures").click()
     figure = open_tab(download(tab, "p-values").as_uri(), offline=True).page
-    assert figure.locator(".xtitle").text_content() == MARKUP
+    assert " ".join(figure.locator(".xtitle > .line").all_text_contents()) == MARKUP
 
 
 def test_new_rows_against_a_reference(app_url, open_tab):

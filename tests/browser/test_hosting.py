@@ -107,7 +107,7 @@ def test_a_drag_goes_over_its_own_socket_and_a_file_arrives(hosted, open_tab):
     table = pumps().assign(remark="x" * 5000).to_csv(index=False).encode()
     upload = {"name": "pumps.csv", "mimeType": "text/csv", "buffer": table}
     tab.page.locator("input[type=file]").first.set_input_files(upload)
-    expect(tab.page.locator(".live-headline")).to_contain_text("of 300 rows")
+    expect(tab.page.locator(".live-headline").first).to_contain_text("of 300 rows")
 
 
 def test_a_figures_link_keeps_the_proxys_address(hosted, open_tab):

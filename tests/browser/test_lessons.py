@@ -235,7 +235,7 @@ def test_a_drawn_weight_reaches_a_loaded_file(explore):
     tab = explore("?v=1&data=skewed&size=100&level=0.1")
     upload = {"name": "p.csv", "mimeType": "text/csv", "buffer": pumps().to_csv().encode()}
     tab.page.locator("input[type=file]").first.set_input_files(upload)
-    expect(tab.page.locator(".live-headline")).to_contain_text("30 of 300 rows")
+    expect(tab.page.locator(".live-headline").first).to_contain_text("30 of 300 rows")
     tab.page.get_by_role("link", name="Take the lessons").click()
     tab.page.get_by_role("link", name=f"Lesson {TITLES['proper_losses']} →").click()
     wait_for_lesson(tab, "proper_losses")

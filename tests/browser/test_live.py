@@ -81,8 +81,9 @@ def test_views_repaint_while_the_slider_is_held_and_settle_on_release(tab):
 def test_sliders_take_typing_keys_touch_and_python(tab):
     tab.set_slider("Alarm level", "2,5 %")
     assert report(tab)["level"] == 0.025
-    tab.set_slider(CAP, 1)
-    assert report(tab)["cap"] == 1
+    for cap in (0.3, 1):
+        tab.set_slider(CAP, cap)
+        assert report(tab)["cap"] == cap
     for refused in ("7", "words"):
         tab.typed_value(CAP).fill(refused)
         tab.typed_value(CAP).press("Enter")

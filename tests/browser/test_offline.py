@@ -120,7 +120,7 @@ def test_the_reports_slider_is_a_trial_that_is_never_printed(from_disk, tmp_path
     path.write_text(report_html(result), encoding="utf-8")
     tab = from_disk(path)
     tab.page.wait_for_selector("[data-drawn]")
-    assert tab.page.locator(".live .xtitle").text_content() == MARKUP
+    assert " ".join(tab.page.locator(".live .xtitle > .line").all_text_contents()) == MARKUP
     own, words = tab.picture("p-values"), tab.page.inner_text(".headline")
     assert "5% alarm level flags 15 of 300 rows" in tab.headline()
 

@@ -104,7 +104,9 @@ def test_watch_it_work_counts_right(explore):
     tab = explore("present?size=399&level=0.2&show=watch")
     assert "about 1 in 5 ordinary cases" in tab.headline()
     tab.press("Play")
-    expect(tab.page.locator(".live-headline")).to_contain_text(re.compile(r"in \d{2,} new"), **WAIT)
+    expect(tab.page.locator(".live-headline").first).to_contain_text(
+        re.compile(r"in \d{2,} new"), **WAIT
+    )
     press("Pause")
     stream = stream.advanced(tally(tab)[1])
     assert_the_tally_is_of(stream)
@@ -150,7 +152,7 @@ def test_a_reference_is_cleaned_and_false_discovery_control_outlasts_present(app
     wait_for_headline(tab, "of 96 new rows")
     tab.page.get_by_text("4 new rows not used, and why").wait_for()
 
-    tab.press("Leave out the 20 rows standing apart")
+    tab.press("Leave out the 22 rows standing apart")  # The planted 20, and 2 that may.
     wait_for_headline(tab, "Flagged 10 of 96")
     tab.press("Put them back")
     wait_for_headline(tab, "Flagged 0 of 96")

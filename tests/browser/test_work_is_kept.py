@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import serve
-from tests.browser.test_explore import choose, erase, expect_headline, table, upload
+from tests.browser.test_explore import choose, erase, expect_headline, open_advanced, table, upload
 
 pytestmark = pytest.mark.browser
 
@@ -68,13 +68,6 @@ def enter(tab, label, text):
     box.fill(text)
     box.press("Enter")
     return box
-
-
-def open_advanced(tab):
-    """A menu closes when the sidebar scrolls, so the scrolling is done first."""
-    tab.page.get_by_text("Advanced").click()
-    tab.page.get_by_role("combobox", name="Calibration").hover()
-    tab.page.get_by_role("combobox", name="Capping").hover()
 
 
 def go(tab, page):
@@ -289,6 +282,8 @@ def test_remove_frees_the_upload_and_all_that_was_made_from_it(open_tab):
         expect(tab.page.get_by_role("button", name="Scored table")).to_be_visible()
         go(tab, "Explore")
         expect(tab.page.get_by_text("How the file was read")).to_be_visible()
+        open_advanced(tab)
+        tab.page.get_by_role("spinbutton", name="Lowest").first.wait_for()
         assert {"Upload", "Table"} <= set(held())
 
         tab.page.get_by_role("button", name="Remove parts").click()
@@ -342,7 +337,8 @@ def test_messages_name_the_cause_and_controls_offer_what_works(explore):
     expect(
         tab.page.locator(".st-key-control-threshold").get_by_text("q", exact=True)
     ).to_be_hidden()
-    choose(tab, "Capping", "Partial cap")
+    with tab.repaint():
+        choose(tab, "Capping", "Partial cap")
     enter(tab, "Cost weighting", "0.3")
     expect_link(tab, "cost=0.3")
     choose(tab, "Solver", "Absorbed")

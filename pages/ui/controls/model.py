@@ -192,7 +192,8 @@ def _bounds_controls(dataset: Dataset) -> None:
         ends[column][side] = value
         try:
             if value is not None:
-                check_known_bounds(dataset, dataset.columns[column], *ends[column])
+                rows = current_dataset()  # Not `dataset`, which a callback would keep in memory.
+                check_known_bounds(rows, rows.columns[column], *ends[column])
         except CalibadError as error:
             current.refuse(error)
             return

@@ -34,13 +34,14 @@ def begin_page(board: str, sidebar: bool = True) -> None:
         st.empty()  # Holds the place, so that what follows is not mounted anew.
 
 
-def _offer(discard: Discard) -> None:
-    def close(undo: bool) -> None:
-        if undo:
-            discard.undo()
-        session().discard = None
+def _close_offer(undo: bool) -> None:
+    if undo and (discard := session().discard):
+        discard.undo()
+    session().discard = None
 
+
+def _offer(discard: Discard) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.info(literal(discard.message))
-        st.button("Undo this", on_click=close, args=(True,))
-        st.button("Dismiss", on_click=close, args=(False,), type="tertiary")
+        st.button("Undo this", on_click=_close_offer, args=(True,))
+        st.button("Dismiss", on_click=_close_offer, args=(False,), type="tertiary")

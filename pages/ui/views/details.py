@@ -1,6 +1,7 @@
 """What lies beneath the four views: the listed rows, and the fit's numbers."""
 
 import math
+import weakref
 from uuid import uuid4
 
 import pandas as pd
@@ -53,13 +54,15 @@ def flagged_table(result: Result, board: str) -> None:
         return
     # A choice is a position, so it must not outlive the order of the list.
     key = f"listed-{board}-{result.once('list key', uuid4)}"
+    # Streamlit keeps every callback until the session ends, and with it whatever it holds.
+    if_alive = weakref.ref(result)
 
     def mark() -> None:
         state, chosen = board_state(board), st.session_state[key].selection.rows
         state.probe = None
-        if chosen and chosen[0] < count:
-            row = state.values[CHOSEN_ROW] = int(result.listed[chosen[0]])
-            state.probe, state.zoom = spot_of(result, row), None
+        if chosen and chosen[0] < count and (listing := if_alive()):
+            row = state.values[CHOSEN_ROW] = int(listing.listed[chosen[0]])
+            state.probe, state.zoom = spot_of(listing, row), None
 
     rows, headings = _listed_rows(result)
     shown = f" These are the first {SHOWN_ROWS:,}." * (count > SHOWN_ROWS)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from calibad_core.analysis import Result, wording
 from calibad_core.analysis.cases import cases
-from calibad_core.analysis.column_search import Lead, search_columns
+from calibad_core.analysis.column_search import search_columns
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.plots.thumbnail import WIDTH, thumbnail
 from calibad_core.text import counted, shortened
@@ -60,9 +60,9 @@ def reference_check(result: Result | None) -> None:
             st.button("Put them back", on_click=current.change, kwargs={"leave_out": "none"})
 
 
-def _choose(lead: Lead) -> None:
+def _choose(columns: tuple[str, ...]) -> None:
     current = session()
-    current.adopt(current.settings.with_columns(lead.columns))
+    current.adopt(current.settings.with_columns(columns))
 
 
 def other_columns(result: Result) -> None:
@@ -89,5 +89,5 @@ def other_columns(result: Result) -> None:
                     disabled=is_shown,
                     width="stretch",
                     on_click=_choose,
-                    args=(lead,),
+                    args=(lead.columns,),
                 )
