@@ -19,12 +19,15 @@ def upload(tab, name, text, label="table"):
 
 
 def choose(tab, label, option):
-    tab.page.get_by_role("combobox", name=re.compile(re.escape(label))).click()
+    menu = tab.page.get_by_role("combobox", name=re.compile(re.escape(label)))
+    menu.hover()
+    # A scroll is reported at the next frame, and would close a menu that had opened by then.
+    tab.page.evaluate("new Promise(x => requestAnimationFrame(() => requestAnimationFrame(x)))")
+    menu.click()
     tab.page.get_by_role("option", name=option).click()
 
 
 def open_advanced(tab):
-    """A menu closes when the sidebar scrolls, so the scrolling is done first."""
     tab.page.get_by_text("Advanced").click()
     tab.page.get_by_role("combobox", name="Calibration").hover()
     tab.page.get_by_role("combobox", name="Capping").hover()
