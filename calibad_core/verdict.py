@@ -6,7 +6,7 @@ the farthest rows continue the tail of the others. See docs/verdict.md for metho
 
 from bisect import bisect
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,12 @@ from calibad_core.scaling import Scaling, subsample
 from calibad_core.validation import FEWEST_ROWS, check_finite, check_number
 
 Grade = Literal["clearly", "may", "nothing"]
+GRADES = get_args(Grade)
 
 #: Rows "may" stand apart at up to this many times the level.
 DOUBT = 3
+#: A column alone is a second look at the same rows, so its p-value counts this many times.
+ALONE = 4
 #: More rows than this are a part of the table, not a group apart from it.
 LARGEST_GROUP = 0.15
 #: A point with more of the rows than this, as zero in rainfall, says nothing about the tail.
@@ -157,6 +160,8 @@ class Verdict:
     _tail: Tail | None = field(repr=False)
     _fitted_rows: int = field(repr=False)
     _step: float = field(repr=False)
+    #: With two columns, the verdict on each alone.
+    _alone: tuple[Self, ...] = field(default=(), repr=False)
 
     @property
     def grade(self) -> Grade:
@@ -205,13 +210,21 @@ class Verdict:
 
         clear, possible = (bisect(ordered, level, key=p_value) for level in _levels(self.level))
         order = _farthest(remoteness, possible)
-        return replace(
+        together = replace(
             self,
             rows=order[:clear],
             doubtful=order[clear:],
             p_value=p_value(ordered[0]) if len(ordered) else 1.0,
             distance=(remoteness - self._bulk.reach).clip(0),
         )
+        columns = zip(self._alone, _checked(X).T, strict=False)
+        return together._or_alone(tuple(each.of_new_rows(column) for each, column in columns))
+
+    def _or_alone(self, alone: tuple[Self, ...]) -> Self:
+        """One column's long tail can hide a row that is far out in the other."""
+        best = min((self, *alone), key=lambda each: GRADES.index(each.grade))
+        p_value = min([self.p_value, *(ALONE * each.p_value for each in alone)])
+        return replace(self, rows=best.rows, doubtful=best.doubtful, p_value=p_value, _alone=alone)
 
     def _remoteness(self, X: ArrayLike) -> Array:
         rows = _checked(X)
@@ -310,6 +323,12 @@ def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
     level, X = check_number("level", level, 0, 1), _checked(X)
     if len(X) < FEWEST_ROWS:
         raise CalibadError(f"A verdict needs at least {FEWEST_ROWS} rows, not {len(X)}.")
+    alone = [in_one_view(column[:, None], level / ALONE) for column in X.T if X.shape[1] > 1]
+    return in_one_view(X, level)._or_alone(tuple(alone))
+
+
+def in_one_view(X: Array, level: float) -> Verdict:
+    """`stand_apart` on checked rows, with no second look at each column."""
     in_pile = _in_pile(X)
     rest = np.flatnonzero(~in_pile)
     sample, scaling = X[subsample(rest, BULK_SAMPLE)], Scaling.fit(X)

@@ -54,6 +54,22 @@ def test_a_wild_row_does_not_hide_a_nearer_group():
     assert verdict.p_value < 1e-4
 
 
+def test_one_column_s_long_tail_does_not_hide_a_row_far_out_in_the_other():
+    found = np.zeros(2)
+    for seed in range(20):
+        X = normal(1000, seed=seed)
+        X[:, 0] = np.exp(X[:, 0])
+        reference = stand_apart(X[500:])
+        X[7] = 1, 9
+        found += [7 in named(each) for each in (stand_apart(X), reference.of_new_rows(X[:100]))]
+    assert min(found) >= 18
+
+
+def test_a_constant_column_is_no_obstacle():
+    X = np.c_[np.r_[normal(200, 1)[:, 0], 30], np.ones(201)]
+    assert list(stand_apart(X).rows) == [200]
+
+
 def test_a_row_off_an_exact_line_or_inside_a_ring_stands_apart():
     along = np.random.default_rng(0).uniform(0, 2 * np.pi, 500)
     ring = np.c_[np.cos(along), np.sin(along)] + normal(500) / 50

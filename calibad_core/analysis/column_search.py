@@ -12,7 +12,7 @@ from calibad_core.data.dataset import Dataset, measurement_doubt
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.validation import FEWEST_ROWS
-from calibad_core.verdict import Verdict, stand_apart
+from calibad_core.verdict import Verdict, in_one_view
 
 LEVEL = 0.05
 # The work is bounded by these, whatever the table's size.
@@ -106,7 +106,7 @@ def search_columns(judged: Dataset, reference: Dataset | None = None, most: int 
         if len(known) < FEWEST_ROWS or not len(positions):
             return None
         try:
-            verdict = stand_apart(known, LEVEL / len(views))
+            verdict = in_one_view(known, LEVEL / len(views))
         except CalibadError:  # Its units are too extreme to scale.
             return None
         verdict = verdict if fitted is table else verdict.of_new_rows(X[positions])
