@@ -19,7 +19,7 @@ from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
-from calibad_core.solvers.base import background_volume, one_blas_thread
+from calibad_core.solvers.base import background_volume, one_thread
 from calibad_core.validation import checked_rows
 
 
@@ -131,7 +131,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
 
         Unless it may ``resume``, it takes from ``start`` only what it would have found again.
         """
-        with self._all_or_nothing(), one_blas_thread():
+        with self._all_or_nothing(), one_thread():
             self._fit(X, start, draft, start.model_ if start is not None and resume else None)
         return self
 

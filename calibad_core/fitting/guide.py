@@ -132,7 +132,8 @@ class Guide:
         if folds is not None and len(Z) > KEPT_POINTS / len(numbers):
             values = np.empty(len(Z))
             for fold in numbers:
-                values[folds == fold] = self._fold(fold, Z[folds == fold])
+                own = np.flatnonzero(folds == fold)
+                values[own] = self._fold(fold, Z.T.take(own, axis=1).T)
             return values
         key = len(Z), crc32(Z.tobytes("F"))
         kept = self._readings.pop(key, None)

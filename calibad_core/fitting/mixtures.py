@@ -39,7 +39,7 @@ def monomials(T: Array) -> Array:
 def component_densities(coefficients: Array, features: Array) -> Array:
     """Shape (components, rows), in single precision, whose exponential is far faster."""
     exponents = (coefficients @ features).astype(np.float32)
-    return np.exp(np.maximum(exponents, LEAST_EXPONENT, out=exponents), out=exponents)
+    return np.exp(exponents.clip(LEAST_EXPONENT, np.inf, out=exponents), out=exponents)
 
 
 def background(T: Array) -> Array:

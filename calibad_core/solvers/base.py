@@ -85,13 +85,13 @@ _limits: list[Any] = []
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Small matrix products are fastest on one thread, by ten times or more on a busy computer.
 
-    The limit is the whole process's, so of overlapping fits the last to end lifts it.
+    BLAS's limit is the whole process's, so of overlapping fits the last to end lifts it.
     """
     with _lock:
-        _limits.append(_controller().limit(limits=1, user_api="blas"))
+        _limits.append(_controller().limit(limits=1))
     try:
         yield
     finally:

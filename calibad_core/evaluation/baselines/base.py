@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import Scaling, subsample
+from calibad_core.solvers.base import one_thread
 from calibad_core.validation import checked_rows
 
 #: Half of the fewest rows that can be calibrated.
@@ -56,7 +57,8 @@ class Baseline(BaseEstimator, ABC):
         self.note_ = None
         if len(rows) > self.row_limit:
             self.note_ = f"{self.label} was fitted to a random {self.row_limit:,} rows, for speed."
-        self._fit(self._standardised(subsample(rows, self.row_limit)))
+        with one_thread():  # As calibad's own fit, so that Compare times both alike.
+            self._fit(self._standardised(subsample(rows, self.row_limit)))
         return self
 
     def score_samples(self, X: ArrayLike) -> Array:
