@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from calibad_core.lessons import TITLES
-from calibad_core.solvers.base import one_blas_thread
+from calibad_core.solvers.base import one_thread
 from pages.ui.live import ROUTES, load_runtime, sweeping
 from pages.ui.server import forbid_look_ups
 from pages.ui.session.navigation import PAGES
@@ -20,7 +20,7 @@ ABOUT = (
 )
 
 
-@one_blas_thread()  # Other sessions and the browser need the other cores.
+@one_thread()  # Other sessions and the browser need the other cores.
 def main() -> None:
     st.set_page_config(layout="wide", page_icon="🔎", menu_items={"About": ABOUT})
     tools = {
