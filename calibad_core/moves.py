@@ -39,8 +39,8 @@ _MOVES = {
     "text": "phrases",
     "validation": "parameters rows",
 }
-#: Classes that pickles know by another name.
-_RENAMED = {"NodeAxis": "Axis"}
+#: What the old modules called by another name.
+_RENAMED = {"NodeAxis": "Axis", "one_thread": "one_blas_thread"}
 
 _TODAY = {
     f"{__package__}.{old}": f"{__package__}.{new}"
