@@ -9,6 +9,7 @@ declare const Plotly: {
 interface Window {
   calibadLoading?: boolean;
   calibadHistoryMended?: boolean;
+  calibadFigureShown?: boolean;
   calibad?: any;
 }
 

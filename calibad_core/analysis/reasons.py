@@ -121,9 +121,12 @@ class Usual:
         thin = ~extreme & ~mismatched
         sentences = np.empty(len(points), dtype=object)
         sentences[extreme] = self._extreme(points[extreme], alone[extreme])
-        sentences[mismatched] = self._mismatched(
-            *(x[mismatched] for x in (worst, together, slices))
-        )
+        # A little outside a column's range, a row may still be rare mainly as a pair.
+        also = extreme & (worst <= FAR) & (together.max(axis=1) > worst + FAR / 4)
+        sentences[also] += "; " + self._in_slice(together[also], slices[also])
+        leads = np.where(worst[mismatched], "The values do not go together", _EACH_USUAL)
+        in_slice = self._in_slice(together[mismatched], slices[mismatched])
+        sentences[mismatched] = leads.astype(object) + ": " + in_slice
         sentences[thin] = (
             self._thin_pair(points[thin], slices[thin])
             if self.sliced
@@ -138,14 +141,14 @@ class Usual:
         rows = zip(zip(*clauses, strict=True), steps, strict=True)
         return [_capitalised(", and ".join(filter(None, row[::step]))) for row, step in rows]
 
-    def _mismatched(self, worst: Array, together: Array, slices: Array) -> list[str]:
-        """Outside the usual range of a slice. The second column is explained, if it will do."""
+    def _in_slice(self, together: Array, slices: Array) -> Array:
+        """The usual range of the slice that a row is outside: the second column's, if it can."""
         explained = (2 * together[:, -1] >= together[:, 0]).astype(int).tolist()
-        return [
-            f"{'The values do not go together' if outside else _EACH_USUAL}: "
+        clauses = [
             f"{self._at_this(j)} usually {self.sliced[j].spans[at[j]]}"
-            for outside, j, at in zip(worst.tolist(), explained, slices.tolist(), strict=True)
+            for j, at in zip(explained, slices.tolist(), strict=True)
         ]
+        return np.array(clauses, dtype=object)
 
     def _thin_pair(self, points: Array, slices: Array) -> list[str]:
         """Inside every usual range, as in the hole of a ring."""

@@ -260,7 +260,7 @@ TAILS = Exhibit(
     stays convex, and its best fit is the density with its top sliced off.""",
     three_caps,
     [
-        Slider("tail_mass", "Tail mass", 0.05, 0.4, 0.2, percent=True, help="Share under the cap"),
+        Slider("tail_mass", "Tail mass", 0.05, 0.4, 0.2, percent=True, help="True share under α"),
         _BANDWIDTH,
     ],
     Formula(

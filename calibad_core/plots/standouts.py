@@ -3,7 +3,7 @@
 A `rug` is the pair of heights between which a 1-D view draws its rows.
 """
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -128,11 +128,23 @@ def number_marks(scene: Scene, rug: Rug = (0, 1)) -> list[Mark]:
     for row, spot in enumerate(shares):
         near = (x for x in crowds if (abs(shares[x] - spot) < _CROWDED[: len(spot)]).all())
         crowds.setdefault(next(near, row), []).append(row + 1)
+    if scene.dimension == 1:
+        crowds = _in_one_line(shares[:, 0], crowds)
     texts = [*map(_in_runs, crowds.values())]
     x, y = drawn_at(scene, scene.numbered[list(crowds)], rug)
     if scene.dimension == 1:
         return [marks.tags(x, y, texts, ["top center"] * len(x), gap=12, bold=True)]
     return [marks.tags(x, y, texts, _clear_sides(shares, list(crowds), texts), bold=True)]
+
+
+def _in_one_line(shares: Array, crowds: dict[int, list[int]]) -> dict[int, list[int]]:
+    """Joins labels that would touch, and so read as another number."""
+    for left, right in pairwise(sorted(crowds, key=lambda row: shares[row])):
+        letters = len(_in_runs(crowds[left]) + _in_runs(crowds[right])) / 2 + 1
+        if shares[right] - shares[left] < letters * _LETTER[0]:
+            joined = sorted(crowds.pop(left) + crowds.pop(right))
+            return _in_one_line(shares, crowds | {joined[0] - 1: joined})
+    return crowds
 
 
 def _clear_sides(shares: Array, labelled: list[int], texts: list[str]) -> list[str]:

@@ -96,6 +96,15 @@ def test_reasons_for_values_that_are_usual_one_by_one():
     assert re.match(r"Flow 10 lies in a thin stretch: only 1.8% of rows are between [12]", valley)
 
 
+def test_a_value_just_out_of_range_is_also_set_beside_the_other():
+    rng = np.random.default_rng(0)
+    along, noise = rng.uniform(0, 10, 1000), rng.normal(size=1000)
+    table = {"pressure": along, "flow": along + 2 * noise}
+    top = np.quantile(table["flow"], 0.975) + 1
+    assert ";" not in why(table, (9.5, top))
+    assert re.search(r"above the usual .*; at this pressure, flow is usu", why(table, (6.5, top)))
+
+
 def test_values_keep_their_units_and_their_hour():
     table = pumps(200).assign(at=pd.date_range("2024-03-01", periods=200, freq="h"))
     table.loc[5, "flow"] = 999.7

@@ -201,6 +201,18 @@ def test_a_copied_link_gives_another_person_the_same_figure(open_lesson, open_ta
     expect(tab.typed_value("Bandwidth")).to_have_value("0.77")
 
 
+@pytest.mark.parametrize(("query", "number"), [("?2.many=1", 2), ("", 3)])
+def test_a_link_lands_on_its_figure_however_slowly_it_is_drawn(open_tab, app_url, query, number):
+    tab = open_tab(f"{app_url}/capping{query}#figure-6-{number}")
+    wait_for_lesson(tab, "capping")
+    expect(tab.page.locator(f"#figure-6-{number}")).to_be_in_viewport()
+    expect(tab.page.locator(".live").nth(number - 1)).to_be_in_viewport(ratio=0.9)
+    tab.page.mouse.move(700, 120)
+    tab.page.mouse.wheel(0, -10_000)
+    press(tab, "Lower the cap")
+    expect(tab.page.locator("#figure-6-1")).to_be_in_viewport()
+
+
 def test_a_damaged_link_says_so_and_a_page_with_no_clipboard_shows_the_link(open_tab, app_url):
     def no_clipboard(page):
         page.add_init_script("delete Navigator.prototype.clipboard")
@@ -229,6 +241,23 @@ def test_explore_flags_the_same_rows_and_forgets_an_old_drawing(open_lesson):
     tab.page.get_by_role("link", name="Take the lessons").click()
     link.click()
     expect(headline).to_contain_text(same)
+
+
+@pytest.mark.parametrize("by_the_menu", [False, True])
+def test_a_lessons_settings_do_not_reach_a_persons_file(explore, by_the_menu):
+    tab = explore("?v=1&data=skewed&size=100&level=0.1")
+    tab.page.get_by_role("link", name="Take the lessons").click()
+    wait_for_lesson(tab, "classification")
+    tab.page.get_by_role("link", name="Open this in Explore").click()
+    expect(tab.page.locator(".live-headline")).to_contain_text("of 400 rows")
+    if by_the_menu:
+        tab.page.get_by_role("combobox", name="Data").click()
+        tab.page.get_by_role("option", name="Your own file").click()
+        expect(tab.page).to_have_url(re.compile("data=file"))
+    upload = {"name": "p.csv", "mimeType": "text/csv", "buffer": pumps().to_csv().encode()}
+    tab.page.locator("input[type=file]").first.set_input_files(upload)
+    expect(tab.page.locator(".live-headline").first).to_contain_text("30 of 300 rows")
+    expect(tab.page).not_to_have_url(re.compile("method=|calibration="))
 
 
 def test_a_drawn_weight_reaches_a_loaded_file(explore):

@@ -87,6 +87,20 @@ def tally(tab):
     return tuple(map(int, re.match(r"(\d+) alarms? in (\d+) new", tab.headline()).groups()))
 
 
+def test_every_click_on_presents_switch_is_followed_and_so_is_back(explore):
+    tab = explore("present?size=200")
+    headline = tab.page.locator(".live-headline")
+    for _ in range(2):
+        tab.page.get_by_text("Watch it work", exact=True).click()
+        expect(tab.page).to_have_url(re.compile("show=watch"))
+        expect(headline).not_to_contain_text("apart")
+        tab.page.get_by_text("What stands out", exact=True).click()
+        expect(headline).to_contain_text("apart")
+        expect(tab.page).not_to_have_url(re.compile("show=watch"))
+    tab.page.go_back()
+    expect(headline).not_to_contain_text("apart")
+
+
 def test_watch_it_work_counts_right(explore):
     settings = Settings(size=399, level=0.2)
     stream = watch(analyse(settings, Rows(chosen_rows(sample_table(settings), settings))))

@@ -1,5 +1,6 @@
 """Rows apart, listed rows and far rows, on the maps and under the pointer."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,6 +19,7 @@ from calibad_core.analysis.watch import watch
 from calibad_core.export.report import result_panels
 from calibad_core.plots import p_value_view
 from calibad_core.plots.scene import scene_of
+from calibad_core.plots.standouts import number_marks
 from calibad_core.plots.thumbnail import thumbnail
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
 from tests.tables import MARKUP, pumps, result_of
@@ -60,6 +62,14 @@ def test_a_group_is_outlined_and_the_first_rows_are_numbered():
     assert list(np.flatnonzero(inside)) == list(range(10, 20))
     assert label["text"] == ["group of 10"]
     assert (numbers["text"][0], numbers["x"][0]) == ("1", spot_of(result, 5)[0])
+
+
+def test_numbers_that_would_touch_on_a_line_share_a_label():
+    scene = scene_of(result_of(pumps(), columns=BOTH[:1]))
+    low, high = np.quantile(pumps()["flow"], [0, 1])
+    places = low + (high - low) * np.array([[0.1], [0.8], [0.8], [0.85], [0.85], [0.5]])
+    (labels,) = number_marks(replace(scene, numbered=places))
+    assert sorted(labels["text"]) == ["1", "2–5", "6"]
 
 
 @pytest.mark.parametrize("columns", [BOTH[:1], BOTH])

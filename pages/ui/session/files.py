@@ -75,7 +75,7 @@ def _table_settings() -> Settings:
     if current.settings.data == FILE and (current.upload or current.is_loaded):
         return current.settings
     aside = current.upload_settings
-    settings = current.settings.with_data(FILE)
+    settings = current.own_settings().with_data(FILE)
     return settings.but(**aside.model_dump(include=OF_THE_TABLE)) if aside else settings
 
 

@@ -13,7 +13,7 @@ from calibad_core.analysis import Settings
 from calibad_core.analysis.carry import resets
 from calibad_core.analysis.kept import Kept
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS, from_query, to_query
-from calibad_core.board.link import PARAMETERS, view_to_query
+from calibad_core.board.link import PARAMETERS, UNDRAWN, view_to_query
 from calibad_core.board.state import Event
 from calibad_core.errors import CalibadError
 from pages.ui.live import board_state, store
@@ -29,7 +29,8 @@ KEPT = "kept"
 CAP_BY = "cap_by"
 _BESIDE_THE_FIT = AFTER_THE_FIT | {"identifier", "label", "anomaly_label"}
 _BESIDE_THE_FIT |= {name for name in Settings.model_fields if name.startswith("new_")}
-_UNDONE = ("settings", "cap_by", "upload", "upload_settings", "new_rows", "new_rows_aside")
+_UNDONE = {"settings", "cap_by", "lesson"}
+_UNDONE |= {"upload", "upload_settings", "new_rows", "new_rows_aside"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,8 @@ class Session:
     new_rows_aside: tuple[str, Upload] | None = None
     #: Whether the settings came from a link or a file, which holds no table.
     is_loaded: bool = False
+    #: The person's settings, and those of a lesson's figure that took their place.
+    lesson: tuple[Settings, Settings] | None = None
     #: The measure on the cap's slider, if the settings hold the cap in another; see `change`.
     cap_by: str | None = None
     #: The strokes made on each data, sheet and columns.
@@ -89,7 +92,17 @@ class Session:
             self.upload_settings = self.settings
         if settings.data != self.settings.data:
             self._move_new_rows(settings.data)
+        if settings.data == FILE and self.lesson:
+            self.lesson = None
+            self.notices.append("The lesson's settings are not used on your own table.")
         self.settings, self.cap_by, self.discard = settings, None, None
+
+    def own_settings(self) -> Settings:
+        """Without what a lesson set, which may be bad on purpose."""
+        if not self.lesson:
+            return self.settings
+        own, taught = map(dict, self.lesson)
+        return self.settings.but(**{x: own[x] for x, value in self.settings if value == taught[x]})
 
     def _move_new_rows(self, data: str) -> None:
         """They may suit a person's table, but no other example."""
@@ -106,15 +119,18 @@ class Session:
     def load(self, settings: Settings, message: str) -> None:
         """Adopt stored settings. ``message`` is said if they replace any of the person's own."""
         undo, was_own = self.way_back(), self.settings not in (OPENING, settings)
+        self.lesson = None
         self.adopt(settings)
         self.is_loaded, self.discard = True, Discard(message, undo) if was_own else None
 
     def switch_data(self, data: str) -> None:
         self.is_loaded, had_new_rows = False, self.new_rows and not self.new_rows.is_simulated
+        waiting = self.upload_settings if data == FILE and self.upload else None
         if self.settings.data == FILE and self.upload:  # Its settings wait, so none is lost.
             self.adopt(self.settings.with_data(data))
+        elif data == FILE and self.lesson:
+            self.adopt(waiting or self.own_settings().with_data(FILE))
         else:
-            waiting = self.upload_settings if data == FILE and self.upload else None
             with self.reporting_resets():
                 self.adopt(waiting or self.settings.with_data(data))
         if had_new_rows and not self.new_rows:
@@ -174,12 +190,15 @@ def read_link() -> None:
     current.linked_view = query
     if not query.keys() & {"v", *Settings.model_fields}:
         return
+    own = current.own_settings()
     try:
-        current.load(from_query(query), "The link's settings have replaced yours.")
+        current.load(from_query(query), "The settings in this address have replaced yours.")
     except CalibadError as error:
         current.notices.append(f"This link is damaged, so it was not followed. {error}")
     else:
         current.cap_by = query[CAP_BY] if query.get(CAP_BY) in THRESHOLDS else None
+        if UNDRAWN.items() <= query.items():  # Only a lesson's link says so.
+            current.lesson = own, current.settings
 
 
 def write_link(board: str, **more: str) -> None:

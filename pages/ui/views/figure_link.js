@@ -10,6 +10,16 @@ function keepInAddress({ prefix, query }) {
   history.replaceState(history.state, "", url);
 }
 
+// Figures above this one grow as they are drawn, so it is held in view until the person acts.
+function holdInView(anchor, lesson) {
+  window.calibadFigureShown = true;
+  const growth = new ResizeObserver(() => document.getElementById(anchor)?.scrollIntoView());
+  growth.observe(lesson);
+  for (const type of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(type, () => growth.disconnect(), { capture: true, once: true });
+  }
+}
+
 function newLink(parent) {
   const link = parent.appendChild(document.createElement("a"));
   link.className = "figure-link";
@@ -37,4 +47,7 @@ export default function ({ data, parentElement }) {
   [url.search, url.hash] = [String(new URLSearchParams(data.query)), data.anchor];
   (parentElement.querySelector("a") ?? newLink(parentElement)).href = url.href;
   keepInAddress(data);
+  if (location.hash === url.hash && !window.calibadFigureShown) {
+    holdInView(data.anchor, document.querySelector(".st-key-lesson"));
+  }
 }

@@ -21,6 +21,7 @@ from pages.ui.views.downloads import report_button
 
 QUESTION = "How many false alarms can you accept?"
 FDR_QUESTION = "What share of the alarms may be false?"
+MORE_APART = "Only the rarest cases raise an alarm, so a case in a far group may raise none."
 #: The address holds this while "Watch it work" is shown.
 WATCH_QUERY = {"show": "watch"}
 LISTED, GROUPS = 5, 2
@@ -36,8 +37,6 @@ _STYLE = """<style>
 @dataclass
 class Stage:
     is_watching: bool = False
-    #: What the address last said of that, to tell a followed link from a click.
-    was_linked: bool = False
     #: What the story put aside.
     before_story: tuple[Settings, Upload | None] | None = None
 
@@ -58,9 +57,8 @@ def _leave_story(stage: Stage) -> None:
 def stage_controls() -> bool:
     """Whether "Watch it work" is chosen."""
     stage = store().item("stage", Stage)
-    is_linked = WATCH_QUERY.items() <= st.query_params.to_dict().items()
-    if is_linked != stage.was_linked:
-        stage.is_watching = stage.was_linked = is_linked
+    if (query := st.query_params.to_dict()) != session().query:  # A link, or Back.
+        stage.is_watching = WATCH_QUERY.items() <= query.items()
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         controlled(
             st.segmented_control,
@@ -133,6 +131,8 @@ def show_cases(result: Result) -> None:
     st.subheader("Most unusual", anchor=False)
     told = [story] if (story := wording.story(result)) else []
     told = told or wording.groups_in_words(result.rows, GROUPS)
+    if result.rows.verdict.rows.size > result.flagged.sum() and not result.has_new_rows:
+        told.append(MORE_APART)
     listed = "".join(map(_case, cases(result, result.listed[:LISTED])))
     paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in told)
     body = f"{paragraphs}<ol>{listed}</ol>" if listed else "<p>None at this setting.</p>"
