@@ -9,6 +9,7 @@ from calibad_core.lessons import TITLES
 from calibad_core.solvers.base import one_thread
 from pages.ui.live import ROUTES, load_runtime, sweeping
 from pages.ui.server import forbid_look_ups
+from pages.ui.session.address import note_arrival
 from pages.ui.session.navigation import PAGES
 from pages.ui.views.lesson import show_lesson
 
@@ -33,6 +34,7 @@ def main() -> None:
     }
     st.session_state[PAGES] = tools | lessons
     chosen = st.navigation({"": [*tools.values()], "Lessons": [*lessons.values()]}, position="top")
+    note_arrival(chosen.url_path)
     st.set_page_config(page_title=f"{chosen.title} · calibad")
     st.logo(str(FOLDER / "ui" / "logo.svg"), size="large")
     load_runtime()

@@ -2,8 +2,8 @@
 
 from pages.ui.controls.compare import chosen_entries, lineup_query, read_lineup, reported_comparison
 from pages.ui.controls.sidebar import begin_page
+from pages.ui.session.address import write_link
 from pages.ui.session.pipeline import COMPARE_BOARD
-from pages.ui.session.state import write_link
 from pages.ui.views.compare import show_charts, show_maps, show_table
 
 read_lineup()

@@ -6,8 +6,8 @@ from calibad_core.analysis.calibration_check import calibration_check
 from calibad_core.analysis.wording import all_warnings, meaning, reference_cautions
 from pages.ui.controls.new_rows import missing_code_offers
 from pages.ui.controls.sidebar import begin_page
+from pages.ui.session.address import write_link
 from pages.ui.session.pipeline import DECIDE_BOARD, decided_result, reported_result
-from pages.ui.session.state import write_link
 from pages.ui.text import show_warnings
 from pages.ui.views import decide
 from pages.ui.views.details import flagged_table

@@ -9,9 +9,10 @@ from calibad_core.analysis.wording import cautions
 from calibad_core.errors import CalibadError
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
+from pages.ui.session.address import write_link
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, reported_result
-from pages.ui.session.state import session, write_link
+from pages.ui.session.state import session
 from pages.ui.session.view import kept_query
 from pages.ui.text import show_warnings
 from pages.ui.views.details import fit_details, flagged_table

@@ -4,12 +4,13 @@ import streamlit as st
 
 from calibad_core.analysis.watch import watch
 from pages.ui.controls.sidebar import begin_page
+from pages.ui.session.address import write_link
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import PRESENT_BOARD, decided_result, reported_result
-from pages.ui.session.state import write_link
-from pages.ui.views.present import WATCH_QUERY, show_cases, show_map, stage_controls
+from pages.ui.views.present import WATCH_QUERY, read_stage, show_cases, show_map, stage_controls
 from pages.ui.views.watch import show_watch
 
+read_stage()
 begin_page(PRESENT_BOARD, sidebar=False)
 is_watching = stage_controls()
 shown = (lambda: watch(decided_result()).model) if is_watching else decided_result

@@ -8,6 +8,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 from plotly.offline import get_plotlyjs
+from streamlit.runtime.scriptrunner import ScriptRunContext
 
 from tests.browser.driver import ROOT, Tab, serve
 
@@ -88,6 +89,10 @@ def test_plotly_still_has(plotly_page, path):
 def test_streamlit_still_has(busy_page, selector):
     message = f"Streamlit no longer has {selector}, which streamlit.js or a style sheet uses."
     expect(busy_page.locator(selector).first, message).to_be_attached(timeout=10_000)
+
+
+def test_streamlit_still_tells_back_from_a_rerun():
+    assert hasattr(ScriptRunContext, "is_history_navigation"), "It has gone; see address.py."
 
 
 def test_no_other_script_uses_a_private_interface():

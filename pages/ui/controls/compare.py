@@ -24,6 +24,7 @@ from calibad_core.text import listed, percent
 from pages.ui.controls.model import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES, SOLVERS, STARTS
 from pages.ui.controls.widgets import choice, controlled, pick
 from pages.ui.live import store
+from pages.ui.session.address import pending_link
 from pages.ui.session.pipeline import FileNeededError, current_rows, remember
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
@@ -60,8 +61,7 @@ def _choices() -> _Choices:
 
 def read_lineup() -> None:
     """Call before `begin_page`. A visit from the menu brings no parameters, and changes nothing."""
-    query = st.query_params.to_dict()
-    if query and query != session().query:
+    if query := pending_link():
         _choices().lineup, lost = Lineup.from_query(query)
         if lost:
             session().notices.append(f"The link's {listed(lost)} could not be restored.")

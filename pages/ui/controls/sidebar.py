@@ -4,7 +4,8 @@ import streamlit as st
 
 from pages.ui.controls.data import data_controls
 from pages.ui.controls.model import model_controls
-from pages.ui.session.state import Discard, read_link, session
+from pages.ui.session.address import read_link
+from pages.ui.session.state import Discard, session
 from pages.ui.session.view import restore_view
 from pages.ui.text import literal, show_warnings
 

@@ -4,29 +4,17 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
-
-import streamlit as st
 
 from calibad_core.analysis import Settings
 from calibad_core.analysis.carry import resets
 from calibad_core.analysis.kept import Kept
-from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS, from_query, to_query
-from calibad_core.board.link import PARAMETERS, UNDRAWN, view_to_query
+from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.board.state import Event
 from calibad_core.errors import CalibadError
-from pages.ui.live import board_state, store
-
-_mend_history = st.components.v2.component(
-    "calibad_address", js=Path(__file__).with_name("address.js").read_text(encoding="utf-8")
-)
+from pages.ui.live import store
 
 OPENING = Settings(guide="auto")
-#: The parameter that holds the settings of the kept fit, as a query of their own.
-KEPT = "kept"
-#: The parameter that holds `Session.cap_by`.
-CAP_BY = "cap_by"
 _BESIDE_THE_FIT = AFTER_THE_FIT | {"identifier", "label", "anomaly_label"}
 _BESIDE_THE_FIT |= {name for name in Settings.model_fields if name.startswith("new_")}
 _UNDONE = {"settings", "cap_by", "lesson"}
@@ -76,9 +64,6 @@ class Session:
     discard: Discard | None = None
     #: Messages from callbacks and links, which the next full run shows once.
     notices: list[str] = field(default_factory=list)
-    #: The URL's parameters as last written, to tell a new link from our own.
-    query: dict[str, str] = field(default_factory=dict)
-    is_history_mended: bool = False
     #: The parameters of a link that was just followed, until a board takes its view from them.
     linked_view: dict[str, str] | None = None
     #: The fit that is kept for comparison.
@@ -180,44 +165,3 @@ class Session:
 
 def session() -> Session:
     return store().item("calibad", Session)
-
-
-def read_link() -> None:
-    """Take the settings from the URL, if it is not the one that this session wrote."""
-    current, query = session(), st.query_params.to_dict()
-    if query == current.query or not query.keys() & {"v", *Settings.model_fields, *PARAMETERS}:
-        return
-    current.linked_view = query
-    if not query.keys() & {"v", *Settings.model_fields}:
-        return
-    own = current.own_settings()
-    try:
-        current.load(from_query(query), "The settings in this address have replaced yours.")
-    except CalibadError as error:
-        current.notices.append(f"This link is damaged, so it was not followed. {error}")
-    else:
-        current.cap_by = query[CAP_BY] if query.get(CAP_BY) in THRESHOLDS else None
-        if UNDRAWN.items() <= query.items():  # Only a lesson's link says so.
-            current.lesson = own, current.settings
-
-
-def write_link(board: str, **more: str) -> None:
-    """Put the settings and this board's view in the URL, so that a copied link restores both."""
-    current = session()
-    view = view_to_query(board_state(board)) | more
-    if waiting := current.linked_view:  # for a file that is still to be uploaded
-        view = {name: text for name, text in waiting.items() if name in {*PARAMETERS, KEPT}}
-    cap_by = {CAP_BY: current.cap_by} if current.cap_by else {}
-    _write_address(to_query(current.settings) | cap_by | view)
-
-
-@st.fragment
-def _write_address(query: dict[str, str]) -> None:
-    """The first time, this waits for address.js, lest Back have one more address to pass."""
-    current = session()
-    current.is_history_mended = current.is_history_mended or bool(
-        _mend_history(key="address", on_ready_change=lambda: None).ready
-    )
-    if current.is_history_mended and st.query_params.to_dict() != query:
-        st.query_params.from_dict(query)
-    current.query = st.query_params.to_dict()

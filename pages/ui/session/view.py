@@ -10,8 +10,9 @@ from calibad_core.board.link import view_from_query
 from calibad_core.errors import CalibadError
 from calibad_core.text import listed
 from pages.ui.live import board_state
+from pages.ui.session.address import KEPT
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, undrawn_rows
-from pages.ui.session.state import KEPT, session
+from pages.ui.session.state import session
 
 
 def restore_view(board: str) -> None:

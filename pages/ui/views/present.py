@@ -14,6 +14,7 @@ from calibad_core.plots.scene import scene_of
 from calibad_core.plots.views import plain_view
 from pages.ui.controls.widgets import controlled
 from pages.ui.live import show_board, store
+from pages.ui.session.address import pending_link
 from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
 from pages.ui.session.state import OPENING, Upload, session
 from pages.ui.text import literal
@@ -54,11 +55,19 @@ def _leave_story(stage: Stage) -> None:
         current.new_rows, stage.before_story = new_rows, None
 
 
+def _stage() -> Stage:
+    return store().item("stage", Stage)
+
+
+def read_stage() -> None:
+    """Call before `begin_page`."""
+    if (query := pending_link()) is not None:
+        _stage().is_watching = WATCH_QUERY.items() <= query.items()
+
+
 def stage_controls() -> bool:
     """Whether "Watch it work" is chosen."""
-    stage = store().item("stage", Stage)
-    if (query := st.query_params.to_dict()) != session().query:  # A link, or Back.
-        stage.is_watching = WATCH_QUERY.items() <= query.items()
+    stage = _stage()
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         controlled(
             st.segmented_control,

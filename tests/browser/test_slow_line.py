@@ -1,0 +1,102 @@
+"""A person acts again before the last answer has come, so the browser's address is out of date."""
+
+import re
+import time
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import TIMEOUT_SECONDS
+from tests.browser.test_explore import expect_headline
+from tests.browser.test_work_is_kept import enter, expect_link, says
+
+pytestmark = pytest.mark.browser
+
+
+class SlowLine:
+    """Streamlit's socket, with its answers held back on demand."""
+
+    held = None
+
+    def __call__(self, page):
+        self.page = page
+        page.route_web_socket(re.compile("/_stcore/stream$"), self._connect)
+
+    def _connect(self, browser):
+        self.browser = browser
+        browser.connect_to_server().on_message(
+            lambda answer: browser.send(answer) if self.held is None else self.held.append(answer)
+        )
+
+    @contextmanager
+    def holding(self):
+        self.held = []
+        yield
+        while self.held:
+            self.browser.send(self.held.pop(0))
+        self.held = None
+
+    def wait_for_address(self, part):
+        """Until the server has written an address that holds this."""
+        start, deadline = len(self.held), time.monotonic() + TIMEOUT_SECONDS
+        address = re.compile(rb"v=1&[\w&=.-]*?" + part.encode())
+        while not any(map(address.search, self.held[start:])):
+            assert time.monotonic() < deadline, f"No address with {part} was written."
+            self.page.wait_for_timeout(20)
+
+
+@pytest.fixture
+def line():
+    return SlowLine()
+
+
+def opened(explore, line, page=""):
+    tab = explore(f"{page}?size=200", prepare=line)
+    expect_link(tab, "v=1")
+    return tab
+
+
+def test_a_second_change_keeps_the_first(explore, line):
+    tab = opened(explore, line)
+    with line.holding():
+        enter(tab, "Rows", "300")
+        line.wait_for_address("size=300")
+        enter(tab, "Stray %", "5")
+        line.wait_for_address("contamination=0.05")
+    expect_link(tab, "size=300.*contamination=0.05")
+    expect_headline(tab, "15 of 300 rows")
+    says(tab, "have replaced yours").to_be_hidden()
+
+
+def test_a_change_that_is_taken_back_leaves_the_address_as_it_was(explore, line):
+    tab = opened(explore, line)
+    link = tab.page.url
+    with line.holding():
+        enter(tab, "Rows", "300")
+        line.wait_for_address("size=300")
+        enter(tab, "Rows", "200")
+        line.wait_for_address("size=200")
+    expect(tab.page).to_have_url(link)
+    expect_headline(tab, "10 of 200 rows")
+
+
+def test_compare_keeps_its_methods(explore, line):
+    tab = opened(explore, line, "compare")
+    with line.holding():
+        tab.page.get_by_test_id("stButtonGroup").get_by_text("Second calibad").click()
+        line.wait_for_address("with=second")
+        enter(tab, "Rows", "300")
+        line.wait_for_address("size=300")
+    expect_link(tab, "size=300.*with=second")
+
+
+def test_present_stays_on_watch_it_work(explore, line):
+    tab = opened(explore, line, "present")
+    with line.holding():
+        tab.page.get_by_text("Watch it work", exact=True).click()
+        line.wait_for_address("show=watch")
+        tab.page.keyboard.press("r")  # Streamlit's key for a rerun
+        line.wait_for_address("show=watch")
+    expect_link(tab, "show=watch")
+    expect(tab.page.get_by_role("radio", name="Watch it work")).to_be_checked()
