@@ -1,4 +1,4 @@
-"""A person acts again before the last answer has come, so the browser's address is out of date."""
+"""A person acts again before the last answer has come, with an old address and old controls."""
 
 import re
 import time
@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import TIMEOUT_SECONDS
-from tests.browser.test_explore import expect_headline
-from tests.browser.test_work_is_kept import enter, expect_link, says
+from tests.browser.test_explore import choose, expect_headline, upload
+from tests.browser.test_work_is_kept import enter, expect_link, parts, says
 
 pytestmark = pytest.mark.browser
 
@@ -25,9 +25,13 @@ class SlowLine:
 
     def _connect(self, browser):
         self.browser = browser
-        browser.connect_to_server().on_message(
-            lambda answer: browser.send(answer) if self.held is None else self.held.append(answer)
-        )
+        browser.connect_to_server().on_message(self._carry)
+
+    def _carry(self, answer):
+        if self.held is None or b"/upload_file/" in answer:  # An upload waits for its URL.
+            self.browser.send(answer)
+        else:
+            self.held.append(answer)
 
     @contextmanager
     def holding(self):
@@ -40,7 +44,7 @@ class SlowLine:
     def wait_for_address(self, part):
         """Until the server has written an address that holds this."""
         start, deadline = len(self.held), time.monotonic() + TIMEOUT_SECONDS
-        address = re.compile(rb"v=1&[\w&=.-]*?" + part.encode())
+        address = re.compile(rb"v=1&[\w&=.%-]*?" + part.encode())
         while not any(map(address.search, self.held[start:])):
             assert time.monotonic() < deadline, f"No address with {part} was written."
             self.page.wait_for_timeout(20)
@@ -100,3 +104,30 @@ def test_present_stays_on_watch_it_work(explore, line):
         line.wait_for_address("show=watch")
     expect_link(tab, "show=watch")
     expect(tab.page.get_by_role("radio", name="Watch it work")).to_be_checked()
+
+
+def test_an_upload_is_taken_once_and_stays(explore, line):
+    tab = opened(explore, line)
+    with line.holding():
+        upload(tab, "parts.csv", parts())
+        line.wait_for_address("data=file")
+        choose(tab, "Base loss", "Logistic")
+        line.wait_for_address("loss=logistic")
+    expect_link(tab, "data=file.*loss=logistic")
+    expect_headline(tab, "of 180 rows")
+
+
+def test_controls_that_changed_or_went_do_not_bring_back_their_old_values(explore, line):
+    tab = opened(explore, line)
+    upload(tab, "parts.csv", parts())
+    expect_headline(tab, "of 180 rows")
+    choose(tab, "Second column", "(none)")
+    expect_link(tab, "columns=")
+    with line.holding():
+        tab.page.get_by_role("button", name="Remove parts").click()
+        line.wait_for_address("data=moons")
+        choose(tab, "Base loss", "Logistic")
+        line.wait_for_address("loss=logistic")
+    expect_link(tab, r"\?v=1&data=moons&size=200&loss=logistic$")
+    choose(tab, "Data", "Your own file")  # Chosen afresh, the old value counts.
+    expect_link(tab, "data=file")

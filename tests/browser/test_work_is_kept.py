@@ -70,6 +70,10 @@ def enter(tab, label, text):
     return box
 
 
+def cap_measures(tab):
+    return tab.page.get_by_role("radiogroup", name="Set the cap by")
+
+
 def go(tab, page):
     tab.page.get_by_role("link", name=page, exact=True).click()
 
@@ -88,13 +92,13 @@ def load_settings(tab, text):
 @pytest.mark.parametrize("guide", ["auto", "none"])
 def test_naming_the_cap_another_way_keeps_the_fit(explore, guide):
     tab = explore(f"?v=1&loss=poisson&guide={guide}")
-    measures, reading = tab.page.locator(".st-key-control-threshold"), ".live-reading:not(:empty)"
+    reading = ".live-reading:not(:empty)"
 
     def seen(tab):
         return tab.page.locator(reading).inner_text(), tab.headline()
 
     def switch(measure, slider):
-        measures.get_by_text(measure, exact=True).click()
+        cap_measures(tab).get_by_text(measure, exact=True).click()
         expect(tab.slider(slider)).to_be_visible()
 
     fit, picture = seen(tab), tab.picture("p-values")
@@ -334,9 +338,7 @@ def test_messages_name_the_cause_and_controls_offer_what_works(explore):
     open_advanced(tab)
     choose(tab, "Capping", "Full cap")
     expect(tab.slider("Tail mass")).to_be_visible()
-    expect(
-        tab.page.locator(".st-key-control-threshold").get_by_text("q", exact=True)
-    ).to_be_hidden()
+    expect(cap_measures(tab).get_by_role("radio")).to_have_text(["Tail mass", "α"])
     with tab.repaint():
         choose(tab, "Capping", "Partial cap")
     enter(tab, "Cost weighting", "0.3")

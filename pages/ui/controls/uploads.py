@@ -7,6 +7,7 @@ from typing import cast
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.ui.session.files import Slot, load_settings, remove_table, take_table
 from pages.ui.session.state import Upload, session
@@ -27,7 +28,9 @@ def _receiver(label: str, name: str, take: Callable[[Upload], object], help: str
     key = _fresh_key(f"uploader-{name}")
 
     def receive() -> None:
-        if (file := st.session_state[key]) and (run := get_script_run_ctx()):
+        # Until it is emptied in the browser too, it reports the file again, as a deleted one.
+        file, run = st.session_state[key], get_script_run_ctx()
+        if isinstance(file, UploadedFile) and run:
             _empty(f"uploader-{name}")
             # Streamlit would keep its own copy until the session ends.
             files = cast(MemoryUploadedFileManager, run.uploaded_file_mgr)

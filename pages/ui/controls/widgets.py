@@ -1,11 +1,13 @@
 """Streamlit widgets that show one setting and edit it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from pages.ui.live import store
 from pages.ui.session.state import session
 
 #: Emptied, a plain number box reports its minimum or 0. This one reports None.
@@ -27,11 +29,19 @@ def bound(
     If a value is ``needed``, the emptied widget shows the old one again.
     """
 
-    def store(entry: Any) -> None:
+    def change(entry: Any) -> None:
         if entry is not None or not needed:
             session().change(**{name: stored(entry)})
 
-    controlled(widget, label, name, shown(getattr(session().settings, name)), store, **options)
+    controlled(widget, label, name, shown(getattr(session().settings, name)), change, **options)
+
+
+@dataclass
+class _Shown:
+    value: Any
+    is_edited: bool = False
+    #: Rises when something other than the widget changes the value.
+    edition: int = 0
 
 
 def controlled(
@@ -42,10 +52,25 @@ def controlled(
     on_change: Callable[[Any], None],
     **options: Any,
 ) -> None:
-    """A widget that holds no state of its own: it shows ``value`` and reports a new one."""
-    key = f"control-{name}"
+    """A widget that holds no state of its own: it shows ``value`` and reports a new one.
+
+    Until an answer reaches it, the browser sends old values, which Streamlit reports as changes.
+    So a value from elsewhere gets a new widget, and the old one knows its own value when it comes.
+    """
+    shown = store().item(f"control-{name}", lambda: _Shown(value))
+    if value != shown.value and not shown.is_edited:
+        shown.edition += 1
+    shown.value, shown.is_edited = value, False
+    key = f"control-{name}-{shown.edition}"
+
+    def report() -> None:
+        nonlocal value
+        if (entry := st.session_state[key]) != value:
+            value, shown.is_edited = entry, True
+            on_change(entry)
+
     st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+    widget(label, key=key, on_change=report, **options)
 
 
 def pick(

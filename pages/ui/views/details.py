@@ -58,9 +58,11 @@ def flagged_table(result: Result, board: str) -> None:
     if_alive = weakref.ref(result)
 
     def mark() -> None:
+        if not (listing := if_alive()):  # The browser still shows a list that has been replaced.
+            return
         state, chosen = board_state(board), st.session_state[key].selection.rows
         state.probe = None
-        if chosen and chosen[0] < count and (listing := if_alive()):
+        if chosen and chosen[0] < count:
             row = state.values[CHOSEN_ROW] = int(listing.listed[chosen[0]])
             state.probe, state.zoom = spot_of(listing, row), None
 
