@@ -35,19 +35,28 @@ class SlowLine:
 
     @contextmanager
     def holding(self):
-        self.held = []
+        self.held, self.seen = [], 0
         yield
         while self.held:
             self.browser.send(self.held.pop(0))
         self.held = None
 
+    def _wait_for(self, pattern):
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not any(re.search(pattern, answer) for answer in self.held[self.seen :]):
+            assert time.monotonic() < deadline, f"The server never sent {pattern}."
+            self.page.wait_for_timeout(20)
+        self.seen = len(self.held)
+
     def wait_for_address(self, part):
         """Until the server has written an address that holds this."""
-        start, deadline = len(self.held), time.monotonic() + TIMEOUT_SECONDS
-        address = re.compile(rb"v=1&[\w&=.%-]*?" + part.encode())
-        while not any(map(address.search, self.held[start:])):
-            assert time.monotonic() < deadline, f"No address with {part} was written."
-            self.page.wait_for_timeout(20)
+        self._wait_for(rb"v=1&[\w&=.%-]*?" + part.encode())
+
+    def deliver_until(self, text):
+        self._wait_for(text)
+        while text not in (answer := self.held.pop(0)):
+            self.browser.send(answer)
+        self.browser.send(answer)
 
 
 @pytest.fixture
@@ -131,3 +140,14 @@ def test_controls_that_changed_or_went_do_not_bring_back_their_old_values(explor
     expect_link(tab, r"\?v=1&data=moons&size=200&loss=logistic$")
     choose(tab, "Data", "Your own file")  # Chosen afresh, the old value counts.
     expect_link(tab, "data=file")
+
+
+def test_a_replaced_control_is_not_shown_twice_while_the_page_runs(explore, line):
+    tab = opened(explore, line)
+    enter(tab, "Rows", "300")
+    expect_link(tab, "size=300")
+    with line.holding():
+        tab.page.go_back()
+        line.deliver_until(b"of 200 rows")
+        expect_headline(tab, "of 200 rows")
+        expect(tab.page.get_by_role("spinbutton", name="Rows")).to_have_value("200")

@@ -61,7 +61,9 @@ def controlled(
     if value != shown.value and not shown.is_edited:
         shown.edition += 1
     shown.value, shown.is_edited = value, False
-    key = f"control-{name}-{shown.edition}"
+    *replaced, key = (f"control-{name}--{edition}" for edition in range(shown.edition + 1))
+    if replaced:  # Streamlit shows these too, until the run ends.
+        st.html(f"<style>.st-key-{', .st-key-'.join(replaced)} {{display: none}}</style>")
 
     def report() -> None:
         nonlocal value
