@@ -20,6 +20,14 @@ def upload(tab, name, text, label="table"):
 
 def choose(tab, label, option):
     menu = tab.page.get_by_role("combobox", name=re.compile(re.escape(label)))
+    # Hovering would scroll a fold that is still opening, and its scroll back would close the menu.
+    tab.page.wait_for_function(
+        """(menu) => {
+            const fold = menu.closest("details");
+            return !fold?.getAnimations().length && !(fold?.scrollHeight > fold?.offsetHeight);
+        }""",
+        arg=menu.element_handle(),
+    )
     menu.hover()
     # A scroll is reported at the next frame, and would close a menu that had opened by then.
     tab.page.evaluate("new Promise(x => requestAnimationFrame(() => requestAnimationFrame(x)))")
