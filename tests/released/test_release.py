@@ -1,4 +1,4 @@
-"""What commit 9bb2190 released, and what it stored, still works. Never edit the stored files."""
+"""What each release stored still opens, and its manual still holds. Never edit the stored files."""
 
 import gzip
 import json
@@ -6,7 +6,6 @@ import pickle
 import re
 import runpy
 import shutil
-from importlib import import_module
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -16,33 +15,38 @@ import pytest
 from calibad_core.analysis.settings import from_json, from_query
 from calibad_core.cli import main
 
-STORED = Path(__file__).with_name("9bb2190")
-DETECTORS = json.loads((STORED / "detectors.json").read_text())
+HERE = Path(__file__).parent
+FIRST, SECOND = RELEASES = HERE / "9bb2190", HERE / "a340008"
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+DETECTORS = [
+    pytest.param(release / f"{name}.pickle.gz", answers, id=f"{release.name}-{name}")
+    for release in RELEASES
+    for name, answers in json.loads((release / "detectors.json").read_text()).items()
+]
 
 
-@pytest.mark.parametrize(
-    "line", (STORED / "imports.txt").read_text().splitlines(), ids=lambda line: line.split()[0]
-)
-def test_names_import_from_their_released_paths(line):
-    path, *names = line.split()
-    module = import_module(path)
-    assert not [name for name in names if not hasattr(module, name)]
+@pytest.mark.parametrize("page", sorted(SECOND.glob("manual/*")), ids=lambda page: page.stem)
+def test_the_released_manuals_examples_run_unchanged(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = "".join(f"{n},{n % 7}\n" for n in range(20))
+    Path("readings.csv").write_text(f"flow,pressure\n{rows}")
+    runpy.run_path(str(page))
 
 
-def test_the_command_keeps_its_flags(capsys, monkeypatch):
+@every_release
+def test_the_command_keeps_its_flags(release, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "300")
     with pytest.raises(SystemExit):
         main(["score", "--help"])
     offered = set(re.findall(r"--[a-z][a-z-]*", capsys.readouterr().out))
-    assert set((STORED / "score_flags.txt").read_text().split()) <= offered
+    assert set((release / "score_flags.txt").read_text().split()) <= offered
 
 
 # scikit-learn says this of any estimator that another version of it pickled.
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", DETECTORS)
-def test_a_pickled_detector_gives_the_same_answers(name):
-    expected = DETECTORS[name]
-    loaded = pickle.loads(gzip.decompress((STORED / f"{name}.pickle.gz").read_bytes()))
+@pytest.mark.parametrize(("path", "expected"), DETECTORS)
+def test_a_pickled_detector_gives_the_same_answers(path, expected):
+    loaded = pickle.loads(gzip.decompress(path.read_bytes()))
     for detector in (loaded, pickle.loads(pickle.dumps(loaded))):
         assert detector.p_values(expected["rows"]) == pytest.approx(expected["p_values"])
         if "density" in expected:
@@ -51,22 +55,24 @@ def test_a_pickled_detector_gives_the_same_answers(name):
     assert loaded.get_params().keys() == type(loaded)().get_params().keys()
 
 
+@every_release
 @pytest.mark.parametrize("name", ["example", "new_rows"])
-def test_an_exported_script_scores_the_same_rows(name, tmp_path, monkeypatch):
-    shutil.copy(STORED / "pumps.csv", tmp_path)
+def test_an_exported_script_scores_the_same_rows(release, name, tmp_path, monkeypatch):
+    shutil.copy(release / "pumps.csv", tmp_path)
     monkeypatch.chdir(tmp_path)
-    result = runpy.run_path(str(STORED / f"{name}_script.txt"))["result"]
-    then, now = pd.read_csv(STORED / f"{name}_scored.csv"), pd.read_csv("calibad-scored.csv")
+    result = runpy.run_path(str(release / f"{name}_script.txt"))["result"]
+    then, now = pd.read_csv(release / f"{name}_scored.csv"), pd.read_csv("calibad-scored.csv")
     assert list(now.columns[: then.shape[1]]) == list(then.columns)
     # Another processor may round two near-equal scores the other way.
     tail = then["p_value"] < 0.1
     assert now["p_value"][tail].tolist() == pytest.approx(then["p_value"][tail].tolist(), abs=0.011)
     assert (now["is_anomaly"] != then["is_anomaly"]).sum() <= 2
-    assert result.fit.estimator.p_values([[1e3, 1e3]]) == 1 / 201
+    assert result.estimator.p_values([[1e3, 1e3]]) == 1 / (len(result.reference.X) + 1)
 
 
-def test_a_settings_file_and_a_link_open_whole():
-    text, link = (STORED / "settings.json").read_text(), (STORED / "link.txt").read_text().strip()
+@every_release
+def test_a_settings_file_and_a_link_open_whole(release):
+    text, link = (release / "settings.json").read_text(), (release / "link.txt").read_text().strip()
     stored = json.loads(text)
     del stored["calibad_settings"]
     for settings in (from_json(text), from_query(dict(parse_qsl(urlsplit(link).query)))):
