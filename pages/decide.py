@@ -3,7 +3,8 @@
 import streamlit as st
 
 from calibad_core.analysis.calibration_check import calibration_check
-from calibad_core.analysis.wording import all_warnings, meaning, reference_cautions
+from calibad_core.prose.cautions import all_warnings, reference_cautions
+from calibad_core.prose.findings import meaning
 from pages.ui.controls.new_rows import missing_code_offers
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.address import write_link

@@ -5,8 +5,8 @@ from contextlib import suppress
 import streamlit as st
 
 from calibad_core.analysis.settings import FILE
-from calibad_core.analysis.wording import cautions
 from calibad_core.errors import CalibadError
+from calibad_core.prose.cautions import cautions
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.address import write_link

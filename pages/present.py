@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibad_core.analysis.watch import watch
+from calibad_core.watch import watch
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.address import write_link
 from pages.ui.session.navigation import link

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from calibad_core.analysis import Rows, Settings, analyse
-from calibad_core.analysis.inputs import paired
+from calibad_core.analysis.pairing import paired
 from calibad_core.data.dataset import select
 from calibad_core.data.reader import table_from_frame
 

@@ -20,6 +20,8 @@ LAYERS = [
     "theory",
     "evaluation",
     "analysis",
+    "prose",
+    "watch workspace",
     "comparison",
     "plots",
     "board",

@@ -5,9 +5,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from calibad_core.analysis.units import Unit, some_names
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import Dataset
 from calibad_core.scaling import subsample
 from calibad_core.verdict import Verdict
 
@@ -31,11 +29,3 @@ def detached_groups(X: Array, verdict: Verdict) -> list[Array]:
     found, first, sizes = np.unique(labels, return_index=True, return_counts=True)
     kept = (found >= 0) & (sizes >= FEWEST_IN_GROUP)
     return [rows[labels == label] for label in found[kept][np.argsort(first[kept])]]
-
-
-def group_in_words(dataset: Dataset, units: list[Unit], group: Array) -> str:
-    ranges = " and ".join(
-        f"{unit.name} {unit.span(values.min(), values.max())}"
-        for unit, values in zip(units, dataset.X[group].T, strict=True)
-    )
-    return f"A group of {len(group):,} rows lies at {ranges}: {some_names(dataset, group, 2)}."

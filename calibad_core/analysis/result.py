@@ -6,34 +6,17 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 from scipy.stats import false_discovery_control
 
-from calibad_core.analysis.estimators import Estimator, estimator_of
-from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.estimators import Estimator
+from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import AFTER_THE_FIT, THRESHOLDS, Settings
 from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.calibration import copies_note, unreachable_level
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
 from calibad_core.fitting.tuning import Tuning
-from calibad_core.text import quoted
-from calibad_core.validation import check_bounds
-
-
-def _fill_auto(
-    detector: CalibratedAnomalyDetector, bandwidth: float, gamma: float, guide: str | None
-) -> None:
-    """Put known values where the detector would otherwise tune."""
-    known: dict[str, Any] = {"bandwidth": bandwidth, "gamma": gamma}
-    if detector.bandwidth == detector.gamma == "auto":
-        known["guide"] = guide
-    detector.set_params(
-        **{x: value for x, value in known.items() if getattr(detector, x) == "auto"}
-    )
-
 
 Value = TypeVar("Value")
 
@@ -60,11 +43,6 @@ class Result:
             self._kept[name] = compute()
         value: Value = self._kept[name]
         return value
-
-    @property
-    def fit(self) -> Self:
-        """Released scripts say ``result.fit.estimator``."""
-        return self
 
     @property
     def reference(self) -> Dataset:
@@ -193,60 +171,3 @@ class Result:
         """This fit under other settings, if they need no refit."""
         before, after = (x.model_dump(exclude=AFTER_THE_FIT) for x in (self.settings, settings))
         return replace(self, settings=settings) if before == after else None
-
-
-def analyse(
-    settings: Settings, rows: Rows | Dataset, *, start: Result | None = None, draft: bool = False
-) -> Result:
-    """Fit, calibrate and decide, redoing only what differs from ``start``.
-
-    A ``draft`` is a quick preview. Any other result is exactly what a cold start gives.
-    """
-    rows = rows if isinstance(rows, Rows) else Rows(rows)
-    if settings.fdr is not None:
-        if rows.new is None:
-            raise CalibadError(
-                "False-discovery control needs new rows and a separate reference of ordinary "
-                "ones. Add a reference, or use an alarm level."
-            )
-        settings = settings.but(calibration="split")
-    reusable = start and start.rows is rows and (draft or not start.draft)
-    if start and reusable and (result := start.with_decision(settings)):
-        return result
-
-    estimator, tuning = estimator_of(settings, rows.reference), None
-    reference, points = rows.preview if draft else (rows.reference.X, rows.judged.X)
-    if isinstance(estimator, CalibratedAnomalyDetector):
-        # The detector gets an array, so its own check could only number the columns.
-        check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.axis_titles)])
-        earlier = start.detector if start else None
-        tuning = start.tuning if start and start.tunes_like(settings, rows) else None
-        if tuning:
-            _fill_auto(estimator, tuning.bandwidth, tuning.gamma, tuning.guide)
-        elif earlier and draft:  # A preview has no time to tune.
-            _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_, earlier.guide_)
-        estimator.fit_quietly(reference, start=earlier, draft=draft, resume=draft)
-        tuning = tuning if draft else tuning or estimator.tuning_
-    else:
-        estimator.fit_quietly(reference)
-    p_values = estimator.p_values(points) if rows.new else estimator.train_p_values_
-    return Result(settings, rows, estimator, tuning, draft, points, p_values)
-
-
-def unused_name(name: str, taken: pd.Index) -> str:
-    """A name for a column of ours that overwrites none of the person's."""
-    while name in taken:
-        name += "_new"
-    return name
-
-
-def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
-    """In the listed order: line, p-value, the identifier and chosen columns, then the rest."""
-    dataset, order = result.judged, result.listed[:most]
-    positions = np.flatnonzero(dataset.usable)[order]
-    leading = [name for name in (dataset.selection.identifier, *dataset.columns) if name]
-    names = list(dict.fromkeys([*leading, *dataset.table.columns]))
-    rows = dataset.table.cells.iloc[positions][names].reset_index(drop=True)
-    rows.insert(0, unused_name("p_value", rows.columns), result.p_values[order])
-    rows.insert(0, unused_name("line", rows.columns), dataset.table.lines[positions])
-    return rows

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from calibad_core.analysis.pointing import Dots
 from calibad_core.board.state import BoardState
 from calibad_core.plots import Panel, Slider
+from calibad_core.prose.pointing import Dots
 
 
 @dataclass(frozen=True)

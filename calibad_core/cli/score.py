@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from calibad_core.analysis import Result, Rows, Settings, analyse
-from calibad_core.analysis.inputs import paired, shared_column
+from calibad_core.analysis.pairing import paired, shared_column
 from calibad_core.analysis.settings import FILE, LARGEST_FILE, from_json
 from calibad_core.cli.files import STANDARD_STREAM, write_files, write_standard_output
 from calibad_core.cli.progress import Progress

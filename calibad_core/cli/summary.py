@@ -2,13 +2,16 @@
 
 import shlex
 
-from calibad_core.analysis import Result, wording
+from calibad_core.analysis import Result
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.cases import cases
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import ADDED_COLUMNS, added_names
+from calibad_core.prose.cases import cases
+from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.checks import check_verdict, label_figures
+from calibad_core.prose.findings import groups_in_words, rows_used, smallest_p_value
 from calibad_core.text import listed, quoted
 
 _SHOWN_ROWS = 5
@@ -20,12 +23,12 @@ def summary(result: Result) -> list[str]:
     if result.has_new_rows:
         lines += _reading("Read the reference", result.reference)
     lines += [
-        wording.smallest_p_value(result),
-        "Calibration check: " + " ".join(wording.check_verdict(calibration_check(result))),
+        smallest_p_value(result),
+        "Calibration check: " + " ".join(check_verdict(calibration_check(result))),
     ]
     if metrics := against_labels(result):
-        lines += [f"{name}: {x} ({detail})" for name, x, detail in wording.label_figures(metrics)]
-    lines += [f"Warning: {message}" for message in wording.all_warnings(result)]
+        lines += [f"{name}: {x} ({detail})" for name, x, detail in label_figures(metrics)]
+    lines += [f"Warning: {message}" for message in all_warnings(result)]
     lines += _tips(result)
     # A file's text must not be able to move the cursor or recolour the terminal.
     return ["".join(x if x.isprintable() else " " for x in line) for line in lines]
@@ -37,11 +40,11 @@ def _standing_out(result: Result) -> list[str]:
     lines = [f"{case.name}: {case.reason}." for case in cases(result, rows[:_SHOWN_ROWS])]
     if len(rows) > _SHOWN_ROWS:
         lines.append(f"… and {len(rows) - _SHOWN_ROWS:,} more.")
-    return [f"  {line}" for line in (*wording.groups_in_words(result.rows), *lines)]
+    return [f"  {line}" for line in (*groups_in_words(result.rows), *lines)]
 
 
 def _reading(verb: str, dataset: Dataset) -> list[str]:
-    sentences = (*dataset.table.decisions, wording.rows_used(dataset))
+    sentences = (*dataset.table.decisions, rows_used(dataset))
     return [f"{verb} {quoted(dataset.name)}.", *(f"  {sentence}" for sentence in sentences)]
 
 

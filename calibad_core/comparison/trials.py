@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from calibad_core.analysis.estimators import Estimator, estimator_of
-from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import CALIBAD, Settings
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law

@@ -12,12 +12,10 @@ from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from calibad_core.analysis import Result, Settings, wording
+from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.cases import cases
 from calibad_core.analysis.estimators import loss_of, threshold_of
 from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
-from calibad_core.analysis.units import units_of
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset, Selection
 from calibad_core.data.examples import EXAMPLES
@@ -29,7 +27,12 @@ from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.export.reproduce import settings_json
 from calibad_core.plots import Panel, four_views
 from calibad_core.plots.calibration_check import check_view
-from calibad_core.plots.scene import scene_of
+from calibad_core.plots.result_scene import scene_of
+from calibad_core.prose import checks, findings
+from calibad_core.prose.cases import cases
+from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.probe import note
+from calibad_core.prose.units import units_of
 from calibad_core.text import counted, number, percent, quoted
 
 
@@ -75,7 +78,10 @@ def report_html(result: Result) -> str:
         today=date.today(),
         result=result,
         headline=headline(result),
-        wording=wording,
+        findings=findings,
+        checks=checks,
+        warnings=all_warnings(result),
+        map_note=note(result, None),
         listed=len(result.listed),
         top_rows=top_rows(result),
         lone_cases=cases(result, result.rows.lone[:_MOST_LONE_ROWS]),
@@ -119,9 +125,9 @@ def unscored(dataset: Dataset) -> list[str]:
     notes, lines = dataset.notes[~dataset.usable], dataset.table.lines[~dataset.usable]
     common = Counter(notes).most_common(_MOST_REASONS)
     sentences = []
-    for note, count in common:
-        first = ", ".join(map(str, lines[np.flatnonzero(notes == note)[:5]])) + ", …" * (count > 5)
-        sentences.append(f"{counted(count, 'row')} not used: {note} (line {first}).")
+    for why, count in common:
+        first = ", ".join(map(str, lines[np.flatnonzero(notes == why)[:5]])) + ", …" * (count > 5)
+        sentences.append(f"{counted(count, 'row')} not used: {why} (line {first}).")
     if others := len(notes) - sum(count for _, count in common):
         sentences.append(f"{counted(others, 'row')} not used for other reasons.")
     return sentences

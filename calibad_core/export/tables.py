@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.cases import reasons
-from calibad_core.analysis.result import unused_name
 from calibad_core.arrays import Array
+from calibad_core.prose.cases import reasons
 
 ADDED_COLUMNS = ("p_value", "is_anomaly", "note", "distance", "stands_apart", "reason")
 DISTANCE_DECIMALS = 3
@@ -122,3 +121,22 @@ def _protected(cells: pa.Array) -> pa.Array:
     writer.writerows(zip(text[awkward]))
     text[awkward] = quoted
     return _as_text(text)
+
+
+def unused_name(name: str, taken: pd.Index) -> str:
+    """A name for a column of ours that overwrites none of the person's."""
+    while name in taken:
+        name += "_new"
+    return name
+
+
+def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
+    """In the listed order: line, p-value, the identifier and chosen columns, then the rest."""
+    dataset, order = result.judged, result.listed[:most]
+    positions = np.flatnonzero(dataset.usable)[order]
+    leading = [name for name in (dataset.selection.identifier, *dataset.columns) if name]
+    names = list(dict.fromkeys([*leading, *dataset.table.columns]))
+    rows = dataset.table.cells.iloc[positions][names].reset_index(drop=True)
+    rows.insert(0, unused_name("p_value", rows.columns), result.p_values[order])
+    rows.insert(0, unused_name("line", rows.columns), dataset.table.lines[positions])
+    return rows

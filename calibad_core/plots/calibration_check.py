@@ -3,8 +3,8 @@
 import numpy as np
 
 from calibad_core.analysis.calibration_check import CalibrationCheck
-from calibad_core.analysis.wording import check_verdict
 from calibad_core.plots import Axis, Panel, figure, marks, palette
+from calibad_core.prose.checks import check_verdict
 from calibad_core.text import percent
 
 

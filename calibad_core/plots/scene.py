@@ -1,25 +1,15 @@
-"""Everything the four views draw, as arrays, and how a result gives it."""
+"""Everything the four views draw, as arrays."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import Any
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from calibad_core.analysis import Result, Rows
-from calibad_core.analysis.estimators import loss_of
-from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import Dataset
-from calibad_core.data.laws import LAWS, Law
-from calibad_core.losses import ProperLoss, cost_of
+from calibad_core.losses import ProperLoss
 from calibad_core.plots.figure import Axis
-from calibad_core.scaling import subsample
-from calibad_core.solvers.base import background_volume
 from calibad_core.solvers.cap_search import SHOULDER
-from calibad_core.theory import true_p_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,135 +112,3 @@ class Scene:
 
 
 COSTS = np.linspace(0.002, 0.998, 167)
-#: The colour scale stops here, so that it is the same in a preview of large data.
-SMALLEST_SHOWN_P = 1e-4
-#: So many of the listed rows have their number on the map.
-NUMBERED = 10
-_PLACED_ROWS = 2000
-_OUTLINED_GROUPS = 5
-#: These depend on the rows alone, so a drag finds them ready.
-_standouts: WeakKeyDictionary[Rows, dict[str, Any]] = WeakKeyDictionary()
-
-
-def _log_ticks(exponents: Array) -> dict[float, str]:
-    """Round values in the column's own units, at their logarithms."""
-    low, high = np.quantile(subsample(exponents), [0.01, 0.99])
-    steps = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 0.7 else range(1, 10)
-    powers = range(max(int(low) - 3, -300), min(int(high) + 4, 300), 1 + int(high - low) // 7)
-    values = [step * 10.0**power for power in powers for step in steps]
-    return {float(np.log10(value)): f"{value:,g}" for value in values}
-
-
-def data_axes(dataset: Dataset) -> tuple[Axis, ...]:
-    return tuple(
-        Axis(f"{name} (log scale)", ticks=_log_ticks(values))
-        if name in dataset.selection.log
-        else Axis(name, date=name in dataset.date_columns)
-        for name, values in zip(dataset.columns, dataset.X.T, strict=True)
-    )
-
-
-@lru_cache(maxsize=16)
-def _truth(law: Law, grid: Grid) -> dict[str, Array]:
-    return {
-        "true_density": grid.shaped(law.pdf(grid.points)),
-        "true_p_values": grid.shaped(true_p_value(law, grid.points)),
-    }
-
-
-def _model(result: Result) -> dict[str, Any]:
-    """The parts of a scene that differ between calibad and a baseline."""
-    detector, settings = result.detector, result.settings
-    if detector is None:
-        return {"quantity": "Score", "is_density": False, "c_alpha": result.estimator.scorer_.cost}
-    capped = settings.capping != "none"
-    return {
-        "alpha": detector.alpha_ if capped else None,
-        "c_alpha": cost_of(detector.background_alpha_) if capped else None,
-        "weight": (COSTS, loss_of(settings).weight(COSTS)),
-        "capping": settings.capping,
-        "loss": loss_of(settings),
-    }
-
-
-def with_truth(scene: Scene, result: Result) -> Scene:
-    """With the true density, if the rows come from a law and the model estimates one."""
-    law = LAWS.get(result.settings.data)
-    if law is None or result.detector is None:
-        return scene
-    return replace(scene, true_density=_truth(law, result.grid)["true_density"])
-
-
-def with_row_costs(scene: Scene, result: Result) -> Scene:
-    """With the rows placed along c, from the density against the background at each."""
-    if (detector := result.detector) is None:
-        return scene
-
-    def costs() -> Array:
-        rows = subsample(result.rows.preview[0], _PLACED_ROWS)
-        is_hasty = result.draft and not result.is_finer_than_map
-        density = scene.read(scene.density, rows) if is_hasty else detector.density(rows)
-        if scene.alpha is not None:
-            density[density >= scene.shoulder * scene.alpha] = scene.alpha
-        odds = density * detector.scaling_.volume * background_volume(scene.dimension)
-        return np.sort(odds / (1 + odds))
-
-    return replace(scene, row_costs=result.once("row costs", costs))
-
-
-def _extremes(points: Array) -> Array:
-    """The outermost points in many directions, which are all that an outline needs."""
-    angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-    shares = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(1e-300)
-    headings = np.array([np.cos(angles), np.sin(angles)])[: points.shape[1]]
-    return points[np.unique((shares @ headings).argmax(axis=0))]
-
-
-def _apart(rows: Rows) -> Apart | None:
-    X, verdict = rows.judged.X, rows.verdict
-    if verdict.grade == "nothing":
-        return None
-    in_view = [group for group in rows.groups if rows.window.holds(X[group]).any()]
-    largest = sorted(in_view, key=len, reverse=True)[:_OUTLINED_GROUPS]
-    lone = np.setdiff1d(verdict.named, np.concatenate([[], *largest]))
-    groups = tuple((len(x), _extremes(rows.window.fine.placed(X[x]))) for x in largest)
-    return Apart(groups, subsample(X[lone]), verdict.grade == "clearly")
-
-
-def _standouts_of(rows: Rows) -> dict[str, Any]:
-    if rows not in _standouts:
-        far = rows.judged.X[~rows.window.holds(rows.judged.X)]
-        _standouts[rows] = {"apart": _apart(rows), "far": subsample(far, _PLACED_ROWS)}
-    return _standouts[rows]
-
-
-def scene_of(
-    result: Result, probe: tuple[float, ...] | None = None, numbered: int = NUMBERED
-) -> Scene:
-    """A preview numbers no rows, since their order is not yet settled."""
-    law = LAWS.get(result.settings.data)
-    counts, rows, flagged = result.rows.counts.get(result.grid), result.points, result.flagged
-    if counts is not None:
-        rows, flagged = rows[flagged], flagged[flagged]
-    truth: dict[str, Any] = (
-        dict(_truth(law, result.grid)) if law and result.settings.show_truth else {}
-    )
-    if result.detector is None:
-        truth.pop("true_density", None)
-    return Scene(
-        axes=data_axes(result.reference),
-        grid=result.grid.axes,
-        density=result.density_map,
-        p_values=result.p_value_map,
-        smallest_p=max(result.smallest_p, SMALLEST_SHOWN_P),
-        level=result.cutoff,
-        rows=rows,
-        flagged=flagged,
-        row_counts=counts,
-        probe=probe,
-        numbered=result.points[result.listed[:numbered]] if numbered and not result.draft else None,
-        own_rows=not result.has_new_rows and result.settings.calibration != "in_sample",
-        **_standouts_of(result.rows),
-        **truth,
-        **_model(result),
-    )

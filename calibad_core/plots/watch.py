@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibad_core.analysis.cases import reasons_at
-from calibad_core.analysis.pointing import Dots
-from calibad_core.analysis.watch import ANOMALY, SHIFTED, Watch, chance_allows
 from calibad_core.arrays import Array
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.plots.scene import SMALLEST_SHOWN_P, scene_of
+from calibad_core.plots.result_scene import SMALLEST_SHOWN_P, scene_of
 from calibad_core.plots.views import plain_view
+from calibad_core.prose.cases import reasons_at
+from calibad_core.prose.pointing import Dots
+from calibad_core.watch import ANOMALY, SHIFTED, Watch, chance_allows
 
 _FIRST_HORIZON = 40
 _LONGEST_NAME = 28

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from calibad_core.analysis import Settings
-from calibad_core.analysis.carry import carried_to_new_rows, carried_to_table, resets
-from calibad_core.analysis.inputs import redrawn
 from calibad_core.board import BoardState
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.reader import read_table, table_from_frame
+from calibad_core.workspace.carry import carried_to_new_rows, carried_to_table, resets
+from calibad_core.workspace.drawing import redrawn
 
 CHOSEN = Settings(
     data="file", columns=("b", "a"), log=("a",), identifier="id", missing=("-9",), gamma=0.3

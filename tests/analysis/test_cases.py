@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calibad_core.analysis import Settings, analyse, inputs, wording
-from calibad_core.analysis.cases import ORDINARY, cases, how_rare, reasons, reasons_at
-from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis import Settings, analyse
+from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.analysis.wording import headline
 from calibad_core.cli.summary import summary
 from calibad_core.data.examples import EXAMPLES, STORY
+from calibad_core.prose.cases import ORDINARY, cases, how_rare, reasons, reasons_at
+from calibad_core.prose.findings import groups_in_words, plain_headline, story
 from tests.tables import QUICK, pumps, result_of
 
 
 def said(result):
-    return "".join(wording.headline(result))
+    return "".join(headline(result))
 
 
 def spoilt():
@@ -36,7 +38,7 @@ def test_the_headline_has_three_grades_and_then_the_count(found):
     assert said(result_of(pumps())).startswith("Nothing stands apart. Flagged 15 of 300 rows")
     lone = pd.DataFrame({"flow": [0] * 99 + [5000]})
     assert said(result_of(lone)).startswith("1 row may stand apart. ")
-    assert wording.plain_headline(found)[1] == "11 cases stand clearly apart"
+    assert plain_headline(found)[1] == "11 cases stand clearly apart"
 
 
 def test_no_share_is_claimed_when_ties_or_few_rows_prevent_it():
@@ -54,18 +56,18 @@ def test_rows_apart_come_first_and_a_group_is_told_as_one(found):
     order = found.listed
     assert (order[0], set(order[1:11])) == (3, set(range(10, 20)))
     assert sorted(order[11:]) == sorted(set(found.ranking) - set(order[:11]))
-    (sentence,) = wording.groups_in_words(found.rows)
+    (sentence,) = groups_in_words(found.rows)
     assert re.match(r"A group of 10 rows lies at flow 120\.\d+–120\.\d+ and pressure 6", sentence)
     assert summary(found)[:2] == [said(found), f"  {sentence}"]
     assert summary(found)[2].startswith("  P3: Flow -500 is far below the usual")
 
 
 def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):
-    before = wording.headline(found)[1]
-    monkeypatch.setattr(inputs, "stand_apart", None)
+    before = headline(found)[1]
+    monkeypatch.setattr("calibad_core.analysis.rows.stand_apart", None)
     for change in ({"level": 0.1}, {"gamma": 1.0}):
         later = analyse(found.settings.but(**change), found.rows, start=found, draft=True)
-        assert wording.headline(later)[1] == before
+        assert headline(later)[1] == before
 
 
 def test_a_reason_gives_the_usual_range(found):
@@ -117,7 +119,7 @@ def test_values_keep_their_units_and_their_hour():
 def test_a_row_has_one_rarity(found):
     words = [how_rare(p, 0.001) for p in (0.001, 0.005, 0.9)]
     assert words == ["1 in 1,000 or rarer", "1 in 200", "common"]
-    listed = [rarity for *_, rarity in wording.top_cases(found, 12)]
+    listed = [case.rarity for case in cases(found, found.listed[:12])]
     assert listed == [how_rare(p, 1 / 201) for p in found.p_values[found.listed[:12]]]
 
 
@@ -130,4 +132,4 @@ def test_a_story_is_true_of_its_table_and_its_map(name, hero):
     (row,) = np.flatnonzero(result.judged.identifiers == hero)
     assert row in result.rows.verdict.named
     assert result.rows.window.holds(result.judged.X)[row]
-    assert wording.story(result) == EXAMPLES[name].story != ""
+    assert story(result) == EXAMPLES[name].story != ""

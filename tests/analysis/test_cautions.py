@@ -5,13 +5,16 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from calibad_core.analysis import Rows, analyse, wording
+from calibad_core.analysis import Rows, analyse
 from calibad_core.analysis.column_search import MOST_COLUMNS, MOST_PAIRS, search_columns
 from calibad_core.analysis.dependence import lag_correlation
 from calibad_core.analysis.reference import cleaned
+from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.reader import table_from_frame
 from calibad_core.errors import CalibadError
+from calibad_core.prose.cautions import all_warnings, cautions
+from calibad_core.prose.findings import meaning, search_in_words
 from tests.tables import pumps, result_of
 
 
@@ -30,7 +33,7 @@ def stopped(rows, seed):
 @pytest.mark.parametrize("leave_out", ["apart", "labelled", "both"])
 def test_a_reference_s_anomalies_are_named_and_can_be_left_out(leave_out):
     result = result_of(stopped(600, 0), stopped(200, 1), label="fault")
-    (caution,) = wording.cautions(result.rows)
+    (caution,) = cautions(result.rows)
     assert "In the reference, 60 rows stand clearly apart" in caution
     assert "60 rows labelled as anomalous" in caution
     assert result.flagged[::10].mean() < 0.6
@@ -39,8 +42,8 @@ def test_a_reference_s_anomalies_are_named_and_can_be_left_out(leave_out):
     again = analyse(result.settings, Rows(reference, result.judged))
     assert len(reference.X) == reference.usable.sum() == 540
     assert again.flagged[::10].all()
-    assert wording.headline(again)[1] == "20 new rows stand clearly apart"
-    assert "Reference: Left out 60 rows" in " ".join(wording.all_warnings(again))
+    assert headline(again)[1] == "20 new rows stand clearly apart"
+    assert "Reference: Left out 60 rows" in " ".join(all_warnings(again))
     assert result.reference.usable.all()
 
 
@@ -76,9 +79,9 @@ def dated(table, start):
 )
 def test_no_rate_is_promised_for_rows_that_are_not_interchangeable(reference, new, sign):
     result = result_of(reference, new, fdr=0.1)
-    assert ("at most 10%" in "".join(wording.headline(result))) == (sign is None)
-    assert ("few are flagged" in wording.meaning(result)) == (sign is None)
-    assert [sign in x for x in wording.cautions(result.rows)] == [True] * bool(sign)
+    assert ("at most 10%" in "".join(headline(result))) == (sign is None)
+    assert ("few are flagged" in meaning(result)) == (sign is None)
+    assert [sign in x for x in cautions(result.rows)] == [True] * bool(sign)
 
 
 def wide(rows, columns, seed=0):
@@ -91,11 +94,11 @@ def test_the_search_finds_a_column_and_a_pair_that_were_not_chosen():
     table.loc[[0, 1], "c3"] = np.nan
     table.loc[40, "c3"], table.loc[90, ["c6", "c7"]] = 60, (1, -1)
     rows = Rows(dataset(table))
-    assert "not examined, such as 'c2', 'c3', 'c4'" in wording.cautions(rows)[0]
+    assert "not examined, such as 'c2', 'c3', 'c4'" in cautions(rows)[0]
     search = search_columns(rows.judged)
     found = {x.columns: list(x.positions[x.verdict.rows]) for x in search.leads if x.p_value < 0.05}
     assert found == {("c3",): [40], ("c6", "c7"): [90]}
-    assert wording.search_in_words(search).startswith("Searched 8 columns and 28 pairs. ")
+    assert search_in_words(search).startswith("Searched 8 columns and 28 pairs. ")
 
 
 def test_the_search_judges_new_rows_against_the_reference():
@@ -114,4 +117,4 @@ def test_the_search_allows_for_the_number_searched():
 def test_the_search_of_a_very_wide_table_is_bounded_and_says_so():
     search = search_columns(dataset(wide(30, 2000)))
     assert (search.columns, search.pairs) == (MOST_COLUMNS, MOST_PAIRS)
-    assert "not all of them" in wording.search_in_words(search)
+    assert "not all of them" in search_in_words(search)

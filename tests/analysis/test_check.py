@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 
 from calibad_core import CalibratedAnomalyDetector
-from calibad_core.analysis import analyse, wording
+from calibad_core.analysis import analyse
 from calibad_core.analysis.calibration_check import _chance_range, against_labels, calibration_check
 from calibad_core.errors import CalibadError
+from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.checks import check_verdict
 from tests.tables import pumps, result_of
 
 
@@ -55,7 +57,7 @@ def test_a_large_table_is_checked_on_a_sample():
     check = calibration_check(result_of(readings, level=1e-5))
     assert check.rates.rows == 50_000
     assert check.rates.observed[1:] == pytest.approx(check.rates.levels[1:], rel=0.15)
-    assert "at most 150,000 rows" in wording.check_verdict(check)[1]
+    assert "at most 150,000 rows" in check_verdict(check)[1]
 
 
 def test_ties_are_reported_as_cautious():
@@ -64,7 +66,7 @@ def test_ties_are_reported_as_cautious():
 
 
 def test_too_few_rows_are_said_to_be_too_few():
-    verdict, evidence = wording.check_verdict(calibration_check(result_of(pumps(60))))
+    verdict, evidence = check_verdict(calibration_check(result_of(pumps(60))))
     assert verdict == "Too few rows to check."
     assert "about 300 rows" in evidence
     assert calibration_check(result_of(pumps(12))) is None
@@ -85,7 +87,7 @@ def test_labels_of_new_rows_are_scored():
 
 
 def test_new_rows_that_are_the_reference_get_a_warning():
-    assert "the reference itself" in wording.all_warnings(result_of(pumps(), pumps()))[0]
+    assert "the reference itself" in all_warnings(result_of(pumps(), pumps()))[0]
 
 
 def test_dates_are_not_compared_with_numbers():

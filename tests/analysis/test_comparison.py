@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from calibad_core.analysis import Rows, Settings
-from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.comparison.lineup import DEFAULT_MODEL, Lineup
 from calibad_core.comparison.ranking import Standings
 from calibad_core.comparison.summary import Comparison, compare
@@ -22,6 +22,7 @@ from calibad_core.evaluation import LevelSets
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.plots import palette
 from calibad_core.plots.comparison import STYLES, charts, maps
+from calibad_core.workspace.drawing import redrawn
 from tests.lessons.test_colours import LEAST_DISTANCE, lab
 
 FILE = Settings(data="file")

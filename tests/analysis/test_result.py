@@ -11,16 +11,20 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector
 from calibad_core.analysis import Rows, Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
-from calibad_core.analysis.result import flagged_rows
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.window import Window
-from calibad_core.analysis.wording import headline, one_in, plain_headline, verdict
+from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import select, table_from_frame
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.export.tables import flagged_rows
 from calibad_core.plots import four_views
-from calibad_core.plots.scene import scene_of
+from calibad_core.plots.result_scene import scene_of
+from calibad_core.prose.cases import one_in
+from calibad_core.prose.findings import plain_headline
+from calibad_core.prose.probe import verdict
+from calibad_core.workspace.drawing import redrawn
 from tests.tables import pumps, result_of
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from calibad_core.analysis import Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
-from calibad_core.analysis.watch import watch
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.errors import CalibadError
+from calibad_core.watch import watch
 from tests.tables import QUICK, pumps, result_of
 
 

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from calibad_core.analysis import Rows, Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
-from calibad_core.analysis.watch import watch
+from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.watch import watch
 from tests.browser.test_handover import download, upload, wait_for_headline
 from tests.tables import pumps
 

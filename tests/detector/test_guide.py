@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector
 from calibad_core.analysis import Rows, Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.calibration import assign_folds
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import wrongly_flagged_share

@@ -8,7 +8,7 @@ import pytest
 from plotly.offline import get_plotlyjs
 
 from calibad_core.analysis import Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.data.reader import ReadOptions, read_table
 from calibad_core.export import figure_html, report_html

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from calibad_core.analysis import Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_json
 from calibad_core.data.reader import read_table
 from calibad_core.export import python_script, scored_csv, settings_json

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from calibad_core.analysis import Rows, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_query, to_query
 from calibad_core.lessons.address import figure_from_query, figure_to_query
 from tests.lessons.catalogue import EXHIBITS, trace

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import pytest
 
 from calibad_core.analysis import Rows, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_query, to_query
 from calibad_core.data.laws import LAWS
 from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, trace

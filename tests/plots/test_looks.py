@@ -6,13 +6,15 @@ import pytest
 from scipy import stats
 
 from calibad_core.analysis import Rows, Settings, analyse
-from calibad_core.analysis.inputs import chosen_rows, redrawn, sample_table
-from calibad_core.analysis.kept import Kept
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.losses import LOSSES, cap_loss
 from calibad_core.plots.density import first_cut, relief_view, slice_view
-from calibad_core.plots.scene import COSTS, scene_of, with_row_costs
+from calibad_core.plots.result_scene import scene_of, with_row_costs
+from calibad_core.plots.scene import COSTS
 from calibad_core.plots.views import LOOKS, views_with_looks
 from calibad_core.plots.weight import link_view, losses_view, weight_view
+from calibad_core.workspace.drawing import redrawn
+from calibad_core.workspace.kept import Kept
 from tests.plots.scenes import normal_rows, normal_scene
 from tests.plots.test_views import VARIANTS, named
 

@@ -10,18 +10,19 @@ import pytest
 from scipy.spatial import Delaunay
 
 from calibad_core import stand_apart
-from calibad_core.analysis import wording
 from calibad_core.analysis.calibration_check import calibration_check
-from calibad_core.analysis.cases import cases
 from calibad_core.analysis.column_search import search_columns
-from calibad_core.analysis.pointing import dots_of, row_at, spot_of
-from calibad_core.analysis.watch import watch
 from calibad_core.export.report import result_panels
 from calibad_core.plots import p_value_view
-from calibad_core.plots.scene import scene_of
+from calibad_core.plots.result_scene import scene_of
 from calibad_core.plots.standouts import number_marks
 from calibad_core.plots.thumbnail import thumbnail
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
+from calibad_core.prose.cases import cases
+from calibad_core.prose.checks import check_verdict
+from calibad_core.prose.pointing import dots_of, row_at, spot_of
+from calibad_core.prose.probe import note
+from calibad_core.watch import watch
 from tests.tables import MARKUP, pumps, result_of
 
 BOTH = ("flow", "pressure")
@@ -82,9 +83,9 @@ def test_a_row_has_its_own_rarity_at_its_dot_and_under_the_probe(columns):
         spot = [axis[at] for axis in dots.place]
         assert dots.names[at].startswith(f"P{case.row} · ")
         assert [dots.phrases[line[at]] for line in dots.lines[:2]] == [said, case.reason]
-        assert wording.note(result, spot).startswith(f"P{case.row} is ")
-        assert said in wording.note(result, spot)
-    assert wording.note(result, (41.234567, 6.0)[: len(columns)]).startswith("A new row at")
+        assert note(result, spot).startswith(f"P{case.row} is ")
+        assert said in note(result, spot)
+    assert note(result, (41.234567, 6.0)[: len(columns)]).startswith("A new row at")
 
 
 def test_of_rows_at_one_spot_the_chosen_one_is_meant():
@@ -143,7 +144,7 @@ def test_the_check_is_of_the_threshold_in_use():
     result = result_of(pumps(600), pumps(200, 1, faults=20), columns=BOTH, fdr=0.1)
     check = calibration_check(result)
     assert check.level == result.p_values[result.flagged].max() != result.settings.level
-    assert "false-discovery control" in wording.check_verdict(check)[1]
+    assert "false-discovery control" in check_verdict(check)[1]
 
 
 def test_a_lone_spike_is_far_from_the_one_usual_value():

@@ -5,7 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from calibad_core.analysis import Rows, Settings
-from calibad_core.analysis.inputs import PLANTED, sample_table
+from calibad_core.analysis.samples import PLANTED, sample_table
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
 from pages.ui.controls.reading import (

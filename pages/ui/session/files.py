@@ -6,17 +6,17 @@ from functools import partial
 from typing import Literal
 
 from calibad_core.analysis import Settings
-from calibad_core.analysis.carry import (
-    OF_THE_TABLE,
-    Carried,
-    carried_to_new_rows,
-    carried_to_table,
-)
 from calibad_core.analysis.settings import FILE, from_json
 from calibad_core.data.reader import Table, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS
+from calibad_core.workspace.carry import (
+    OF_THE_TABLE,
+    Carried,
+    carried_to_new_rows,
+    carried_to_table,
+)
 from pages.ui.live import board_state
 from pages.ui.session.pipeline import EXPLORE_BOARD, has_rows, hold_table, undrawn_rows
 from pages.ui.session.state import OPENING, Discard, Upload, session

@@ -10,13 +10,15 @@ import streamlit as st
 
 from calibad_core.analysis import Result, Rows, analyse
 from calibad_core.analysis.estimators import fitted_bounds
-from calibad_core.analysis.inputs import DRAWING_NOTICE, chosen_rows, paired, redrawn, sample_table
+from calibad_core.analysis.pairing import paired
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset, Selection
 from calibad_core.data.reader import ReadOptions, Table, read_table
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
+from calibad_core.workspace.drawing import DRAWING_NOTICE, redrawn
 from pages.ui.live import board_state
 from pages.ui.session.state import Upload, session
 from pages.ui.text import literal, show_warnings

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from calibad_core.analysis import Settings
-from calibad_core.analysis.carry import resets
-from calibad_core.analysis.kept import Kept
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.board.state import Event
 from calibad_core.errors import CalibadError
+from calibad_core.workspace.carry import resets
+from calibad_core.workspace.kept import Kept
 from pages.ui.live import store
 
 OPENING = Settings(guide="auto")

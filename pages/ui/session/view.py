@@ -3,12 +3,12 @@
 from urllib.parse import parse_qsl, urlencode
 
 from calibad_core.analysis import Rows, analyse
-from calibad_core.analysis.inputs import chosen_rows, sample_table
-from calibad_core.analysis.kept import Kept
+from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import FILE, from_query, to_query
 from calibad_core.board.link import view_from_query
 from calibad_core.errors import CalibadError
 from calibad_core.text import listed
+from calibad_core.workspace.kept import Kept
 from pages.ui.live import board_state
 from pages.ui.session.address import KEPT
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, undrawn_rows

@@ -6,14 +6,18 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from calibad_core.analysis import Result, wording
+from calibad_core.analysis import Result
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.pointing import dots_of
+from calibad_core.analysis.wording import headline
 from calibad_core.board import BoardState, Frame, Input
 from calibad_core.errors import CalibadError
 from calibad_core.plots import p_value_view
 from calibad_core.plots.calibration_check import check_view
-from calibad_core.plots.scene import NUMBERED, scene_of
+from calibad_core.plots.result_scene import NUMBERED, scene_of
+from calibad_core.prose.checks import CHECK_METHOD, check_table, check_verdict, label_figures
+from calibad_core.prose.findings import smallest_p_value
+from calibad_core.prose.pointing import dots_of
+from calibad_core.prose.probe import note
 from calibad_core.text import counted
 from pages.ui.controls.new_rows import new_rows_options, new_rows_picker
 from pages.ui.controls.reading import reading_account
@@ -83,11 +87,11 @@ def _frame(state: BoardState, done: Input) -> Frame:
     panels = [p_value_view(scene_of(result, state.probe, 0 if done.dragging else NUMBERED))]
     if check := calibration_check(result):
         panels.append(check_view(check))
-    words = wording.note(result, state.probe, state.values.get(CHOSEN_ROW))
+    words = note(result, state.probe, state.values.get(CHOSEN_ROW))
     return Frame(
         panels,
-        headline=wording.headline(result),
-        note=words if state.probe else f"{wording.smallest_p_value(result)} {words}",
+        headline=headline(result),
+        note=words if state.probe else f"{smallest_p_value(result)} {words}",
         sliders=[slider_for(rule, state.values[rule])],
         height=320,
         probe=True,
@@ -118,18 +122,18 @@ def unscored_rows(result: Result) -> None:
 
 def check_details(result: Result) -> None:
     check = calibration_check(result)
-    verdict, evidence = wording.check_verdict(check)
+    verdict, evidence = check_verdict(check)
     st.markdown(f"**{verdict}** {evidence}")
     if check:
-        headings, rows = wording.check_table(check)
+        headings, rows = check_table(check)
         st.table(pd.DataFrame(rows, columns=headings), hide_index=True, border="horizontal")
-        st.caption(wording.CHECK_METHOD)
+        st.caption(CHECK_METHOD)
 
 
 def label_details(result: Result) -> None:
     if metrics := against_labels(result):
         st.subheader("Against the known labels", anchor=False)
-        figures = wording.label_figures(metrics)
+        figures = label_figures(metrics)
         for column, (name, value, detail) in zip(st.columns(3), figures, strict=True):
             with column, st.container(border=True, gap="xxsmall", height="stretch"):
                 st.metric(name, value)

@@ -8,14 +8,13 @@ import pandas as pd
 import streamlit as st
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.cases import cases
-from calibad_core.analysis.pointing import STANDING, spot_of
-from calibad_core.analysis.result import flagged_rows, unused_name
-from calibad_core.analysis.wording import one_in
 from calibad_core.board import Frame
 from calibad_core.export import flagged_csv
-from calibad_core.plots.scene import NUMBERED
+from calibad_core.export.tables import flagged_rows, unused_name
+from calibad_core.plots.result_scene import NUMBERED
 from calibad_core.plots.tuning import tuning_view
+from calibad_core.prose.cases import cases, one_in
+from calibad_core.prose.pointing import STANDING, spot_of
 from calibad_core.text import counted, percent
 from pages.ui.live import board_state, show_board
 

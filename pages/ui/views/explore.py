@@ -6,16 +6,17 @@ from dataclasses import replace
 import streamlit as st
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.kept import Kept
-from calibad_core.analysis.pointing import dots_of
 from calibad_core.analysis.settings import CALIBAD
-from calibad_core.analysis.wording import headline, note
+from calibad_core.analysis.wording import headline
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.errors import CalibadError
 from calibad_core.lessons import TITLES
 from calibad_core.plots.density import first_cut
-from calibad_core.plots.scene import NUMBERED, scene_of, with_row_costs, with_truth
+from calibad_core.plots.result_scene import NUMBERED, scene_of, with_row_costs, with_truth
 from calibad_core.plots.views import views_with_looks
+from calibad_core.prose.pointing import dots_of
+from calibad_core.prose.probe import note
+from calibad_core.workspace.kept import Kept
 from pages.ui.controls.sliders import AUTO, fit_sliders, take_moves
 from pages.ui.live import show_board
 from pages.ui.session.navigation import link

@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from calibad_core.analysis import Result, wording
-from calibad_core.analysis.cases import cases
+from calibad_core.analysis import Result
 from calibad_core.analysis.column_search import search_columns
 from calibad_core.analysis.reference import labelled_rows
+from calibad_core.analysis.wording import standing
 from calibad_core.plots.thumbnail import WIDTH, thumbnail
+from calibad_core.prose.cases import cases
+from calibad_core.prose.cautions import reference_cautions
+from calibad_core.prose.findings import evidence, groups_in_words, search_in_words, story
 from calibad_core.text import counted, shortened
 from pages.ui.session.pipeline import remember
 from pages.ui.session.state import session
@@ -23,15 +26,15 @@ _LEFT_OUT = {
 def show_findings(result: Result) -> None:
     rows = result.rows
     st.subheader("What stands apart", anchor=False)
-    found = [literal(sentence) for sentence in wording.groups_in_words(rows)]
+    found = [literal(sentence) for sentence in groups_in_words(rows)]
     found += [
         f"**{literal(case.name)}**: {literal(case.reason)}."
         for case in cases(result, rows.lone[:_MOST_LONE_ROWS])
     ]
     if (more := len(rows.lone) - _MOST_LONE_ROWS) > 0:
         found.append(f"{counted(more, 'more lone row')}, listed below.")
-    verdict = wording.standing(rows.verdict, "new " * result.has_new_rows + "row")
-    lead = f"**{verdict}.** {wording.evidence(rows)} {wording.story(result)}"
+    verdict = standing(rows.verdict, "new " * result.has_new_rows + "row")
+    lead = f"**{verdict}.** {evidence(rows)} {story(result)}"
     st.markdown("\n- ".join([lead, *found]))
 
 
@@ -43,7 +46,7 @@ def reference_check(result: Result | None) -> None:
         return
     offers = {}
     if result:
-        show_warnings(wording.reference_cautions(result.rows))
+        show_warnings(reference_cautions(result.rows))
         apart, labelled = result.rows.reference_verdict.named, labelled_rows(result.reference)
         if len(apart) and left_out in ("none", "labelled"):
             offers["apart"] = f"Leave out the {counted(len(apart), 'row')} standing apart"
@@ -74,14 +77,14 @@ def other_columns(result: Result) -> None:
     tables = rows.judged, rows.reference
     with st.spinner("Searching the other columns…"):
         search = remember("search", tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
-    st.markdown(f"{wording.search_in_words(search)} The widest gaps are in these.")
+    st.markdown(f"{search_in_words(search)} The widest gaps are in these.")
     with st.container(horizontal=True, gap="xsmall"):
         for at, lead in enumerate(search.leads):
             is_shown = set(lead.columns) == set(rows.judged.columns)
             with st.container(border=True, width=WIDTH + 30, height="stretch", gap="xsmall"):
                 st.image(thumbnail(lead, st.context.theme.type == "dark"), width=WIDTH)
                 if lead.verdict.grade != "nothing":
-                    st.markdown(f"**{wording.standing(lead.verdict)}**")
+                    st.markdown(f"**{standing(lead.verdict)}**")
                 st.button(
                     literal(" and ".join(shortened(lead.columns, 40))),
                     key=f"lead-{at}",

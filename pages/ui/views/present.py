@@ -5,13 +5,16 @@ from html import escape
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Settings, wording
-from calibad_core.analysis.cases import Case, cases
-from calibad_core.analysis.pointing import STANDING, dots_of
+from calibad_core.analysis import Result, Settings
 from calibad_core.board import BoardState, Frame, Input, Slider
 from calibad_core.data.examples import EXAMPLES, STORY
-from calibad_core.plots.scene import scene_of
+from calibad_core.plots.result_scene import scene_of
 from calibad_core.plots.views import plain_view
+from calibad_core.prose.cases import Case, cases
+from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.findings import groups_in_words, plain_headline, story
+from calibad_core.prose.pointing import STANDING, dots_of
+from calibad_core.prose.probe import plain_note
 from pages.ui.controls.widgets import controlled
 from pages.ui.live import show_board, store
 from pages.ui.session.address import pending_link
@@ -108,8 +111,8 @@ def _frame(state: BoardState, done: Input) -> Frame:
     state.values[slider.name] = slider.default
     return Frame(
         [plain_view(scene_of(result, state.probe, 0 if done.dragging else LISTED))],
-        headline=wording.plain_headline(result),
-        note=wording.plain_note(result, state.probe),
+        headline=plain_headline(result),
+        note=plain_note(result, state.probe),
         sliders=[slider],
         probe=True,
         dots=None if done.dragging else dots_of(result),
@@ -138,8 +141,8 @@ def _case(case: Case) -> str:
 
 def show_cases(result: Result) -> None:
     st.subheader("Most unusual", anchor=False)
-    told = [story] if (story := wording.story(result)) else []
-    told = told or wording.groups_in_words(result.rows, GROUPS)
+    told = [story(result)] if story(result) else []
+    told = told or groups_in_words(result.rows, GROUPS)
     if result.rows.verdict.rows.size > result.flagged.sum() and not result.has_new_rows:
         told.append(MORE_APART)
     listed = "".join(map(_case, cases(result, result.listed[:LISTED])))
@@ -147,5 +150,5 @@ def show_cases(result: Result) -> None:
     body = f"{paragraphs}<ol>{listed}</ol>" if listed else "<p>None at this setting.</p>"
     st.html(f"<div class='cases'>{body}</div>{_STYLE}")
     report_button(result)
-    for warning in wording.all_warnings(result):
+    for warning in all_warnings(result):
         st.caption(literal(warning))

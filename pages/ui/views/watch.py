@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from calibad_core.analysis.watch import Watch, watch
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
+from calibad_core.watch import Watch, watch
 from pages.ui.live import show_board, store
 from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
 from pages.ui.session.state import session

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 
 from calibad_core.analysis.estimators import check_known_bounds
-from calibad_core.analysis.inputs import shared_column
+from calibad_core.analysis.pairing import shared_column
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Selection, default_columns, select
 from calibad_core.data.labels import read_labels

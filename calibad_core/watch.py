@@ -8,14 +8,15 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.stats import betabinom
 
-from calibad_core.analysis.cases import one_in
-from calibad_core.analysis.inputs import Rows
+from calibad_core.analysis.pipeline import analyse
 from calibad_core.analysis.reference import labelled_rows, without_rows
-from calibad_core.analysis.result import Result, analyse
-from calibad_core.analysis.units import row_names
+from calibad_core.analysis.result import Result
+from calibad_core.analysis.rows import Rows
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
+from calibad_core.prose.cases import one_in
+from calibad_core.prose.units import row_names
 from calibad_core.scaling import subsample
 from calibad_core.text import counted
 

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from calibad_core.analysis.cases import cases, how_rare, reasons
-from calibad_core.analysis.inputs import MOST_DOTS
 from calibad_core.analysis.result import Result
-from calibad_core.analysis.units import row_names
+from calibad_core.analysis.rows import MOST_DOTS
 from calibad_core.arrays import Array
+from calibad_core.prose.cases import cases, how_rare, reasons
+from calibad_core.prose.units import row_names
 
 STANDING = {"clearly": "Stands apart", "may": "May stand apart"}
 _ACROSS_THE_LINE = "The line is for new rows: this one is judged by a fit that left it out"

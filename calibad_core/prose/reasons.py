@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from calibad_core.analysis.units import Unit
 from calibad_core.arrays import Array
+from calibad_core.prose.units import Unit
 from calibad_core.scaling import subsample
 from calibad_core.text import percent
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.analysis.reasons import Usual
 from calibad_core.analysis.result import Result
-from calibad_core.analysis.units import places, row_names, units_of
 from calibad_core.arrays import Array
+from calibad_core.prose.reasons import Usual
+from calibad_core.prose.units import places, row_names, units_of
 
 #: A row with a larger p-value, unless it is flagged or stands apart, needs no explaining.
 ORDINARY_P = 0.1

@@ -1,0 +1,38 @@
+"""New rows, matched by name to the reference's columns."""
+
+from contextlib import suppress
+
+from calibad_core.analysis.reference import cleaned
+from calibad_core.analysis.rows import Rows
+from calibad_core.analysis.settings import Settings
+from calibad_core.data.dataset import Dataset, Selection, select
+from calibad_core.data.reader import Table
+from calibad_core.errors import CalibadError
+from calibad_core.text import quoted
+
+
+def shared_column(table: Table, name: str | None) -> str | None:
+    """The table's column of this name, if it has one."""
+    with suppress(CalibadError):
+        return None if name is None else table.find(name)
+    return None
+
+
+def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
+    """Columns are matched by name. The reference's identifier and label apply if they exist."""
+    chosen = reference.selection
+    selection = Selection(
+        chosen.columns,
+        chosen.log,
+        settings.new_identifier or shared_column(table, chosen.identifier),
+        settings.new_label or shared_column(table, chosen.label),
+        settings.anomaly_label,
+    )
+    new = select(table, selection, new_rows=True)
+    for before, after in zip(reference.columns, new.columns, strict=True):
+        if (before in reference.date_columns) != (after in new.date_columns):
+            raise CalibadError(
+                f"Column {quoted(after)} holds dates in one table and numbers in the other. "
+                "Save it the same way in both."
+            )
+    return Rows(cleaned(reference, settings.leave_out), new)

@@ -1,0 +1,101 @@
+"""The rows to analyse, and what follows from them alone, whatever the model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from calibad_core.analysis.column_search import measurements
+from calibad_core.analysis.dependence import signs_of_dependence
+from calibad_core.analysis.groups import detached_groups
+from calibad_core.analysis.window import Grid, Window
+from calibad_core.arrays import Array
+from calibad_core.data.dataset import Dataset
+from calibad_core.scaling import subsample
+from calibad_core.verdict import Verdict, stand_apart
+
+#: A preview fits at most this many rows, so that its speed does not depend on the data's size.
+PREVIEW_ROWS = 10_000
+#: Above this many rows, maps shade by count instead of drawing each one.
+MOST_DOTS = 5000
+
+
+@dataclass(eq=False)
+class Rows:
+    """The reference that is fitted, and the rows that are judged: new ones, or the same."""
+
+    reference: Dataset
+    new: Dataset | None = None
+    fixed_window: Window | None = None
+    #: Whether points were sprayed or erased, so that the rows no longer follow their source.
+    is_drawn: bool = False
+
+    @property
+    def judged(self) -> Dataset:
+        return self.new or self.reference
+
+    @cached_property
+    def reference_verdict(self) -> Verdict:
+        """Verdicts depend on the rows alone, so no change of model or level repeats one."""
+        return stand_apart(self.reference.X)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On the judged rows."""
+        verdict = self.reference_verdict
+        return verdict.of_new_rows(self.new.X) if self.new else verdict
+
+    @cached_property
+    def groups(self) -> list[Array]:
+        """Judged rows that stand apart together."""
+        return detached_groups(self.judged.X, self.verdict)
+
+    @property
+    def lone(self) -> Array:
+        """Judged rows that stand apart, or may, in no group."""
+        named = self.verdict.named
+        return named[~np.isin(named, np.concatenate([[], *self.groups]))]
+
+    @cached_property
+    def dependence(self) -> list[str]:
+        """Signs that the rows are not interchangeable. With any, no rate can be promised."""
+        return signs_of_dependence(self.reference, self.new)
+
+    @cached_property
+    def unexamined(self) -> list[str]:
+        """Up to three other measurements, if the judged table has more than one map can show."""
+        names = list(islice(measurements(self.judged), 5))
+        others = [name for name in names if name not in self.judged.columns]
+        return others[:3] if len(names) > 2 else []
+
+    @cached_property
+    def window(self) -> Window:
+        if self.fixed_window:
+            return self.fixed_window
+        row_sets = [each.X for each in (self.reference, self.new) if each]
+        window, apart = Window.around(*row_sets), self.judged.X[self.verdict.named]
+        # Rows that stand apart are the story, so a map grows by up to its own width to reach them.
+        low, high = np.transpose([(axis[0], axis[-1]) for axis in window.fine.axes])
+        near = (np.abs(apart - apart.clip(low, high)) <= high - low).all(axis=1)
+        if not len(missed := apart[near & ~window.holds(apart)]):
+            return window
+        shown = np.vstack([missed, (low + high) / 2])
+        return Window.around(*row_sets, np.array([shown.min(axis=0), shown.max(axis=0)]))
+
+    @cached_property
+    def out_of_view(self) -> int:
+        return int((~self.window.holds(self.judged.X)).sum())
+
+    @cached_property
+    def counts(self) -> dict[Grid, Array]:
+        """Judged rows at each node of both grids; empty if they are few enough to draw."""
+        if len(self.judged.X) <= MOST_DOTS:
+            return {}
+        rows = subsample(self.judged.X, 200_000)
+        return {grid: grid.count(rows) for grid in (self.window.fine, self.window.coarse)}
+
+    @cached_property
+    def preview(self) -> tuple[Array, Array]:
+        """Samples of the reference and of the judged rows."""
+        return subsample(self.reference.X, PREVIEW_ROWS), subsample(self.judged.X, PREVIEW_ROWS)

@@ -1,0 +1,42 @@
+"""Built-in data as a table, and the chosen rows of any table."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from calibad_core.analysis.settings import Settings
+from calibad_core.data.dataset import Dataset, Selection, select
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.data.laws import LAWS
+from calibad_core.data.reader import Table, table_from_frame
+
+PLANTED = "Planted"
+
+
+def sample_table(settings: Settings) -> Table:
+    """The real example, or the simulated sample, that the settings name."""
+    if example := EXAMPLES.get(settings.data):
+        return table_from_frame(example.load(), example.label, settings.read_options)
+    law = LAWS[settings.data]
+    X, planted = law.contaminated(settings.size, settings.seed, settings.contamination)
+    frame = pd.DataFrame(X, columns=["x", "y"][: law.dim])
+    if planted.any():
+        frame[PLANTED] = planted.astype(int)
+    return table_from_frame(frame, law.label)
+
+
+def chosen_rows(table: Table, settings: Settings) -> Dataset:
+    """The selected columns of a table; built-in data brings its own defaults."""
+    selection = settings.selection
+    if law := LAWS.get(settings.data):
+        label = PLANTED if PLANTED in table.columns else None
+        selection = Selection(table.columns[: law.dim], label=label, anomaly_label="1")
+    elif example := EXAMPLES.get(settings.data):
+        selection = replace(
+            selection,
+            columns=selection.columns or example.columns,
+            identifier=example.identifier,
+            label=example.label_column,
+            anomaly_label="1",
+        )
+    return select(table, selection)

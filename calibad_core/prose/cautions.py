@@ -1,0 +1,60 @@
+"""What could make a verdict or a promised rate falsely reassuring."""
+
+import numpy as np
+
+from calibad_core.analysis.reference import labelled_rows
+from calibad_core.analysis.result import Result
+from calibad_core.analysis.rows import Rows
+from calibad_core.analysis.wording import (
+    standing,
+)
+from calibad_core.prose.units import some_names
+from calibad_core.text import counted, listed
+
+
+def reference_cautions(rows: Rows) -> list[str]:
+    """About anomalies among the rows that new ones are compared with."""
+    if not rows.new:
+        return []
+    reference, verdict, found = rows.reference, rows.reference_verdict, []
+    if len(verdict.named):
+        found.append(
+            f"In the reference, {standing(verdict)} ({some_names(reference, verdict.named)})."
+        )
+    if count := len(labelled_rows(reference)):
+        found.append(f"The reference has {counted(count, 'row')} labelled as anomalous.")
+    advice = "New rows like those can pass as ordinary, unless those are left out of the reference."
+    return [" ".join([*found, advice])] if found else []
+
+
+def cautions(rows: Rows) -> list[str]:
+    """What could make the verdict, or a promised rate, falsely reassuring."""
+    messages = reference_cautions(rows)
+    if rows.dependence:
+        effect = "Unusual rows may come in runs, which makes the verdict less sure."
+        if rows.new:
+            effect = "Drift alone can raise alarms, so no rate of false alarms is promised."
+        messages.append(" ".join([*rows.dependence, effect]))
+    if rows.verdict.note:
+        messages.append(rows.verdict.note)
+    if rows.unexamined:
+        messages.append(
+            f"Other measurements were not examined, such as {listed(rows.unexamined)}. "
+            "A row may stand apart in those."
+        )
+    return messages
+
+
+def all_warnings(result: Result) -> list[str]:
+    """About the rows of each table, then about the verdict, the model and the decision."""
+    reference, judged = result.reference, result.judged
+    if not result.has_new_rows:
+        return [*reference.warnings, *cautions(result.rows), *result.warnings]
+    messages = [f"Reference: {message}" for message in reference.warnings]
+    messages += [f"New rows: {message}" for message in judged.warnings]
+    if np.array_equal(reference.X, judged.X):
+        messages.append(
+            "The new rows are the reference itself, so they look more ordinary than they are. "
+            "To rank a table's own rows, use it alone."
+        )
+    return [*messages, *cautions(result.rows), *result.warnings]

@@ -1,0 +1,128 @@
+"""What a result found, in sentences for a page, a report or a terminal."""
+
+from calibad_core.analysis.column_search import Search
+from calibad_core.analysis.result import Result
+from calibad_core.analysis.rows import Rows
+from calibad_core.analysis.wording import (
+    leading_verdict,
+)
+from calibad_core.arrays import Array
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.examples import EXAMPLES
+from calibad_core.prose.cases import one_in
+from calibad_core.prose.units import Unit, some_names, units_of
+from calibad_core.text import counted, listed
+
+
+def group_in_words(dataset: Dataset, units: list[Unit], group: Array) -> str:
+    ranges = " and ".join(
+        f"{unit.name} {unit.span(values.min(), values.max())}"
+        for unit, values in zip(units, dataset.X[group].T, strict=True)
+    )
+    return f"A group of {len(group):,} rows lies at {ranges}: {some_names(dataset, group, 2)}."
+
+
+def evidence(rows: Rows) -> str:
+    """What the verdict rests on."""
+    verdict = rows.verdict
+    if verdict.grade == "nothing":
+        if rows.new:
+            return "No new row lies farther out than the reference's own tail could reach."
+        return "No wide gap cuts the farthest rows off: they continue the tail of the others."
+    often = (
+        "fewer than 1 in 1,000" if verdict.p_value < 1e-3 else f"roughly {one_in(verdict.p_value)}"
+    )
+    if rows.new:
+        return f"If nothing had changed, {often} batches would hold a row so far out."
+    return f"A gap this wide shows in {often} clean tables of this size."
+
+
+def story(result: Result) -> str:
+    """An example's story holds only for its own rows and columns."""
+    example, rows = EXAMPLES.get(result.settings.data), result.rows
+    if example is None or rows.new or rows.is_drawn or rows.reference.selection.log:
+        return ""
+    return example.story if rows.reference.columns == example.columns else ""
+
+
+def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
+    """A sentence for each of the largest detached groups."""
+    largest = sorted(rows.groups, key=len, reverse=True)
+    units = units_of(rows.judged, rows.reference)
+    sentences = [group_in_words(rows.judged, units, group) for group in largest[:most]]
+    if others := largest[most:]:
+        sentences.append(
+            f"{sum(map(len, others)):,} more rows lie in {counted(len(others), 'smaller group')}."
+        )
+    return sentences
+
+
+def search_in_words(search: Search) -> str:
+    found = any(lead.verdict.grade != "nothing" for lead in search.leads)
+    return (
+        f"Searched {counted(search.columns, 'column')} and {counted(search.pairs, 'pair')}"
+        f"{'' if search.is_complete else ', which is not all of them'}. Allowing for that number, "
+        f"{'something' if found else 'nothing'} stands apart."
+    )
+
+
+def plain_headline(result: Result) -> tuple[str, ...]:
+    """The headline in natural frequencies, for people who have never met a p-value."""
+    flagged, rows, lead = (
+        int(result.flagged.sum()),
+        len(result.judged.X),
+        leading_verdict(result, "case"),
+    )
+    if not flagged and result.cutoff < result.smallest_p:
+        if result.rows.verdict.grade != "nothing":
+            return "", lead, ". There are too few rows to raise so rare an alarm."
+        return (
+            f"{lead}, but this is no all-clear: there are ",
+            "too few rows",
+            " to raise so rare an alarm.",
+        )
+    if not flagged:
+        return "", lead, ". No case raises an alarm at this setting."
+    ending = f", as about {one_in(result.cutoff)} do in any table."
+    if result.has_new_rows:
+        ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
+        ending += ", if cases were independent." if result.rows.dependence else "."
+    elif flagged < 0.75 * result.cutoff * rows:
+        ending = "."
+    return "", lead, f". {flagged:,} of {rows:,} cases raise an alarm{ending}"
+
+
+def meaning(result: Result) -> str:
+    """What may, and may not, be concluded from a flag."""
+    if not result.has_new_rows:
+        return (
+            "Flags rank the table's rows against each other, so they appear even when nothing is "
+            "wrong. They say where to look first; their number is no evidence."
+        )
+    if result.rows.dependence:
+        return (
+            f"Each new row is compared with {counted(len(result.reference.X), 'reference row')}. "
+            "These rows are not interchangeable, so no rate of false alarms is promised. "
+            "A flag means unusual, not necessarily wrong."
+        )
+    promise = f"about {one_in(result.settings.level)} of them is still flagged, by chance"
+    if result.settings.fdr:
+        promise = "few are flagged: the bar rises unless many rows stand out together"
+    return (
+        f"Each new row is compared with {counted(len(result.reference.X), 'reference row')}. "
+        f"If new rows are like those, {promise}. A flag means unusual, not necessarily wrong."
+    )
+
+
+def rows_used(dataset: Dataset) -> str:
+    return (
+        f"Used {len(dataset.X):,} of {counted(len(dataset.usable), 'row')}, "
+        f"by {listed(dataset.axis_titles)}."
+    )
+
+
+def smallest_p_value(result: Result) -> str:
+    return (
+        f"The smallest possible p-value is 1/{round(1 / result.smallest_p):,} "
+        f"({result.smallest_p:.2g})."
+    )

@@ -1,0 +1,1 @@
+"""What a person has loaded and done, apart from any page that shows it."""

@@ -1,0 +1,68 @@
+"""A table with the points that a person sprayed onto it and erased from it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.data.dataset import DRAWN_POINT, Dataset, check_varied
+from calibad_core.data.drawn_rows import NO_LINE, ExtendedTable
+from calibad_core.errors import CalibadError
+from calibad_core.text import counted
+from calibad_core.validation import FEWEST_ROWS
+
+#: How the warning about a drawing begins.
+DRAWING_NOTICE = "These figures include a drawing"
+Ends = tuple[float | None, float | None]
+
+
+def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | None) -> Dataset:
+    """``origin`` is each point's position in ``dataset.X``, or −1 if it was sprayed.
+
+    Every row of the table keeps its cells and its line, and an erased one becomes unusable.
+    Sprayed points follow them; those beyond the bounds are impossible, and do not land.
+    """
+    if bounds is not None and len(bounds) == X.shape[1]:
+        low, high = np.array(bounds, dtype=float).T
+        lands = (origin >= 0) | ~((low > X) | (high < X)).any(axis=1)
+        X, origin = X[lands], origin[lands]
+    if len(X) < FEWEST_ROWS:
+        raise CalibadError(
+            f"Erasing has left {counted(len(X), 'row')}, and at least {FEWEST_ROWS} must be "
+            "usable. Undo the last stroke on the Explore page, or clear the drawing."
+        )
+    check_varied(X, dataset.columns)
+    selection, sprayed, stayed = dataset.selection, X[origin < 0], origin[origin >= 0]
+    cells: dict[str, Array | str] = {
+        name: 10**values if name in selection.log else values
+        for name, values in zip(dataset.columns, sprayed.T, strict=True)
+    }
+    if selection.identifier:
+        cells.setdefault(selection.identifier, DRAWN_POINT)
+    erased = np.delete(np.flatnonzero(dataset.usable), stayed)
+    usable = np.r_[dataset.usable, np.ones(len(sprayed), bool)]
+    notes = np.r_[dataset.notes, np.full(len(sprayed), "drawn in the app", object)]
+    usable[erased], notes[erased] = False, "erased in the app"
+    # Nobody knows whether a drawn point is an anomaly, so with any the labels do not apply.
+    labels = None if len(sprayed) or dataset.labels is None else dataset.labels[stayed]
+    return replace(
+        dataset,
+        table=ExtendedTable.of(dataset.table, f"{dataset.name}, with drawing", cells),
+        selection=selection if labels is not None else replace(selection, label=None),
+        X=X,
+        usable=usable,
+        notes=notes,
+        labels=labels,
+        warnings=(*dataset.warnings, *_drawing_notice(dataset, len(sprayed), len(erased))),
+    )
+
+
+def _drawing_notice(dataset: Dataset, added: int, erased: int) -> list[str]:
+    counts = {"added": added, "erased": erased}
+    done = " and ".join(f"{counted(count, 'row')} {x}" for x, count in counts.items() if count)
+    notice = f"{DRAWING_NOTICE} made on the Explore page: {done}."
+    if added:
+        notice += f" An added row is in no file, so its line is {NO_LINE}."
+        notice += " It has no label, so the labels are not used." * (dataset.labels is not None)
+    return [notice] if done else []
