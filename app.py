@@ -1,12 +1,14 @@
 """Navigation. Run with `calibad app` or `streamlit run app.py`."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from calibad_core.lessons import TITLES
-from calibad_core.solvers.base import one_thread
+from calibad_core.threads import one_thread
 from pages.ui.live import ROUTES, load_runtime, sweeping
 from pages.ui.server import forbid_look_ups
 from pages.ui.session.address import note_arrival
@@ -21,7 +23,6 @@ ABOUT = (
 )
 
 
-@one_thread()  # Other sessions and the browser need the other cores.
 def main() -> None:
     st.set_page_config(layout="wide", page_icon="🔎", menu_items={"About": ABOUT})
     tools = {
@@ -41,6 +42,13 @@ def main() -> None:
     chosen.run()
 
 
+@asynccontextmanager
+async def serving(app: st.App) -> AsyncIterator[None]:
+    with one_thread():  # Other sessions and the browser need the other cores.
+        async with sweeping(app):
+            yield
+
+
 forbid_look_ups()
 # With a pages folder beside it, a plain script would be skipped on a deep link.
-app = st.App(main, routes=ROUTES, lifespan=sweeping)
+app = st.App(main, routes=ROUTES, lifespan=serving)

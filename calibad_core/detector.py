@@ -19,7 +19,8 @@ from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
-from calibad_core.solvers.base import background_volume, one_thread
+from calibad_core.solvers.base import background_volume
+from calibad_core.threads import one_thread
 from calibad_core.validation import checked_rows
 
 

@@ -1,14 +1,7 @@
 """What the rest of the library needs from a solver. Densities are in standardised coordinates."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Protocol
-
-import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before it can be found)
-from threadpoolctl import ThreadpoolController
+from typing import Protocol
 
 from calibad_core.arrays import Array
 
@@ -76,24 +69,3 @@ class Problem(Protocol):
     def solve(self, gamma: float, cap: float, start: object = None) -> Solution: ...
 
     def solve_folds(self, gammas: Array, caps: Array, start: object = None) -> Surfaces: ...
-
-
-_lock = threading.Lock()
-# Finding the libraries takes milliseconds, so it is done once.
-_controller = cache(ThreadpoolController)
-_limits: list[Any] = []
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Small matrix products are fastest on one thread, by ten times or more on a busy computer.
-
-    BLAS's limit is the whole process's, so of overlapping fits the last to end lifts it.
-    """
-    with _lock:
-        _limits.append(_controller().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock:
-            _limits.pop().restore_original_limits()

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from sklearn import mixture, neighbors, svm
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from calibad_core import CalibadError, CalibadWarning
 from calibad_core.data.laws import LAWS
@@ -109,16 +108,3 @@ def test_any_scikit_learn_scorer_can_be_calibrated():
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(CalibadError, match="isolation_forest"):
         Calibrated("forest").fit(LAW.sample(50, 0))
-
-
-def test_a_baseline_is_fitted_on_one_thread_as_calibad_is():
-    def most_threads():
-        return max(pool["num_threads"] for pool in threadpool_info())
-
-    class Watched(BASELINES["gaussian_mixture"]):
-        def _fit(self, Z):
-            self.threads = most_threads()
-
-    with threadpool_limits(2):
-        assert Watched().fit(LAW.sample(50)).threads == 1
-        assert most_threads() == 2

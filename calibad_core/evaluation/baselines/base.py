@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import Scaling, subsample
-from calibad_core.solvers.base import one_thread
+from calibad_core.threads import one_thread
 from calibad_core.validation import checked_rows
 
 #: Half of the fewest rows that can be calibrated.

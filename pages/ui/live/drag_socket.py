@@ -18,7 +18,6 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from calibad_core.board import pack
 from calibad_core.errors import CalibadError
-from calibad_core.solvers.base import one_thread
 from pages.ui.live.stores import STORES, board_state
 
 #: In characters. The browser sends anything longer through Streamlit.
@@ -52,7 +51,7 @@ def _answer(secret: str, text: str, held: set[str]) -> bytes:
     message = json.loads(text)
     key, current = message["key"], STORES[secret]
     draw, react = current.live[key]
-    with current.entered(), one_thread():
+    with current.entered():
         state = board_state(key)
         done = state.receive(message)
         if react:
