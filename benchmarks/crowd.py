@@ -34,10 +34,9 @@ class Visitor:
         options |= dict.fromkeys(["proxy", "max_size", "ping_interval"])
         self.line = stack.enter_context(connect(f"{address}/_stcore/stream", **options))
         self._run(None)
-        self.socket = self.secret and stack.enter_context(connect(f"{address}/_drag", **options))
-        if self.socket:
-            self.socket.send(self.secret)
-            self.socket.recv(_WAIT_SECONDS)
+        self.socket = stack.enter_context(connect(f"{address}/_drag", **options))
+        self.socket.send(self.secret)
+        self.socket.recv(_WAIT_SECONDS)
 
     def _run(self, message: dict | None) -> bytes:
         """All that the server sends until the page is complete."""
@@ -74,7 +73,7 @@ class Visitor:
         """Seconds until the page has followed. Every answer must be this session's own."""
         values = {"gamma": gamma, "level": percent / 100}
         answers = []
-        for _ in range(_DRAG_FRAMES if self.socket else 0):
+        for _ in range(_DRAG_FRAMES):
             self.socket.send(json.dumps(self._message(True, **values)))
             answers.append(self.socket.recv(_WAIT_SECONDS))
         start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The app beside its first release, in headless Chromium: frames a second during a drag, in
+"""The app beside its last release, in headless Chromium: frames a second during a drag, in
 Explore and in every lesson, and 30 sessions on one server.
 
 Run with `python -m benchmarks.live`, or name some of its parts: `drags`, `lessons`, `crowd`.
@@ -19,7 +19,7 @@ from benchmarks.report import print_table
 from calibad_core.lessons import TITLES
 from tests.browser.driver import ROOT, Tab, chromium, serve
 
-RELEASE = "9bb2190"
+RELEASE = "a340008"
 SECONDS, LESSON_SECONDS, SLOWEST_RETIMED = 3, 0.6, 3
 GAMMA = "Smoothing (γ)"
 #: For each address, the sliders that are dragged there. The alarm level is first, as it alone
