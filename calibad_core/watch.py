@@ -16,7 +16,7 @@ from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
 from calibad_core.prose.cases import one_in
-from calibad_core.prose.units import row_names
+from calibad_core.prose.names import row_names
 from calibad_core.scaling import subsample
 from calibad_core.text import counted
 
@@ -116,7 +116,7 @@ class Watch:
         """With the next rows, or as many as remain."""
         points, reference = self._waiting[:count].copy(), self.model.reference
         if self.shift:
-            j = int(np.argmin([name in reference.date_columns for name in reference.columns]))
+            j = int(np.argmin([column.is_date for column in reference.axes]))
             values = subsample(reference.X[:, j])
             usual = np.ptp(np.quantile(values, [0.025, 0.975])) or np.ptp(reference.X[:, j])
             points[:, j] += self.shift * usual / 4
@@ -156,7 +156,7 @@ class Watch:
     def _with(self, points: Array, names: list[str], kind: str) -> Self:
         if not len(points):
             return self
-        p_values = self.model.estimator.p_values(points).tolist()
+        p_values = self.model.p_values_at(points).tolist()
         each = zip(names, map(tuple, points.tolist()), p_values, strict=False)
         return replace(self, arrivals=(*self.arrivals, *(Arrival(*x, kind) for x in each)))
 

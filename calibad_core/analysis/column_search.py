@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import Dataset, measurement_doubt
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.selection import ColumnKind, column_kind
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.validation import FEWEST_ROWS
@@ -61,17 +62,17 @@ def measurements(dataset: Dataset) -> Iterator[str]:
     return (
         name
         for name in _candidates(dataset)[: _most_columns(dataset)]
-        if name in dataset.columns or measurement_doubt(dataset.table, name) == 0
+        if name in dataset.columns or column_kind(dataset.table, name) is ColumnKind.MEASUREMENT
     )
 
 
-def _values(dataset: Dataset, name: str, like: Dataset) -> Array:
+def _coordinates(dataset: Dataset, name: str, like: Dataset) -> Array:
     """On the scale that ``like`` uses for that column; all missing if it cannot be read."""
     try:
         values = dataset.table.numbers(name).values
     except CalibadError:
         return np.full(len(dataset.usable), np.nan)
-    return np.log10(np.where(values > 0, values, np.nan)) if name in like.selection.log else values
+    return like.selection.column(like.table, name).to_map(values)
 
 
 def _related_pairs(table: Array) -> list[tuple[int, ...]]:
@@ -88,10 +89,12 @@ def search_columns(judged: Dataset, reference: Dataset | None = None, most: int 
     names = tuple(measurements(judged))
     if not names:
         return Search((), 0, 0, True)
-    table = np.column_stack([_values(judged, name, judged) for name in names])
+    table = np.column_stack([_coordinates(judged, name, judged) for name in names])
     fitted, fitted_rows = table, len(table)
     if reference is not None and reference is not judged:
-        fitted = np.column_stack([_values(reference, x, judged) for x in names])[reference.usable]
+        fitted = np.column_stack([_coordinates(reference, x, judged) for x in names])[
+            reference.usable
+        ]
         fitted_rows += len(fitted)
     all_pairs = _related_pairs(fitted)
     pairs = all_pairs[: int(np.clip(MOST_CELLS // 2 // fitted_rows, 3, MOST_PAIRS))]

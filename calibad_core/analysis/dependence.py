@@ -28,10 +28,10 @@ def signs_of_dependence(reference: Dataset, new: Dataset | None) -> list[str]:
     """One sentence for neighbours that are alike, and one for dates beyond the reference's."""
     signs = []
     correlations = [
-        (correlation, name)
+        (correlation, column.name)
         for dataset in filter(None, (reference, new))
-        for name, values in zip(dataset.columns, dataset.X.T, strict=True)
-        if name not in dataset.date_columns
+        for column, values in zip(dataset.axes, dataset.X.T, strict=True)
+        if not column.is_date
         and (correlation := lag_correlation(values)) > max(STRONG, 3 / len(values) ** 0.5)
     ]
     if correlations:

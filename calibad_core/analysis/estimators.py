@@ -3,7 +3,10 @@
 import math
 from functools import lru_cache
 
+import numpy as np
+
 from calibad_core.analysis.settings import CALIBAD, Settings
+from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
@@ -30,20 +33,27 @@ def loss_of(settings: Settings) -> ProperLoss:
 def fitted_bounds(
     settings: Settings, dataset: Dataset
 ) -> list[tuple[float | None, float | None]] | None:
-    """The known bounds, on the log scale for a column that is fitted on it."""
+    """The known bounds, which a person gives in the columns' own units, as map coordinates."""
     if settings.bounds is None:
         return None
+    # Bounds for too many columns are passed on, for the detector to refuse.
     bounds = list(settings.bounds)
-    for j, (name, ends) in enumerate(zip(dataset.columns, bounds, strict=False)):
-        if name in dataset.selection.log:
-            low, high = (math.log10(end) if end is not None and end > 0 else None for end in ends)
-            bounds[j] = low, high
+    for j, (column, (low, high)) in enumerate(zip(dataset.axes, bounds, strict=False)):
+        bounds[j] = _bound_on_map(column, low), _bound_on_map(column, high)
     return bounds
+
+
+def _bound_on_map(column: Column, value: float | None) -> float | None:
+    """A bound that the scale never reaches, as zero on a log scale, leaves its end open."""
+    if value is None:
+        return None
+    coordinate = float(column.to_map(np.array(value)))
+    return None if math.isnan(coordinate) else coordinate
 
 
 def check_known_bounds(dataset: Dataset, name: str, low: float | None, high: float | None) -> None:
     """One column's bounds as a person gives them: in its own units, whatever its scale."""
-    values = dataset.table.numbers(name).values[dataset.usable]
+    values = dataset.values[:, dataset.columns.index(name)]
     check_bounds([(low, high)], values[:, None], [quoted(name)])
 
 

@@ -29,10 +29,10 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
         settings.anomaly_label,
     )
     new = select(table, selection, new_rows=True)
-    for before, after in zip(reference.columns, new.columns, strict=True):
-        if (before in reference.date_columns) != (after in new.date_columns):
+    for before, after in zip(reference.axes, new.axes, strict=True):
+        if before.is_date != after.is_date:
             raise CalibadError(
-                f"Column {quoted(after)} holds dates in one table and numbers in the other. "
+                f"Column {quoted(after.name)} holds dates in one table and numbers in the other. "
                 "Save it the same way in both."
             )
     return Rows(cleaned(reference, settings.leave_out), new)

@@ -48,7 +48,7 @@ def analyse(
     reference, points = rows.preview if draft else (rows.reference.X, rows.judged.X)
     if isinstance(estimator, CalibratedAnomalyDetector):
         # The detector gets an array, so its own check could only number the columns.
-        check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.axis_titles)])
+        check_bounds(estimator.bounds, reference, [*map(quoted, rows.reference.coordinate_names)])
         earlier = start.detector if start else None
         tuning = start.tuning if start and start.tunes_like(settings, rows) else None
         if tuning:

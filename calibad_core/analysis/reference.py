@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import ConstantColumnError, Dataset
+from calibad_core.data.dataset import Dataset, check_varied
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS
@@ -30,9 +30,7 @@ def without_rows(dataset: Dataset, rows: Array, why: str) -> Dataset:
             f"Without the {counted(len(rows), 'row')} {why}, only {len(X)} would be left, and a "
             f"fit needs {FEWEST_ROWS}. Keep them, or use a larger table."
         )
-    for name, values in zip(dataset.columns, X.T, strict=True):
-        if values.min() == values.max():
-            raise ConstantColumnError(name)
+    check_varied(X, dataset.columns)
     usable, notes = dataset.usable.copy(), dataset.notes.copy()
     usable[positions], notes[positions] = False, why
     return replace(

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import false_discovery_control
 
 from calibad_core.analysis.estimators import Estimator
@@ -89,15 +90,31 @@ class Result:
         widest = np.linalg.norm(cell @ self.detector.scaling_.matrix, 2)
         return bool(widest > 2 * self.detector.bandwidth_)
 
+    def model_input(self, points: ArrayLike) -> Array:
+        """What the estimator is given for these points of the map, as (points, columns).
+
+        It is fitted to the map's coordinates, so no transform stands between them. Every question
+        about a point passes through here, so that no view depends on that.
+        """
+        return np.asarray(points, dtype=float)
+
+    def p_values_at(self, points: ArrayLike) -> Array:
+        """The p-value that a new row would have at each of these points of the map."""
+        return self.estimator.p_values(self.model_input(points))
+
+    def density_at(self, points: ArrayLike) -> Array:
+        """The capped density at these points of the map, or a baseline's score."""
+        return self._heights(self.model_input(points))
+
     @property
     def p_value_map(self) -> Array:
         grid = self.grid
-        return self.once("p-values", lambda: grid.shaped(self.estimator.p_values(grid.points)))
+        return self.once("p-values", lambda: grid.shaped(self.p_values_at(grid.points)))
 
     @property
     def density_map(self) -> Array:
         """The capped density, or a baseline's score."""
-        return self.once("density", lambda: self.grid.shaped(self._heights(self.grid.points)))
+        return self.once("density", lambda: self.grid.shaped(self.density_at(self.grid.points)))
 
     def _heights(self, points: Array) -> Array:
         if self.detector:
@@ -137,7 +154,7 @@ class Result:
         flagged = np.flatnonzero(self.flagged)
         scores = self.p_values[flagged]
         if self.has_new_rows and len(flagged):  # Many may share the smallest p-value.
-            scores = self.estimator.score_samples(self.points[flagged])
+            scores = self.estimator.score_samples(self.model_input(self.points[flagged]))
         return flagged[np.argsort(scores, kind="stable")]
 
     @cached_property

@@ -90,7 +90,7 @@ class Rows:
     @cached_property
     def counts(self) -> dict[Grid, Array]:
         """Judged rows at each node of both grids; empty if they are few enough to draw."""
-        if len(self.judged.X) <= MOST_DOTS:
+        if self.judged.row_count <= MOST_DOTS:
             return {}
         rows = subsample(self.judged.X, 200_000)
         return {grid: grid.count(rows) for grid in (self.window.fine, self.window.coarse)}

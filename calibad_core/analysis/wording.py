@@ -43,7 +43,7 @@ def _own_share(result: Result) -> str:
 
 def headline(result: Result) -> tuple[str, str, str]:
     """The verdict, then the count at the alarm level."""
-    rows = len(result.judged.X)
+    rows = result.judged.row_count
     # A preview of large data judges a sample.
     about = "" if len(result.flagged) == rows else "about "
     count = f"{about}{round(result.flagged.mean() * rows):,} of {rows:,}"

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
+from calibad_core.data.column import Column, Transform
 
 Event = dict[str, Any]
 Numbers = tuple[float, ...]
@@ -141,8 +142,8 @@ def _rescaled(points: Array, logged: tuple[bool, ...], wanted: tuple[bool, ...])
     """The same points with other columns as logarithms; not finite where there is none."""
     if logged == wanted:
         return points
-    with np.errstate(all="ignore"):
-        other = np.where(logged, 10**points, np.log10(points))
+    before, after = (Transform(tuple(Column("", x) for x in logs)) for logs in (logged, wanted))
+    other = after.to_map(before.from_map(points))
     return np.where(np.equal(logged, wanted), points, other)
 
 

@@ -33,7 +33,7 @@ def score(flags: dict[str, Any], outputs: dict[str, str], progress: Progress) ->
     settings = _settings(flags)
     progress.show(f"Reading {flags['file']!r}")
     rows = _rows(flags["file"], flags.get("reference"), settings)
-    progress.show(f"Fitting {counted(len(rows.reference.X), 'row')}")
+    progress.show(f"Fitting {counted(rows.reference.row_count, 'row')}")
     result = analyse(settings, rows)
     progress.show("Checking the calibration")
     lines = [_with_flags(line, result) for line in summary(result)]

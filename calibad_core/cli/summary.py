@@ -59,7 +59,8 @@ def _tips(result: Result) -> list[str]:
         if kinds := [kind for kind, rows in found.items() if len(rows)]:
             kind = kinds[0] if len(kinds) == 1 else "both"
             tips.append(f"Tip: to fit the reference without those rows, add --leave-out {kind}")
-    if skewed := [name for name in reference.skewed_columns if name not in reference.selection.log]:
+    linear = [column.name for column in reference.axes if not column.is_log]
+    if skewed := [name for name in reference.skewed_columns if name in linear]:
         tips.append(
             f"Tip: a long right tail may suit a log scale. Try --log with {listed(skewed)}."
         )

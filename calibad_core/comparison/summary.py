@@ -104,7 +104,7 @@ class Comparison:
             only = LABELS[standings.best]
             return "Only ", only, " has a result. Add a method to compare it with."
         if standings.margins is None:
-            rows = len(self.contest.rows.reference.X)
+            rows = self.contest.rows.reference.row_count
             return "With only ", f"{rows:,} rows", ", any difference between methods may be noise."
         if not winners:
             return "", "No method flags anything", " at this alarm level, so none wins."

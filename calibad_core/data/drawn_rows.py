@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from calibad_core.arrays import Array
+from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.data.reader.numbers import Numbers
 from calibad_core.data.reader.table import Table
 
@@ -67,7 +68,7 @@ def _alike(own: pd.Series, more: pd.Series, is_date: bool) -> tuple[pd.Series, p
     if more.dtype == "str":
         return own.astype("str"), more
     if is_date:
-        more = pd.to_datetime((more * 86_400).round(), unit="s")
+        more = pd.to_datetime((more * SECONDS_A_DAY).round(), unit="s")
         if own.dtype.kind != "M":
             return own, more.astype("str")
         return own, more.dt.tz_localize("UTC").dt.tz_convert(own.dt.tz)

@@ -32,7 +32,7 @@ from calibad_core.prose import checks, findings
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.probe import note
-from calibad_core.prose.units import units_of
+from calibad_core.prose.units import row_values
 from calibad_core.text import counted, number, percent, quoted
 
 
@@ -109,10 +109,7 @@ def source_name(dataset: Dataset) -> str:
 def top_rows(result: Result) -> list[dict[str, Any]]:
     """The first listed rows: each one's case, line and values."""
     dataset, rows = result.judged, result.listed[:TOP_ROWS]
-    units = units_of(dataset, result.reference)
-    values = zip(
-        *(x.texts(column) for x, column in zip(units, dataset.X[rows].T, strict=True)), strict=True
-    )
+    values = row_values(dataset, rows, result.reference)
     lines = dataset.table.lines[dataset.usable][rows]
     return [
         {"case": case, "line": f"{line:,}", "cells": cells}

@@ -30,21 +30,10 @@ _OUTLINED_GROUPS = 5
 _standouts: WeakKeyDictionary[Rows, dict[str, Any]] = WeakKeyDictionary()
 
 
-def _log_ticks(exponents: Array) -> dict[float, str]:
-    """Round values in the column's own units, at their logarithms."""
-    low, high = np.quantile(subsample(exponents), [0.01, 0.99])
-    steps = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 0.7 else range(1, 10)
-    powers = range(max(int(low) - 3, -300), min(int(high) + 4, 300), 1 + int(high - low) // 7)
-    values = [step * 10.0**power for power in powers for step in steps]
-    return {float(np.log10(value)): f"{value:,g}" for value in values}
-
-
 def data_axes(dataset: Dataset) -> tuple[Axis, ...]:
     return tuple(
-        Axis(f"{name} (log scale)", ticks=_log_ticks(values))
-        if name in dataset.selection.log
-        else Axis(name, date=name in dataset.date_columns)
-        for name, values in zip(dataset.columns, dataset.X.T, strict=True)
+        Axis(column.axis_title, ticks=column.ticks(coordinates), date=column.is_date)
+        for column, coordinates in zip(dataset.axes, dataset.X.T, strict=True)
     )
 
 
@@ -87,7 +76,7 @@ def with_row_costs(scene: Scene, result: Result) -> Scene:
     def costs() -> Array:
         rows = subsample(result.rows.preview[0], _PLACED_ROWS)
         is_hasty = result.draft and not result.is_finer_than_map
-        density = scene.read(scene.density, rows) if is_hasty else detector.density(rows)
+        density = scene.read(scene.density, rows) if is_hasty else result.density_at(rows)
         if scene.alpha is not None:
             density[density >= scene.shoulder * scene.alpha] = scene.alpha
         odds = density * detector.scaling_.volume * background_volume(scene.dimension)

@@ -10,8 +10,9 @@ import numpy as np
 
 from calibad_core.analysis.result import Result
 from calibad_core.arrays import Array
+from calibad_core.prose.names import row_names
 from calibad_core.prose.reasons import Usual
-from calibad_core.prose.units import places, row_names, units_of
+from calibad_core.prose.units import row_places, units_of
 
 #: A row with a larger p-value, unless it is flagged or stands apart, needs no explaining.
 ORDINARY_P = 0.1
@@ -85,7 +86,7 @@ def cases(result: Result, rows: Array) -> list[Case]:
     fields = (
         rows.tolist(),
         row_names(dataset, rows),
-        places(units_of(dataset, result.reference), dataset.X[rows]),
+        row_places(dataset, rows, result.reference),
         p_values,
         [how_rare(p_value, result.smallest_p) for p_value in p_values],
         grades(result)[rows],

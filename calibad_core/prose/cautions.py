@@ -5,10 +5,8 @@ import numpy as np
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.rows import Rows
-from calibad_core.analysis.wording import (
-    standing,
-)
-from calibad_core.prose.units import some_names
+from calibad_core.analysis.wording import standing
+from calibad_core.prose.names import some_names
 from calibad_core.text import counted, listed
 
 

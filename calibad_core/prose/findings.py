@@ -3,23 +3,22 @@
 from calibad_core.analysis.column_search import Search
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.rows import Rows
-from calibad_core.analysis.wording import (
-    leading_verdict,
-)
+from calibad_core.analysis.wording import leading_verdict
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.prose.cases import one_in
-from calibad_core.prose.units import Unit, some_names, units_of
+from calibad_core.prose.names import some_names
+from calibad_core.prose.units import row_ranges
 from calibad_core.text import counted, listed
 
 
-def group_in_words(dataset: Dataset, units: list[Unit], group: Array) -> str:
-    ranges = " and ".join(
-        f"{unit.name} {unit.span(values.min(), values.max())}"
-        for unit, values in zip(units, dataset.X[group].T, strict=True)
+def _group_in_words(rows: Rows, group: Array) -> str:
+    ranges, names = (
+        row_ranges(rows.judged, group, rows.reference),
+        some_names(rows.judged, group, 2),
     )
-    return f"A group of {len(group):,} rows lies at {ranges}: {some_names(dataset, group, 2)}."
+    return f"A group of {len(group):,} rows lies at {ranges}: {names}."
 
 
 def evidence(rows: Rows) -> str:
@@ -40,16 +39,16 @@ def evidence(rows: Rows) -> str:
 def story(result: Result) -> str:
     """An example's story holds only for its own rows and columns."""
     example, rows = EXAMPLES.get(result.settings.data), result.rows
-    if example is None or rows.new or rows.is_drawn or rows.reference.selection.log:
+    if example is None or rows.new or rows.is_drawn:
         return ""
-    return example.story if rows.reference.columns == example.columns else ""
+    is_rescaled = any(column.is_log for column in rows.reference.axes)
+    return example.story if rows.reference.columns == example.columns and not is_rescaled else ""
 
 
 def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
     """A sentence for each of the largest detached groups."""
     largest = sorted(rows.groups, key=len, reverse=True)
-    units = units_of(rows.judged, rows.reference)
-    sentences = [group_in_words(rows.judged, units, group) for group in largest[:most]]
+    sentences = [_group_in_words(rows, group) for group in largest[:most]]
     if others := largest[most:]:
         sentences.append(
             f"{sum(map(len, others)):,} more rows lie in {counted(len(others), 'smaller group')}."
@@ -70,7 +69,7 @@ def plain_headline(result: Result) -> tuple[str, ...]:
     """The headline in natural frequencies, for people who have never met a p-value."""
     flagged, rows, lead = (
         int(result.flagged.sum()),
-        len(result.judged.X),
+        result.judged.row_count,
         leading_verdict(result, "case"),
     )
     if not flagged and result.cutoff < result.smallest_p:
@@ -99,9 +98,10 @@ def meaning(result: Result) -> str:
             "Flags rank the table's rows against each other, so they appear even when nothing is "
             "wrong. They say where to look first; their number is no evidence."
         )
+    reference_rows = counted(result.reference.row_count, "reference row")
     if result.rows.dependence:
         return (
-            f"Each new row is compared with {counted(len(result.reference.X), 'reference row')}. "
+            f"Each new row is compared with {reference_rows}. "
             "These rows are not interchangeable, so no rate of false alarms is promised. "
             "A flag means unusual, not necessarily wrong."
         )
@@ -109,15 +109,15 @@ def meaning(result: Result) -> str:
     if result.settings.fdr:
         promise = "few are flagged: the bar rises unless many rows stand out together"
     return (
-        f"Each new row is compared with {counted(len(result.reference.X), 'reference row')}. "
+        f"Each new row is compared with {reference_rows}. "
         f"If new rows are like those, {promise}. A flag means unusual, not necessarily wrong."
     )
 
 
 def rows_used(dataset: Dataset) -> str:
     return (
-        f"Used {len(dataset.X):,} of {counted(len(dataset.usable), 'row')}, "
-        f"by {listed(dataset.axis_titles)}."
+        f"Used {dataset.row_count:,} of {counted(len(dataset.usable), 'row')}, "
+        f"by {listed(dataset.coordinate_names)}."
     )
 
 

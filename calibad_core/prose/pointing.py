@@ -10,7 +10,7 @@ from calibad_core.analysis.result import Result
 from calibad_core.analysis.rows import MOST_DOTS
 from calibad_core.arrays import Array
 from calibad_core.prose.cases import cases, how_rare, reasons
-from calibad_core.prose.units import row_names
+from calibad_core.prose.names import row_names
 
 STANDING = {"clearly": "Stands apart", "may": "May stand apart"}
 _ACROSS_THE_LINE = "The line is for new rows: this one is judged by a fit that left it out"
@@ -50,7 +50,7 @@ def _crossings(result: Result, rows: Array) -> Array:
     """For rows on the other side of the map's line than their flag suggests, why."""
     words = np.full(len(rows), "", dtype=object)
     if len(rows) and not result.has_new_rows:
-        as_new = result.estimator.p_values(result.points[rows]) <= result.cutoff
+        as_new = result.p_values_at(result.points[rows]) <= result.cutoff
         words[as_new != result.flagged[rows]] = _ACROSS_THE_LINE
     return words
 
@@ -84,7 +84,7 @@ def spot_of(result: Result, row: int) -> tuple[float, ...]:
 
 def row_at(result: Result, spot: Sequence[float], chosen: int | None = None) -> int | None:
     """The row drawn exactly there: the ``chosen`` one, or else the first that a list would give."""
-    if len(result.points) != len(result.judged.X):  # A sample's positions are not the table's.
+    if len(result.points) != result.judged.row_count:  # A sample's positions are not the table's.
         return None
     rows = np.flatnonzero(result.grid.placed_at(result.points, spot))
     if chosen in rows:

@@ -29,7 +29,7 @@ def place(dataset: Dataset, point: Sequence[float]) -> str:
 
 def verdict(result: Result, point: Sequence[float]) -> str:
     """What would be said of a new row at this point."""
-    p_value = float(result.estimator.p_values([point])[0])
+    p_value = float(result.p_values_at([point])[0])
     decision = "would be flagged" if p_value <= result.cutoff else "would pass"
     return (
         f"A new row at {place(result.reference, point)} {decision}: "
@@ -53,5 +53,5 @@ def plain_note(result: Result, probe: Sequence[float] | None) -> str:
     """The note, with an empty spot described in natural frequencies alone."""
     if probe is None or row_at(result, probe) is not None:
         return note(result, probe)
-    p_value = result.estimator.p_values([probe])[0]
+    p_value = result.p_values_at([probe])[0]
     return f"At the marked spot, {rarity(p_value, result.smallest_p)}."

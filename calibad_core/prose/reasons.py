@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.prose.units import Unit
+from calibad_core.data.column import Units
 from calibad_core.scaling import subsample
 from calibad_core.text import percent
 
@@ -26,7 +26,7 @@ _EACH_USUAL = "Each value is usual, but not together"
 class Slices:
     """A column's values, in rising order, in each of several sets of rows."""
 
-    unit: Unit
+    unit: Units
     values: Array
 
     @cached_property
@@ -55,7 +55,7 @@ class Slices:
     def beyond(self, values: Array, excess: Array) -> list[str]:
         """Such as "flow 500 is far above the usual 41–62"; "" for a value inside that range."""
         ends = self.unit.texts(self.ends[0])
-        sides = ("before", "after") if self.unit.clock else ("below", "above")
+        sides = ("before", "after") if self.unit.column.is_date else ("below", "above")
 
         def clause(text: str, by: float) -> str:
             side = "at the edge of" if text in ends else "far " * (abs(by) > FAR) + sides[by > 0]
@@ -91,7 +91,7 @@ class Usual:
     borders: list[Array]
 
     @classmethod
-    def of(cls, X: Array, units: list[Unit]) -> Self:
+    def of(cls, X: Array, units: list[Units]) -> Self:
         X = subsample(X)
         whole = [Slices(unit, np.sort(x)[None]) for unit, x in zip(units, X.T, strict=True)]
         sliced, borders = [], []
@@ -113,7 +113,9 @@ class Usual:
             # Tied values span several slices; the middle one holds the most of them.
             sides = (self.borders[j].searchsorted(points[:, 1 - j], x) for x in ("left", "right"))
             slices[:, j] = sum(sides) // 2
-            if not each.unit.clock:  # A value is explained by its date, not a date by its value.
+            if (
+                not each.unit.column.is_date
+            ):  # A value is explained by its date, not a date by its value.
                 together[:, j] = np.abs(each.excess(points[:, j], slices[:, j]))
         worst = np.abs(alone).max(axis=1)
         extreme = (worst > FAR) | ((worst > 0) & (together.max(axis=1) <= 2 * FAR))
@@ -157,7 +159,7 @@ class Usual:
             [
                 (gap[:, 1] - gap[:, 0])
                 / np.ptp(x.ends[at], axis=1).clip(1e-300)
-                * (not x.unit.clock)
+                * (not x.unit.column.is_date)
                 for x, gap, at in zip(self.sliced, gaps, slices.T, strict=True)
             ]
         )

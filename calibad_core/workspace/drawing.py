@@ -34,10 +34,8 @@ def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | 
         )
     check_varied(X, dataset.columns)
     selection, sprayed, stayed = dataset.selection, X[origin < 0], origin[origin >= 0]
-    cells: dict[str, Array | str] = {
-        name: 10**values if name in selection.log else values
-        for name, values in zip(dataset.columns, sprayed.T, strict=True)
-    }
+    values = dataset.transform.from_map(sprayed)
+    cells: dict[str, Array | str] = dict(zip(dataset.columns, values.T, strict=True))
     if selection.identifier:
         cells.setdefault(selection.identifier, DRAWN_POINT)
     erased = np.delete(np.flatnonzero(dataset.usable), stayed)

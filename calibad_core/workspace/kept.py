@@ -43,7 +43,7 @@ class Kept:
         self._matched: tuple[Array, Array] = result.points, np.arange(len(result.points))
 
     def shares_axes(self, other: Result) -> bool:
-        return self.result.reference.axis_titles == other.reference.axis_titles
+        return self.result.reference.coordinate_names == other.reference.coordinate_names
 
     def changes(self, now: Result) -> Changes:
         if self._matched[0] is not now.points:

@@ -7,11 +7,11 @@ import pytest
 from calibad_core.data.dataset import (
     ConstantColumnError,
     Selection,
-    default_columns,
     select,
     table_from_frame,
 )
 from calibad_core.data.screening import suspected_codes
+from calibad_core.data.selection import default_columns
 from calibad_core.errors import CalibadError
 
 N = 200
@@ -73,7 +73,7 @@ def test_a_log_scale_is_offered_and_applied():
     assert select(skewed).skewed_columns == ("x",)
     data = select(skewed, Selection(log=("x",)))
     assert data.X[:, 0] == pytest.approx(X)
-    assert data.axis_titles == ("log₁₀ of x", "y")
+    assert data.coordinate_names == ("log₁₀ of x", "y")
     assert np.array_equal(select(table(x=X), Selection(log=("x",))).usable, X > 0)
 
 

@@ -5,10 +5,11 @@ from contextlib import suppress
 import streamlit as st
 
 from calibad_core.analysis.settings import FILE, MOST_SIMULATED_ROWS
-from calibad_core.data.dataset import ConstantColumnError, Dataset, default_columns
+from calibad_core.data.dataset import ConstantColumnError, Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table
+from calibad_core.data.selection import default_columns
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS

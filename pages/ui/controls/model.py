@@ -200,7 +200,7 @@ def _bounds_controls(dataset: Dataset) -> None:
         current.change(bounds=ends if any(x is not None for pair in ends for x in pair) else None)
 
     for column, name in enumerate(dataset.columns):
-        if name in dataset.date_columns:
+        if dataset.axes[column].is_date:
             continue
         st.caption(f"Known bounds of {literal(name)}")
         for side, slot in enumerate(st.columns(2, gap="xsmall")):

@@ -1,0 +1,140 @@
+"""A chosen column: its scale, the way from its values to the map and back, and how it is written.
+
+*Values* are what the table holds, in the column's own units; a date is a number of days since
+1970. *Coordinates* are where a map draws those values: the same numbers, or on a log scale their
+logarithms to base 10. The logarithm is applied and undone here, and nowhere else.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.scaling import robust_spread, subsample
+from calibad_core.text import numbers
+
+SECONDS_A_DAY = 86_400
+#: NumPy's codes for a day, a minute and a second, and the length of each in seconds.
+_DATE_STEPS = {"D": SECONDS_A_DAY, "m": 60, "s": 1}
+#: 0001-01-01 and 9999-12-31, in days since 1970. Other years do not have four digits.
+_CALENDAR = -719_162, 2_932_896
+#: Powers of ten up to this one are safely inside the range of a float.
+_LARGEST_EXPONENT = 300
+
+
+@dataclass(frozen=True)
+class Column:
+    """``name`` is the column's name in its table. A column of dates never has a log scale."""
+
+    name: str
+    is_log: bool = False
+    is_date: bool = False
+
+    @property
+    def axis_title(self) -> str:
+        """For an axis whose ticks show values."""
+        return f"{self.name} (log scale)" if self.is_log else self.name
+
+    @property
+    def coordinate_name(self) -> str:
+        """For a sentence about the coordinates themselves."""
+        return f"log₁₀ of {self.name}" if self.is_log else self.name
+
+    def to_map(self, values: Array) -> Array:
+        """The coordinates of these values. On a log scale, NaN for zero and negative ones."""
+        return np.log10(np.where(values > 0, values, np.nan)) if self.is_log else values
+
+    def from_map(self, coordinates: Array) -> Array:
+        """The values at these coordinates."""
+        return 10.0**coordinates if self.is_log else coordinates
+
+    def ticks(self, coordinates: Array) -> dict[float, str] | None:
+        """Labels of round values, by coordinate. `None` if the coordinates can label themselves."""
+        if not self.is_log:
+            return None
+        low, high = np.quantile(subsample(coordinates), [0.01, 0.99])
+        decades = high - low
+        # The more decades an axis spans, the fewer labels each has room for.
+        multiples = (1,) if decades > 2.5 else (1, 2, 5) if decades > 0.7 else range(1, 10)
+        powers = range(
+            max(int(low) - 3, -_LARGEST_EXPONENT),
+            min(int(high) + 4, _LARGEST_EXPONENT),
+            1 + int(decades) // 7,
+        )
+        values = np.array([multiple * 10.0**power for power in powers for multiple in multiples])
+        labels = [f"{value:,g}" for value in values]
+        return dict(zip(self.to_map(values).tolist(), labels, strict=True))
+
+    def units(self, coordinates: Array, short_name: str) -> "Units":
+        """How to write this column, with the precision that these rows call for."""
+        date_step = None
+        if self.is_date:
+            seconds = np.round(coordinates * SECONDS_A_DAY)
+            date_step = next(x for x, step in _DATE_STEPS.items() if not (seconds % step).any())
+        return Units(self, short_name, robust_spread(coordinates), date_step)
+
+
+@dataclass(frozen=True)
+class Units:
+    """Writes a column's coordinates as values in its own units.
+
+    name       The column's name, short enough for a sentence.
+    spread     The usual spread of its coordinates, which decides how many digits matter.
+    date_step  For dates, the finest step that they use: "D" (days), "m" (minutes) or "s".
+    """
+
+    column: Column
+    name: str
+    spread: float
+    date_step: str | None
+
+    def texts(self, coordinates: Array) -> list[str]:
+        """With the digits that tell the values apart, and the hour if the column has hours."""
+        if self.column.is_date:
+            seconds = np.round(np.clip(coordinates, *_CALENDAR) * SECONDS_A_DAY)
+            dates = seconds.astype("datetime64[s]").astype(f"datetime64[{self.date_step}]")
+            return [text.replace("T", " ") for text in dates.astype(str)]
+        step = math.inf if self.column.is_log else self.spread / 100
+        return numbers(self._values(coordinates).tolist(), step)
+
+    def rounded(self, coordinates: Array) -> Array:
+        """The coordinates of nearby round values, which suit the ends of a range."""
+        if self.column.is_date:  # To whole days, unless the rows cover only a few.
+            return np.round(coordinates) if self.spread > 3 else coordinates
+        if not self.spread:
+            return coordinates
+        if self.column.is_log:
+            digits = max(2, 1 - math.floor(math.log10(self.spread)))
+            values = [float(f"{value:.{digits}g}") for value in self._values(coordinates)]
+            return self.column.to_map(np.array(values))
+        return np.round(coordinates, -math.floor(math.log10(self.spread / 3)))
+
+    def span(self, low: float, high: float) -> str:
+        """The range between two coordinates: "41–62", "-3 to 5", or "0" if the ends are equal."""
+        are_whole_days = self.column.is_date and low % 1 == high % 1 == 0
+        units = replace(self, date_step="D") if are_whole_days else self
+        first, last = units.texts(np.array([low, high]))
+        if first == last:
+            return first
+        return f"{first} to {last}" if "-" in first + last else f"{first}–{last}"
+
+    def _values(self, coordinates: Array) -> Array:
+        if self.column.is_log:
+            coordinates = np.clip(coordinates, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+        return self.column.from_map(np.asarray(coordinates, float))
+
+
+@dataclass(frozen=True)
+class Transform:
+    """From rows of a table's values to points on the map, and back. Both are (rows, columns)."""
+
+    columns: tuple[Column, ...]
+
+    def to_map(self, values: Array) -> Array:
+        pairs = zip(self.columns, values.T, strict=True)
+        return np.column_stack([column.to_map(each) for column, each in pairs])
+
+    def from_map(self, points: Array) -> Array:
+        pairs = zip(self.columns, points.T, strict=True)
+        return np.column_stack([column.from_map(each) for column, each in pairs])
