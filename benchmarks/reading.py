@@ -17,7 +17,7 @@ from benchmarks.report import print_table
 from benchmarks.speed import seconds as median_seconds
 from calibad_core.data.dataset import select
 from calibad_core.data.reader import read_file
-from calibad_core.export.tables import csv_chunks
+from calibad_core.export.csv_text import csv_chunks
 
 PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 seconds = partial(median_seconds, repeats=3)

@@ -20,18 +20,26 @@ def quoted(text: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:
-    """To three digits, and never with an exponent."""
+    """A share as a percentage, to three digits and never with an exponent."""
     return f"{np.format_float_positional(100 * share, 3, fractional=False, trim='-')}%"
 
 
 def listed(names: Iterable[str]) -> str:
+    """The first few names, each in quotation marks, and how many more there are."""
     names = list(names)
     more = len(names) - _LONGEST_LIST
     return ", ".join(map(quoted, names[:_LONGEST_LIST])) + (f" and {more} more" if more > 0 else "")
+
+
+def joined(words: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def suggestion(wanted: str, names: Iterable[str]) -> str:
@@ -44,7 +52,10 @@ def suggestion(wanted: str, names: Iterable[str]) -> str:
 
 
 def number(value: float, step: float = math.inf, digits: int = 4) -> str:
-    """To this many digits, or as many more as resolve ``step``. Whole parts are never rounded."""
+    """A value to this many significant digits, or to as many more as show a change of ``step``.
+
+    Its whole part is never rounded.
+    """
     if value == 0 or not math.isfinite(value):
         return f"{value + 0.0:g}"
     size = math.floor(math.log10(abs(value)))
@@ -57,7 +68,7 @@ def number(value: float, step: float = math.inf, digits: int = 4) -> str:
 
 
 def numbers(values: Sequence[float], step: float = math.inf) -> list[str]:
-    """With the digits that it takes for unequal values to read differently, up to ten."""
+    """Values with the digits that it takes for unequal ones to read differently, up to ten."""
     distinct = sorted(set(values))
     for digits in range(4, 11):
         text = cache(partial(number, step=step, digits=digits))

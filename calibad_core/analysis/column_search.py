@@ -1,4 +1,7 @@
-"""The columns and pairs of a wide table in which something stands most apart."""
+"""The columns and pairs of a wide table in which something stands most apart.
+
+A *view* is one column or a pair of them. Each is judged as the chosen columns are.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +18,7 @@ from calibad_core.scaling import subsample
 from calibad_core.validation import FEWEST_ROWS
 from calibad_core.verdict import Verdict, in_one_view
 
+#: The chance, over all the views together, that a clean table is said to hold something apart.
 LEVEL = 0.05
 # The work is bounded by these, whatever the table's size.
 MOST_COLUMNS = 120
@@ -24,9 +28,11 @@ MOST_CELLS = 6_000_000
 
 @dataclass(frozen=True, eq=False)
 class Lead:
-    """One column or pair. ``X`` holds the table's rows at ``positions``, which have its values.
+    """A view and its verdict.
 
-    ``p_value``, and the verdict's grade and rows, allow for the number of views searched.
+    ``X`` has the coordinates of the rows that are complete in these columns, and ``positions``
+    their places in the table. ``p_value``, and the verdict's grade and rows, allow for the number
+    of views searched (Bonferroni).
     """
 
     columns: tuple[str, ...]
@@ -58,7 +64,7 @@ def _most_columns(dataset: Dataset) -> int:
 
 
 def measurements(dataset: Dataset) -> Iterator[str]:
-    """The chosen columns, then the others that look like measurements, as far as the bounds go."""
+    """The chosen columns, then the other measurements among as many as there is time to read."""
     return (
         name
         for name in _candidates(dataset)[: _most_columns(dataset)]
@@ -67,7 +73,7 @@ def measurements(dataset: Dataset) -> Iterator[str]:
 
 
 def _coordinates(dataset: Dataset, name: str, like: Dataset) -> Array:
-    """On the scale that ``like`` uses for that column; all missing if it cannot be read."""
+    """A column on the scale that ``like`` uses for it; all NaN if it cannot be read."""
     try:
         values = dataset.table.numbers(name).values
     except CalibadError:
@@ -79,6 +85,13 @@ def _related_pairs(table: Array) -> list[tuple[int, ...]]:
     """The most correlated first: a pair shows more than its columns only if they are related."""
     strength = pd.DataFrame(subsample(table, 1000)).rank().corr().abs().fillna(0).to_numpy()
     return sorted(combinations(range(table.shape[1]), 2), key=lambda pair: -strength[pair])
+
+
+def _rank(lead: Lead) -> tuple[int, int, float]:
+    """The strongest grade first. Where rows stand apart, one column is plainer than a pair."""
+    grade = lead.verdict.grade
+    column_count = 0 if grade == "nothing" else len(lead.columns)
+    return ("clearly", "may", "nothing").index(grade), column_count, lead.verdict.p_value
 
 
 def search_columns(judged: Dataset, reference: Dataset | None = None, most: int = 6) -> Search:
@@ -102,10 +115,8 @@ def search_columns(judged: Dataset, reference: Dataset | None = None, most: int 
 
     def lead(view: tuple[int, ...]) -> Lead | None:
         X, known = table[:, view], fitted[:, view]
-        positions, known = (
-            np.flatnonzero(~np.isnan(X).any(axis=1)),
-            known[~np.isnan(known).any(axis=1)],
-        )
+        positions = np.flatnonzero(~np.isnan(X).any(axis=1))
+        known = known[~np.isnan(known).any(axis=1)]
         if len(known) < FEWEST_ROWS or not len(positions):
             return None
         try:
@@ -120,20 +131,14 @@ def search_columns(judged: Dataset, reference: Dataset | None = None, most: int 
 
     seen: set[int] = set()
 
-    def is_news(each: Lead) -> bool:
+    def names_new_rows(each: Lead) -> bool:
         rows = set(each.positions[each.verdict.named].tolist())
         repeats = bool(rows) and rows <= seen
         seen.update(rows)
         return not repeats
 
-    # Of views with the same grade, a single column is the plainer story.
-    ranked = sorted(
-        filter(None, map(lead, views)),
-        key=lambda x: (
-            x.verdict.grade,
-            x.verdict.grade != "nothing" and len(x.columns),
-            x.verdict.p_value,
-        ),
-    )
+    ranked = sorted(filter(None, map(lead, views)), key=_rank)
     is_complete = len(_candidates(judged)) <= _most_columns(judged) and pairs == all_pairs
-    return Search(tuple(islice(filter(is_news, ranked), most)), len(names), len(pairs), is_complete)
+    return Search(
+        tuple(islice(filter(names_new_rows, ranked), most)), len(names), len(pairs), is_complete
+    )

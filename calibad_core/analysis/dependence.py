@@ -11,12 +11,14 @@ from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.text import percent, quoted
 
-STRONG = 0.6
+#: A weaker lag-1 correlation gets no warning. Nor does one within 3/√n, which chance can give.
+STRONG_CORRELATION = 0.6
+#: Dates are slow to read, so only so many columns of them are compared.
 _MOST_DATE_COLUMNS = 3
 
 
 def lag_correlation(values: Array) -> float:
-    """Of each value with the next. The extremes are clipped, so that no wild row decides it."""
+    """The correlation of each value with the next, clipped so that no wild row decides it."""
     clipped = values.clip(*np.quantile(subsample(values), [0.02, 0.98], method="nearest"))
     if not (extent := np.ptp(clipped)):
         return 0.0
@@ -32,7 +34,8 @@ def signs_of_dependence(reference: Dataset, new: Dataset | None) -> list[str]:
         for dataset in filter(None, (reference, new))
         for column, values in zip(dataset.axes, dataset.X.T, strict=True)
         if not column.is_date
-        and (correlation := lag_correlation(values)) > max(STRONG, 3 / len(values) ** 0.5)
+        and (correlation := lag_correlation(values))
+        > max(STRONG_CORRELATION, 3 / len(values) ** 0.5)
     ]
     if correlations:
         correlation, name = max(correlations)
@@ -40,7 +43,9 @@ def signs_of_dependence(reference: Dataset, new: Dataset | None) -> list[str]:
             f"Rows depend on their neighbours in {quoted(name)} (lag-1 correlation "
             f"{correlation:.2f}), as in a time series or a sorted file."
         )
-    return signs + [*_dates_beyond(reference, new)][:1] if new else signs
+    if new and (sentence := next(_dates_beyond(reference, new), None)):
+        signs.append(sentence)
+    return signs
 
 
 def _dates_beyond(reference: Dataset, new: Dataset) -> Iterator[str]:

@@ -20,7 +20,7 @@ Estimator = CalibratedAnomalyDetector | Calibrated
 
 @lru_cache(maxsize=32)
 def _shaped_loss(name: str, shape: tuple) -> ProperLoss:
-    """These tabulate an integral, which a drag should not repeat."""
+    """A Beta or a drawn loss. Cached, since building one tabulates an integral."""
     return BetaLoss(*shape) if name == "beta" else WeightLoss.from_knots(*zip(*shape, strict=True))
 
 
@@ -52,7 +52,7 @@ def _bound_on_map(column: Column, value: float | None) -> float | None:
 
 
 def check_known_bounds(dataset: Dataset, name: str, low: float | None, high: float | None) -> None:
-    """One column's bounds as a person gives them: in its own units, whatever its scale."""
+    """Refuses bounds that leave out a row. They are in the column's own units, on any scale."""
     values = dataset.values[:, dataset.columns.index(name)]
     check_bounds([(low, high)], values[:, None], [quoted(name)])
 
@@ -73,7 +73,7 @@ def threshold_of(settings: Settings) -> dict[str, float]:
 
 
 def estimator_of(settings: Settings, dataset: Dataset) -> Estimator:
-    """Not yet fitted. Each of its parameters takes the setting of the same name, if that is set."""
+    """The unfitted estimator. Each parameter takes the setting of its name, if that is set."""
     estimator: Estimator = CalibratedAnomalyDetector()
     derived = {
         "loss": loss_of(settings),

@@ -19,7 +19,11 @@ def shared_column(table: Table, name: str | None) -> str | None:
 
 
 def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
-    """Columns are matched by name. The reference's identifier and label apply if they exist."""
+    """The table's rows as new rows, to be judged against the reference.
+
+    Columns are matched by name. The reference's identifier and label apply too, if the table has
+    them.
+    """
     chosen = reference.selection
     selection = Selection(
         chosen.columns,

@@ -21,7 +21,7 @@ def labelled_rows(dataset: Dataset) -> Array:
 
 
 def without_rows(dataset: Dataset, rows: Array, why: str) -> Dataset:
-    """These usable rows stay in the table, but become unusable, with ``why`` as their note."""
+    """The dataset less these usable rows. They stay in its table, with ``why`` as their note."""
     if not len(rows):
         return dataset
     X, positions = np.delete(dataset.X, rows, axis=0), np.flatnonzero(dataset.usable)[rows]
@@ -44,7 +44,7 @@ def without_rows(dataset: Dataset, rows: Array, why: str) -> Dataset:
 
 
 def cleaned(reference: Dataset, leave_out: LeaveOut) -> Dataset:
-    """Without its rows that are labelled as anomalies, that stand apart or may, or both."""
+    """The reference less its rows that are labelled as anomalies, stand apart or may, or both."""
     if leave_out in ("labelled", "both"):
         if reference.labels is None:
             raise CalibadError(

@@ -37,12 +37,12 @@ class Rows:
 
     @cached_property
     def reference_verdict(self) -> Verdict:
-        """Verdicts depend on the rows alone, so no change of model or level repeats one."""
+        """Which rows of the reference stand apart. No model or alarm level changes that."""
         return stand_apart(self.reference.X)
 
     @cached_property
     def verdict(self) -> Verdict:
-        """On the judged rows."""
+        """Which of the judged rows stand apart."""
         verdict = self.reference_verdict
         return verdict.of_new_rows(self.new.X) if self.new else verdict
 
@@ -85,6 +85,7 @@ class Rows:
 
     @cached_property
     def out_of_view(self) -> int:
+        """How many judged rows lie beyond the map."""
         return int((~self.window.holds(self.judged.X)).sum())
 
     @cached_property

@@ -36,7 +36,11 @@ Part = TypeVar("Part", ReadOptions, Selection)
 
 
 class Settings(BaseModel):
-    """Flat, frozen and checked. None means "decide for me". Links omit defaults, so keep them."""
+    """Everything that decides a result, but for the rows of a person's own file.
+
+    It is immutable, and checked when made. None means "decide for me". A link leaves out the
+    settings that equal their defaults, so changing a default changes what stored links mean.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -138,7 +142,7 @@ class Settings(BaseModel):
 
     @property
     def guide_in_force(self) -> str:
-        """Fixing γ or the bandwidth leaves "auto" the paper's objective."""
+        """``guide``, but that "auto" means "none" once γ or the bandwidth is fixed by hand."""
         is_fixed = self.gamma is not None or self.bandwidth is not None
         return "none" if self.guide == "auto" and is_fixed else self.guide
 
@@ -155,7 +159,11 @@ class Settings(BaseModel):
         return self._part(Selection)
 
     def _part(self, kind: type[Part], prefix: str = "") -> Part:
-        """A setting with no prefixed twin, such as ``missing``, holds for both tables."""
+        """The settings named like the fields of ``kind``, as one of those.
+
+        With the prefix "new_", those of the new rows. A setting with no prefixed twin, such as
+        ``missing``, holds for both tables.
+        """
         names = [field.name for field in fields(kind)]
         return kind(**{name: getattr(self, prefix + name, getattr(self, name)) for name in names})
 

@@ -1,4 +1,4 @@
-"""The part of data space that maps show, and the grid that they are drawn on."""
+"""The range of coordinates that maps show, and the grid that they are drawn on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ import numpy as np
 from calibad_core.arrays import Array
 from calibad_core.scaling import inside, robust_spread, subsample
 
+#: Grid nodes along each axis, by the number of columns: for results, and for previews.
 NODES = {1: 512, 2: 128}
 DRAFT_NODES = {1: 512, 2: 64}
+#: A map reaches beyond its rows by this share of their range.
 PADDING = 0.1
 #: A row beyond a map is marked this share of the map inside its edge.
 INSET = 0.025
 
 
 def _limits(values: Array) -> tuple[float, float]:
-    """All the rows but wild ones, which would squeeze the rest into a dot."""
+    """The ends of an axis: round all values but wild ones, which would squeeze the rest."""
     sample = subsample(values)
     low = np.quantile(sample, 0.025, method="higher")
     high = np.quantile(sample, 0.975, method="lower")
@@ -29,7 +31,11 @@ def _limits(values: Array) -> tuple[float, float]:
 
 
 def _nodes(values: Array, low: float, high: float, count: int) -> Array:
-    """Even, unless that would step over a tight cluster; then half of them follow the rows."""
+    """The grid's coordinates along one axis.
+
+    They are evenly spaced, unless that would step over a tight cluster. Then half of them are
+    placed at quantiles of the rows.
+    """
     sample = subsample(values, 2000)
     spread = robust_spread(sample)
     if not 0 < spread < 2 * (high - low) / count:
@@ -41,7 +47,7 @@ def _nodes(values: Array, low: float, high: float, count: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Values on it have shape (nx,) or (ny, nx)."""
+    """The nodes at which a map is computed. Values on it have shape (nx,) or (ny, nx)."""
 
     axes: tuple[Array, ...]
 
@@ -82,7 +88,7 @@ class Window:
 
     @classmethod
     def around(cls, *row_sets: Array) -> Self:
-        """Wide enough for each set of rows."""
+        """The window that is wide enough for each of these sets of points."""
         dim = row_sets[0].shape[1]
         ends = np.array(
             [[_limits(column) for column in rows.T] for rows in row_sets if len(rows) > 1]
@@ -95,4 +101,5 @@ class Window:
         return cls(fine, coarse)
 
     def holds(self, rows: Array) -> Array:
+        """Whether each of these points is on the map."""
         return inside(rows, tuple((axis[0], axis[-1]) for axis in self.fine.axes))

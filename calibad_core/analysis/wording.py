@@ -1,4 +1,7 @@
-"""A result's headline. Of a sentence's pieces, every second one is for emphasis."""
+"""A result's headline.
+
+A sentence is a tuple of pieces, and every second piece is emphasised: ("plain", "bold", "plain").
+"""
 
 import numpy as np
 
@@ -8,11 +11,12 @@ from calibad_core.verdict import Verdict
 
 
 def standing(verdict: Verdict, noun: str = "row") -> str:
-    """The verdict in one of three grades, without a full stop."""
+    """Such as "3 rows stand clearly apart", without a full stop."""
     clear, doubtful = len(verdict.rows), len(verdict.doubtful)
     if clear:
-        more = f", and {doubtful:,} more may" * bool(doubtful)
-        return f"{counted(clear, noun)} stand{'s' * (clear == 1)} clearly apart{more}"
+        more = f", and {doubtful:,} more may" if doubtful else ""
+        verb = "stands" if clear == 1 else "stand"
+        return f"{counted(clear, noun)} {verb} clearly apart{more}"
     return f"{counted(doubtful, noun)} may stand apart" if doubtful else "Nothing stands apart"
 
 
@@ -21,14 +25,15 @@ def leading_verdict(result: Result, noun: str) -> str:
     verdict = result.rows.verdict
     if result.has_new_rows and verdict.grade == "nothing":
         level, rows = result.settings.level, len(result.p_values)
+        # The binomial variance, widened because all the new rows share one calibration.
         variance = rows * level * (1 - level) * (1 + rows * result.smallest_p)
         excess = np.count_nonzero(result.p_values <= level) - rows * level
         if excess > 3 * variance**0.5 + 1 or (result.settings.fdr and result.flagged.any()):
             return f"No {noun} stands apart, but more are unusual than chance explains"
-    return standing(verdict, "new " * result.has_new_rows + noun)
+    return standing(verdict, f"new {noun}" if result.has_new_rows else noun)
 
 
-def _own_share(result: Result) -> str:
+def _why_so_many(result: Result) -> str:
     """How the count of a table's own flagged rows follows from the level."""
     level, p_values = result.settings.level, result.p_values
     name = f"the {percent(level)} alarm level"
@@ -48,11 +53,12 @@ def headline(result: Result) -> tuple[str, str, str]:
     about = "" if len(result.flagged) == rows else "about "
     count = f"{about}{round(result.flagged.mean() * rows):,} of {rows:,}"
     if not result.has_new_rows:
-        return "", leading_verdict(result, "row"), f". Flagged {count} rows{_own_share(result)}"
+        return "", leading_verdict(result, "row"), f". Flagged {count} rows{_why_so_many(result)}"
     if not (fdr := result.settings.fdr):
         expected = result.expected_by_chance
         ending = f"about {expected:,.{0 if expected >= 9.5 else 1}f} expected by chance"
-        ending += " if rows were independent" * bool(result.rows.dependence)
+        if result.rows.dependence:
+            ending += " if rows were independent"
     elif result.rows.dependence:
         ending = "no false-discovery rate can be promised for these rows"
     else:

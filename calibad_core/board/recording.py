@@ -21,7 +21,10 @@ Tree = dict[str, Any]
 
 @dataclass(frozen=True)
 class Take:
-    """Frames are given by their place in the recording. A track lists (value, frame) in order."""
+    """A starting frame, and for each control its track: (value, frame) pairs in rising order.
+
+    Frames are given by their position in the recording.
+    """
 
     start: int
     tracks: Mapping[str, Sequence[tuple[float, int]]]
@@ -71,15 +74,16 @@ def one_slider(
     most_bytes: int,
     most_seconds: float = math.inf,
 ) -> Recording:
-    """The frame `start`, and those that `moved` gives, in which the slider `name` is all there is.
+    """A recording in which only the slider `name` moves.
 
-    Once either allowance is spent, the track is left coarser rather than shorter.
+    It opens on the frame `start`, and `moved` gives the frame at each of the other `values`. Once
+    the bytes or the seconds are spent, the track is left coarser rather than shorter.
     """
     first = next(slider for slider in start["sliders"] if slider.name == name)
     recording, track, held = Recording(), [], set[str]()
 
     def keep(value: float, tree: Tree) -> int:
-        """Gives the bytes that it adds."""
+        """Adds a frame to the track, and returns its size in bytes."""
         reading = next((x.reading for x in tree["sliders"] if x.name == name), "")
         only = {"sliders": [replace(first, reading=reading)], "values": {name: value}}
         track.append((value, recording.add(tree | only | {"buttons": ()})))
@@ -102,5 +106,6 @@ def one_slider(
 def _coarse_first(values: Sequence[float]) -> list[float]:
     """Both ends, the middle, the quarters, and so on."""
     last = len(values) - 1
+    # i & -i is the largest power of two that divides i.
     order = sorted(range(last + 1), key=lambda i: -math.inf if i in (0, last) else -(i & -i))
     return [values[i] for i in order]

@@ -17,7 +17,9 @@ _ALIGNMENT = 8  # The browser reads the arrays in place.
 
 
 def pack(value: Any, held: set[str] | None = None, single: bool = False) -> bytes:
-    """Arrays named in `held` are left out, and `held` becomes the names that this value uses.
+    """The value as bytes for the browser, less the arrays that it already holds.
+
+    Arrays named in `held` are left out, and `held` becomes the names that this value uses.
 
     `single` rounds coordinates to single precision, which halves their compressed size.
     """

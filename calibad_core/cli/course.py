@@ -19,7 +19,9 @@ def course(folder: str) -> None:
 
         def refuse_to_replace() -> None:
             if taken := [name for name in FILES if os.path.lexists(path / name)]:
-                others = f" and {len(taken) - 1} more of the course's files" * (len(taken) > 1)
+                others = (
+                    f" and {len(taken) - 1} more of the course's files" if len(taken) > 1 else ""
+                )
                 raise CalibadError(
                     f"{folder!r} already holds {taken[0]}{others}, and nothing is overwritten. "
                     "Name a new or empty folder."

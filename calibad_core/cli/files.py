@@ -48,7 +48,7 @@ def check_files(flags: Mapping[str, Any]) -> dict[str, str]:
 
 
 def write_files(contents: Mapping[str, Iterable[bytes]]) -> None:
-    """None takes its name until all are written."""
+    """Writes each file as a draft, and gives the drafts their names once all are complete."""
     with ExitStack() as stack:
         drafts = {}
         for name, chunks in contents.items():

@@ -17,10 +17,10 @@ from calibad_core.data.files import explained
 from calibad_core.data.reader import ReadOptions, Table, limits, read_file, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.export import report_html, scored_table, settings_json
-from calibad_core.export.tables import csv_chunks
+from calibad_core.export.csv_text import csv_chunks
 from calibad_core.text import counted, listed, quoted
 
-_READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
+_READ_OPTIONS = [field.name for field in fields(ReadOptions) if field.name != "missing"]
 _WRITERS = {
     "--report": lambda result: [report_html(result).encode(errors="replace")],
     "--save-settings": lambda result: [settings_json(result).encode(errors="replace")],
@@ -57,7 +57,8 @@ def _with_flags(line: str, result: Result) -> str:
     is_reference = result.has_new_rows and line.startswith("Warning: Reference")
     for text, setting in (result.reference if is_reference else result.judged).table.doubts:
         if setting and line.endswith(text[-40:]):
-            return f"{line} ({_flag(setting, 'reference-' * is_reference)})"
+            prefix = "reference-" if is_reference else ""
+            return f"{line} ({_flag(setting, prefix)})"
     return line
 
 
@@ -68,9 +69,9 @@ def _settings(flags: dict[str, Any]) -> Settings:
             f"--columns takes one or two names, not {listed(changes['columns'])}. "
             "Put a name that has spaces in quotation marks."
         )
-    for_reference = {x: flags[f"reference_{x}"] for x in _READING if f"reference_{x}" in flags}
+    for_reference = {x: flags[f"reference_{x}"] for x in _READ_OPTIONS if f"reference_{x}" in flags}
     if "reference" in flags:
-        for name in changes.keys() & {*_READING, "identifier", "label"}:
+        for name in changes.keys() & {*_READ_OPTIONS, "identifier", "label"}:
             changes[f"new_{name}"] = changes.pop(name)
     elif "leave_out" in changes:
         raise CalibadError("--leave-out cleans a reference. Add --reference FILE.")
@@ -96,15 +97,15 @@ def _stored_settings(name: str) -> Settings:
 
 def _rows(file: str, reference: str | None, settings: Settings) -> Rows:
     if reference is None:
-        with _about("", ""):
+        with _errors_about("", ""):
             return Rows(_chosen(_read(file, settings.read_options), settings))
-    with _about("In the reference: ", "reference-"):
+    with _errors_about("In the reference: ", "reference-"):
         table = _read(reference, settings.read_options)
         # If the reference has the identifier or label too, neither is taken for a measurement.
         identifier = shared_column(table, settings.new_identifier) or settings.identifier
         label = shared_column(table, settings.new_label) or settings.label
         fitted = _chosen(table, settings.but(identifier=identifier, label=label))
-    with _about("In the new rows: ", ""):
+    with _errors_about("In the new rows: ", ""):
         return paired(fitted, _read(file, settings.new_read_options), settings)
 
 
@@ -126,8 +127,8 @@ def _chosen(table: Table, settings: Settings) -> Dataset:
 
 
 @contextmanager
-def _about(table: str, prefix: str) -> Iterator[None]:
-    """Say which table an error is about, and which flag mends it."""
+def _errors_about(table: str, prefix: str) -> Iterator[None]:
+    """Adds to an error which table it is about, and which flag mends it."""
     try:
         yield
     except CalibadError as error:
@@ -136,6 +137,6 @@ def _about(table: str, prefix: str) -> Iterator[None]:
 
 
 def _flag(setting: str, prefix: str) -> str:
-    name = (prefix * (setting in _READING) + setting).replace("_", "-")
+    name = (prefix + setting if setting in _READ_OPTIONS else setting).replace("_", "-")
     is_switch = Settings.model_fields[setting].annotation == bool | None
     return f"--{name} or --no-{name}" if is_switch else f"--{name}"

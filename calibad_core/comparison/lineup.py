@@ -26,7 +26,11 @@ DEFAULT_MODEL = {name: getattr(Settings(), name) for name in _MODEL} | {"guide":
 
 @dataclass(frozen=True)
 class Lineup:
-    """``second`` is what a second calibad changes: at first the cap, to show what it does."""
+    """The methods that are compared with calibad.
+
+    ``second`` holds the settings in which a second calibad differs. At first it has no cap, to show
+    what the cap does.
+    """
 
     rivals: tuple[str, ...] = DEFAULT_BASELINES
     second: Mapping[str, Any] = field(default_factory=lambda: {"capping": "none"})
@@ -35,7 +39,10 @@ class Lineup:
         return replace(self, rivals=tuple(name for name in RIVALS if name in names))
 
     def with_second(self, name: str, value: Any) -> Self:
-        """None keeps the first calibad's. Of a tail mass and no cap, the later one stays."""
+        """The lineup with one setting of the second calibad changed; None means as the first.
+
+        A tail mass contradicts having no cap, so whichever was set later stays.
+        """
         second = {**self.second, name: value}
         if second.get("capping") == "none" and second.get("tail_mass"):
             del second["capping" if name == "tail_mass" else "tail_mass"]

@@ -25,12 +25,12 @@ TAIL_MASSES = np.linspace(*EDGE, 101)
 
 @dataclass(frozen=True)
 class Measure:
-    """A figure of merit. ``feat`` says what its winner did."""
+    """A figure of merit. ``achievement`` says what its winner did."""
 
     name: str
     format: str
     meaning: str
-    feat: str = "did best"
+    achievement: str = "did best"
     higher_is_better: bool = False
     is_ranked: bool = True
 
@@ -87,9 +87,14 @@ def statistic(contest: Contest, trial: Trial, level: float) -> Callable[[Array, 
 
 
 def _flags_nothing(trial: Trial, level: float) -> bool:
-    """A few held-out rows may all pass by chance, and then the fitted rows must pass too."""
-    is_telling = level * len(trial.p_values) >= FEWEST_EXPECTED
-    judged = [trial.p_values] if is_telling else [trial.p_values, trial.estimator.train_p_values_]
+    """Whether a method raises no alarm at this level.
+
+    A few held-out rows may all pass by chance, so then the fitted rows must pass too.
+    """
+    has_enough_rows = level * len(trial.p_values) >= FEWEST_EXPECTED
+    judged = (
+        [trial.p_values] if has_enough_rows else [trial.p_values, trial.estimator.train_p_values_]
+    )
     return all(p_values.min() > level for p_values in judged)
 
 
@@ -121,10 +126,10 @@ class Standings:
             return cls(measure, values, None, silent)
         rng = np.random.default_rng(0)
         draws = ([rng.choice(size, size) for size in sizes] for _ in range(RESAMPLES))
-        again = np.array([[functions[name](*picks) for name in order] for picks in draws])
+        resampled = np.array([[functions[name](*picks) for name in order] for picks in draws])
         # The winner was picked after the fact, so allow for every rival (Bonferroni).
-        errors = ndtri(1 - (1 - CONFIDENCE) / (2 * max(1, len(order) - 1)))
-        margins = errors * (again - again[:, :1]).std(axis=0, ddof=1)
+        critical_value = ndtri(1 - (1 - CONFIDENCE) / (2 * max(1, len(order) - 1)))
+        margins = critical_value * (resampled - resampled[:, :1]).std(axis=0, ddof=1)
         return cls(measure, values, dict(zip(order, margins.tolist(), strict=True)), silent)
 
     @property

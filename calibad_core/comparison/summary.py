@@ -22,7 +22,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.evaluation import label_metrics
 from calibad_core.fitting.fit_warnings import level_above_tail
 from calibad_core.scaling import subsample
-from calibad_core.text import quoted
+from calibad_core.text import joined, quoted
 
 DETECTED = Measure(
     "Anomalies caught",
@@ -44,10 +44,6 @@ MEASURES = (WRONGLY_FLAGGED, ROC_AUC, DETECTED, FALSE_ALARMS, TAIL_VOLUME, FIT_T
 USABLE_SHARE = 0.8
 #: With more distinct values than this, a column's steps are finer than any method's detail.
 MOST_STEPS = 100
-
-
-def _and(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _ties_heavily(calibration: Calibration | None) -> bool:
@@ -111,20 +107,20 @@ class Comparison:
         if len(standings.ranked) == 1:
             return "Only ", winners[0], " flags anything at this alarm level."
         if len(winners) == len(standings.ranked):
-            return "", _and(winners), " tie."
+            return "", joined(winners), " tie."
         ending = "by a clear margin on this sample"
         if close:
-            who = _and(close) if len(close) <= 2 else f"{len(close)} others"
-            ending = f"but {who} {'are' if close[1:] else 'is'} within noise"
+            who = joined(close) if len(close) <= 2 else f"{len(close)} others"
+            ending = f"but {who} {'are' if len(close) > 1 else 'is'} within noise"
         caution = ""
         if standings.measure is TAIL_VOLUME and self._stepped_columns:
             caution = " On values that come in steps, this can mislead."
-        tie = " tie: each" * (len(winners) > 1)
-        return "", _and(winners), f"{tie} {standings.measure.feat}, {ending}.{caution}"
+        tie = " tie: each" if len(winners) > 1 else ""
+        return "", joined(winners), f"{tie} {standings.measure.achievement}, {ending}.{caution}"
 
     @cached_property
     def _stepped_columns(self) -> list[str]:
-        """Those with so few values that a method can leave out the gaps between them."""
+        """Columns with so few distinct values that a method can leave out the gaps between them."""
         dataset, stepped = self.contest.rows.reference, []
         for name, column in zip(dataset.columns, subsample(dataset.X).T, strict=True):
             if len(np.unique(column)) <= min(MOST_STEPS, len(column) / 2):
@@ -156,13 +152,13 @@ class Comparison:
         notes = [note for name in self.trials for note in self._notes_on(name) if note]
         if fewer:
             opening = f"For speed, slow methods were given a random sample of the {total:,} rows"
-            notes.insert(0, f"{opening}: {_and(fewer)}.")
+            notes.insert(0, f"{opening}: {joined(fewer)}.")
         if self.standings.ranked and (silent := [LABELS[name] for name in self.standings.silent]):
-            notes.insert(0, f"A method that flags nothing cannot win: {_and(silent)}.")
+            notes.insert(0, f"A method that flags nothing cannot win: {joined(silent)}.")
         if stepped := [*map(quoted, self._stepped_columns)]:
             notes.insert(
                 0,
-                f"The values of {_and(stepped)} come in steps, as whole numbers do, so volume "
+                f"The values of {joined(stepped)} come in steps, as whole numbers do, so volume "
                 "misleads: a method that hugs each value encloses almost no space, yet detects no "
                 "better. This affects Tail volume, Mass-volume and Excess mass.",
             )
@@ -188,8 +184,11 @@ class Comparison:
         return notes
 
 
-def _started_alike(second: Settings, first: Trial | str | None) -> Settings:
-    """Fixing the second's γ or bandwidth would also take away the guide that the first chose."""
+def _with_same_guide(second: Settings, first: Trial | str | None) -> Settings:
+    """The second calibad's settings, with the guide that the first one chose.
+
+    Otherwise fixing its γ or bandwidth would also take its guide away.
+    """
     guide = isinstance(first, Trial) and getattr(first.estimator, "guide_", None)
     return second.but(guide=guide) if guide and second.guide != second.guide_in_force else second
 
@@ -204,7 +203,7 @@ def compare(
     outcomes: dict[str, Trial | str] = {}
     for done, (name, settings) in enumerate(entries.items()):
         if name == SECOND:
-            settings = _started_alike(settings, outcomes.get(CALIBAD))
+            settings = _with_same_guide(settings, outcomes.get(CALIBAD))
         if not contest.has_run(name, settings):
             progress(done / len(entries), LABELS[name])
         outcomes[name] = contest.run(name, settings)

@@ -118,9 +118,10 @@ class Contest:
         return self.sets_of(self.law.pdf) if self.law else None
 
     def sets_of(self, score: Callable[[Array], Array]) -> LevelSets:
-        """A law's mass is integrated, on the same points for every score.
+        """The mass and volume of a score's level sets.
 
-        Counted from rows, it would let a lucky method beat the true density.
+        Under a known law the mass is integrated, on the same points for every score. Counted from
+        rows, it would let a lucky method beat the true density.
         """
         if self.law is None:
             return LevelSets.measure(score, self.ordinary, points=VOLUME_POINTS)

@@ -169,7 +169,7 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
 
 
 def _marker(table: Table, name: str) -> dict[str, int]:
-    """The one word, if any, that stands in most of the cells that are not numbers."""
+    """The word, if any, that fills most of a column's unreadable cells, and how often."""
     reasons = table.numbers(name).reasons
     unread = np.flatnonzero(reasons != "")
     unread = unread[[reason.startswith("is not a") for reason in reasons[unread]]]
@@ -218,6 +218,7 @@ def _check_enough(
 
 
 def check_varied(X: Array, columns: tuple[str, ...]) -> None:
+    """Refuses points that are all equal in some column."""
     for name, values in zip(columns, X.T, strict=True):
         if values.min() == values.max():
             raise ConstantColumnError(name)

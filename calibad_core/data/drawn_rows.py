@@ -19,7 +19,7 @@ NO_LINE = 0
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExtendedTable(Table):
-    """``added`` has the new rows' numbers (days, in a column of dates) and any text."""
+    """The table ``source``, then the ``added`` rows: their numbers (days, for dates) and text."""
 
     source: Table = field(repr=False)
     added: pd.DataFrame = field(repr=False)

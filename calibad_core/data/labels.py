@@ -41,6 +41,7 @@ def _keys(text: pd.Series) -> pd.Series:
 
 
 def _guess(counts: pd.Series, name: str, has_blanks: bool) -> tuple[str, str]:
+    """The label that most likely marks an anomaly, and a clause that says why."""
     found = set(counts.index)
     if len(found) in (1, 2):
         # scikit-learn marks anomalies with -1 and others with +1, so that pair goes by rarity.

@@ -36,7 +36,10 @@ def is_bookkeeping(name: str, values: Array) -> bool:
 
 
 def _is_a_design(values: Array) -> bool:
-    """Whether numbers count up, or are evenly spaced and equally frequent, as plots' are."""
+    """Whether whole numbers look like a study's design, such as its plot or batch numbers.
+
+    Those count upwards, or are evenly spaced and equally frequent.
+    """
     levels, counts = np.unique(values, return_counts=True)
     steps, usual = np.diff(levels), np.median(counts)
     is_balanced = (abs(counts - usual) <= usual / 10).mean() >= 0.8
@@ -45,7 +48,10 @@ def _is_a_design(values: Array) -> bool:
 
 
 def suspected_codes(values: Array) -> dict[str, int]:
-    """Values that repeat beyond a gap at either end of the range, and how often each does."""
+    """Likely codes for no value, such as -999, and how often each occurs.
+
+    A code repeats, beyond a gap at either end of the range.
+    """
     levels, counts = np.unique(values, return_counts=True)
     found = {}
     for sign in (1, -1):
@@ -60,7 +66,10 @@ def suspected_codes(values: Array) -> dict[str, int]:
 
 
 def _stands_off(levels: Array, counts: Array, end: int) -> bool:
-    """Whether the last of the first ``end`` of these rising values repeats, far from the rest."""
+    """Whether ``levels[end - 1]`` repeats, and lies far below all the levels after it.
+
+    ``levels`` are a column's distinct values, rising, and ``counts`` their frequencies.
+    """
     rest = levels[end:]
     if len(rest) == 0 or counts[end - 1] < 2:
         return False

@@ -17,7 +17,12 @@ _CODE = r"0[0-9]+|[0-9]{16,}"
 
 @dataclass(frozen=True)
 class Selection:
-    """Which columns to use. No `columns` means the default ones; `log` names those to log."""
+    """Which columns of a table to use, by name.
+
+    ``columns`` are the one or two to analyse; with none, the default ones. ``log`` names those of
+    them on a log scale. ``identifier`` is the column that names the rows. ``label`` is the column
+    that marks known anomalies, by the value ``anomaly_label``.
+    """
 
     columns: tuple[str, ...] = ()
     log: tuple[str, ...] = ()

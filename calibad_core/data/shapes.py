@@ -141,7 +141,7 @@ class UnitNormal:
     def pdf(self, X: Array) -> Array:
         low, high = self._ends()
         inside = (X[:, 0] >= 0) & (X[:, 0] <= 1)
-        return inside * Normal((self.mean,), (self.deviation,)).pdf(X) / (high - low)
+        return np.where(inside, Normal((self.mean,), (self.deviation,)).pdf(X) / (high - low), 0)
 
     def sample(self, n: int, rng: Generator) -> Array:
         low, high = self._ends()

@@ -1,4 +1,4 @@
-"""Points and weights that measure the volume of a level set."""
+"""Points and weights that measure the volume of a level set, by importance sampling."""
 
 from typing import Any
 
@@ -13,9 +13,11 @@ from calibad_core.validation import check_bounds
 DEFAULT_POINTS = 2**16
 #: An open end reaches past the data by a tenth of their range, and one robust deviation more.
 MARGIN = 0.1
+#: Points gather round this many quantiles of each column.
 ANCHORS = 24
-#: Near the data and within their reach; near them but over the whole box; evenly over the box.
-EFFORT_SHARES = (0.7, 0.2, 0.1)
+#: The shares of the points that lie near the data and within their range; near the data but over
+#: the whole box; and evenly over the box.
+POINT_SHARES = (0.7, 0.2, 0.1)
 
 
 def bounds_as_box(bounds: Any, dim: int) -> tuple[tuple[float, float], ...]:
@@ -23,12 +25,12 @@ def bounds_as_box(bounds: Any, dim: int) -> tuple[tuple[float, float], ...]:
     return check_bounds(bounds, np.empty((0, dim)), [""] * dim) or ((-np.inf, np.inf),) * dim
 
 
-def _effort(column: Array, low: float, high: float) -> tuple[Array, Array]:
-    """Marks along one axis, and the share of the points to spend below each mark.
+def _point_distribution(column: Array, low: float, high: float) -> tuple[Array, Array]:
+    """Where points fall along one axis: marks, and the share of the points below each mark.
 
-    Effort falls as 1/distance from each quantile of the data, so each tenfold stretch of a heavy
-    tail gets the same number of points. Most of it stops where the data do, so a box a million
-    deviations wide still resolves the bulk.
+    Their density falls as 1/distance from each quantile of the data, so each tenfold stretch of a
+    heavy tail gets the same number of points. Most of them stop where the data do, so a box a
+    million deviations wide still resolves the bulk.
     """
     margin = 1 + MARGIN * np.ptp(column)
     reach = np.clip([column.min() - margin, column.max() + margin], low, high)
@@ -43,7 +45,7 @@ def _effort(column: Array, low: float, high: float) -> tuple[Array, Array]:
     marks = np.unique(np.append(marks.clip(*ends), ends))
     parts = np.array([warp(marks.clip(*reach)).mean(axis=1), warp(marks).mean(axis=1), marks])
     parts -= parts[:, :1]
-    return marks, np.array(EFFORT_SHARES) @ (parts / parts[:, -1:])
+    return marks, np.array(POINT_SHARES) @ (parts / parts[:, -1:])
 
 
 def _unit_points(dim: int, points: int, seed: Any) -> Array:
@@ -57,15 +59,15 @@ def _unit_points(dim: int, points: int, seed: Any) -> Array:
     return np.outer(np.arange(points) + 0.5, (1 / points, golden)[:dim]) % 1
 
 
-def _spread(efforts: list[tuple[Array, Array]], shares: Array) -> tuple[Array, Array]:
-    """Unit points moved to where the effort is, and the volume that each then stands for."""
+def _spread(distributions: list[tuple[Array, Array]], shares: Array) -> tuple[Array, Array]:
+    """Points of the unit cube sent through each axis's inverse CDF, and the volume of each."""
     Z, volumes = np.empty_like(shares), np.full(len(shares), 1 / len(shares))
-    for j, (marks, spent) in enumerate(efforts):
-        Z[:, j] = np.interp(shares[:, j], spent, marks)
-        piece = np.searchsorted(spent[1:-1], shares[:, j], "right")
-        volumes *= np.diff(marks)[piece] / np.diff(spent)[piece]
-    if len(efforts) <= 2:  # So near already that making the total exact moves nothing else.
-        volumes *= np.prod([np.ptp(marks) for marks, _ in efforts]) / volumes.sum()
+    for j, (marks, cumulative) in enumerate(distributions):
+        Z[:, j] = np.interp(shares[:, j], cumulative, marks)
+        piece = np.searchsorted(cumulative[1:-1], shares[:, j], "right")
+        volumes *= np.diff(marks)[piece] / np.diff(cumulative)[piece]
+    if len(distributions) <= 2:  # So near already that making the total exact moves nothing else.
+        volumes *= np.prod([np.ptp(marks) for marks, _ in distributions]) / volumes.sum()
     return Z, volumes
 
 
@@ -80,6 +82,8 @@ def volume_points(
     scaling = Scaling.fit(X, decorrelate=bounds is None)
     Z = scaling.transform(X)
     ends = box if bounds is None else scaling.transform_box(box)
-    efforts = [_effort(z.clip(*pair), *pair) for z, pair in zip(Z.T, ends, strict=True)]
-    Z, volumes = _spread(efforts, _unit_points(len(box), points, random_state))
+    distributions = [
+        _point_distribution(z.clip(*pair), *pair) for z, pair in zip(Z.T, ends, strict=True)
+    ]
+    Z, volumes = _spread(distributions, _unit_points(len(box), points, random_state))
     return Z @ np.linalg.inv(scaling.matrix) + scaling.centre, volumes * scaling.volume

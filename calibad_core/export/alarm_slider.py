@@ -37,9 +37,8 @@ def alarm_recording(result: Result) -> Recording:
 
     def frame(value: float) -> Tree:
         tried = replace(result, settings=result.settings.but(**{rule: value}))
-        rows = (
-            f"{tried.flagged.sum():,} of {len(tried.flagged):,} {'new ' * tried.has_new_rows}rows"
-        )
+        noun = "new rows" if tried.has_new_rows else "rows"
+        rows = f"{tried.flagged.sum():,} of {len(tried.flagged):,} {noun}"
         ending = f". Drag the slider to try another {name} on this map."
         if value != own:
             ending = f". This is a trial: the rest of the report is for {percent(own)}."

@@ -2,7 +2,6 @@
 
 import base64
 from collections import Counter
-from dataclasses import fields
 from datetime import date
 from typing import Any
 
@@ -12,16 +11,12 @@ from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from calibad_core.analysis import Result, Settings
+from calibad_core.analysis import Result
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.estimators import loss_of, threshold_of
-from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
 from calibad_core.analysis.wording import headline
-from calibad_core.data.dataset import Dataset, Selection
+from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
-from calibad_core.data.reader import ReadOptions
-from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.export.alarm_slider import alarm_recording
 from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.export.reproduce import settings_json
@@ -32,8 +27,14 @@ from calibad_core.prose import checks, findings
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.probe import note
+from calibad_core.prose.settings import settings_in_words
 from calibad_core.prose.units import row_values
-from calibad_core.text import counted, number, percent, quoted
+from calibad_core.text import counted, quoted
+
+TOP_ROWS = 15
+_MOST_LONE_ROWS = 3
+_MOST_REASONS = 8
+_MOST_LINES = 5
 
 
 def result_panels(result: Result) -> dict[str, Panel]:
@@ -95,11 +96,6 @@ def report_html(result: Result) -> str:
     )
 
 
-TOP_ROWS = 15
-_MOST_LONE_ROWS = 3
-_MOST_REASONS = 8
-
-
 def source_name(dataset: Dataset) -> str:
     """The file, and the sheet if its workbook has several."""
     name, table = dataset.name or "the table", dataset.table
@@ -123,76 +119,13 @@ def unscored(dataset: Dataset) -> list[str]:
     common = Counter(notes).most_common(_MOST_REASONS)
     sentences = []
     for why, count in common:
-        first = ", ".join(map(str, lines[np.flatnonzero(notes == why)[:5]])) + ", …" * (count > 5)
+        first = ", ".join(map(str, lines[np.flatnonzero(notes == why)[:_MOST_LINES]]))
+        if count > _MOST_LINES:
+            first += ", …"
         sentences.append(f"{counted(count, 'row')} not used: {why} (line {first}).")
     if others := len(notes) - sum(count for _, count in common):
         sentences.append(f"{counted(others, 'row')} not used for other reasons.")
     return sentences
-
-
-#: Settings that are described below, or elsewhere in the report, or that leave no mark on it.
-_DESCRIBED = {
-    *(
-        prefix + x.name
-        for x in (*fields(ReadOptions), *fields(Selection))
-        for prefix in ("", "new_")
-    ),
-    *THRESHOLDS,
-    *("data", "question", "show_truth", "level", "fdr", "method", "loss", "capping", "gamma"),
-    *("bandwidth", "kernel", "solver", "bounds", "calibration", "random_state", "guide"),
-}
-_GUIDES = {
-    None: "From zero, as in the paper",
-    "mixture": "From a smooth guess (a Gaussian mixture)",
-}
-
-
-def _other_settings(settings: Settings) -> dict[str, str]:
-    """Whatever else differs from its default, so that no setting can go unreported."""
-    others = settings.model_dump(exclude=_DESCRIBED, exclude_defaults=True)
-    return {name.replace("_", " ").capitalize(): _value(value) for name, value in others.items()}
-
-
-def _value(value: object) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_value, value))})"
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    return number(value) if isinstance(value, int | float) else str(value)
-
-
-def settings_in_words(result: Result) -> dict[str, str]:
-    settings, detector = result.settings, result.detector
-    words = {"Alarm level": percent(settings.level)}
-    if settings.fdr:
-        words = {"False-discovery rate": f"{percent(settings.fdr)} (p ≤ {result.cutoff:.2g})"}
-    words["Method"] = (
-        "Capped proper loss" if settings.method == CALIBAD else BASELINES[settings.method].label
-    )
-    if detector:
-        automatic = ", chosen automatically"
-        words |= {
-            "Loss": loss_of(settings).label,
-            "Start": _GUIDES[detector.guide_] + automatic * (settings.guide_in_force == "auto"),
-            "Cap": "None",
-            "Smoothing (γ)": f"{detector.gamma_:.3g}" + automatic * (settings.gamma is None),
-            "Bandwidth": f"{detector.bandwidth_:.3g}" + automatic * (settings.bandwidth is None),
-            "Kernel and solver": f"{settings.kernel.capitalize()}, {detector.solver_}",
-        }
-        if settings.capping != "none":
-            words["Cap"] = (
-                f"{settings.capping.capitalize()}, at α = {detector.alpha_:.3g}; "
-                f"{detector.tail_mass_:.0%} of rows lie under it"
-            )
-    else:
-        words |= {name.replace("_", " "): number(x) for name, x in threshold_of(settings).items()}
-    if settings.bounds:
-        ends = [["open" if x is None else f"{x:g}" for x in pair] for pair in settings.bounds]
-        words["Known bounds"] = "; ".join(map(" to ".join, ends))
-    if settings.missing:
-        words["Treated as missing"] = ", ".join(settings.missing)
-    words["Calibration"] = settings.calibration.replace("_", " ").capitalize()
-    return words | {"Seed of the fit": str(settings.random_state)} | _other_settings(settings)
 
 
 def credit(result: Result) -> str:

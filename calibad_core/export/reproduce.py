@@ -54,7 +54,8 @@ def python_script(
     All of a person's text enters through ``repr``, so none of it can become code.
     """
     settings = pinned_settings(result)
-    notes, steps = _DRAWN * drawn, ["table = sample_table(settings)"]
+    notes = _DRAWN if drawn else ""
+    steps = ["table = sample_table(settings)"]
     sources: list[Source] = []
     if settings.data == FILE:
         sources.append(upload or (result.reference.name, b""))
@@ -93,10 +94,11 @@ def _imports(settings: Settings, sources: Sequence[Source], has_new_rows: bool) 
     readers = {
         "read_file" if isinstance(content, bytes) else "read_table" for _, content in sources
     }
+    samples = ["chosen_rows"] if settings.data == FILE else ["chosen_rows", "sample_table"]
     names = {
         "analysis": ["Settings", "analyse"],
-        "analysis.pairing": ["paired"] * has_new_rows,
-        "analysis.samples": ["chosen_rows"] + ["sample_table"] * (settings.data != FILE),
+        "analysis.pairing": ["paired"] if has_new_rows else [],
+        "analysis.samples": samples,
         "analysis.wording": ["headline"],
         "data.reader": sorted(readers),
         "export": ["scored_csv"],

@@ -52,7 +52,7 @@ def fit_bell(rows: Array, loss: ProperLoss, window: tuple[float, float]) -> Bell
             + cell * np.interp(score, _LOG_DENSITIES, on_background)
             for on_data, on_background in (losses, slopes)
         )
-        slope *= score > _LOG_DENSITIES[0]
+        slope[score <= _LOG_DENSITIES[0]] = 0  # Below their table, the losses are flat.
         return value.sum(), np.array([slope.sum(), slope @ z / np.exp(log_width), slope @ z**2])
 
     def search(share: float) -> tuple[float, Array]:

@@ -79,10 +79,11 @@ def _tally(counts: dict[str, int], expected: float) -> Figure:
     top, layers = 4 * expected, []
     for at, (name, (_, colour)) in enumerate(_METHODS.items()):
         height = min(counts[name], 0.88 * top)
+        arrow = " ↑" if height < counts[name] else ""
         layers += [
             marks.area([at - 0.3, at + 0.3], [height] * 2, colour, opacity=0.55),
             sampled(marks.points(at, height, colour, size=6)),
-            marks.label(at, 0.95 * top, f"{counts[name]:,}" + " ↑" * (height < counts[name])),
+            marks.label(at, 0.95 * top, f"{counts[name]:,}{arrow}"),
         ]
     layers.append(marks.horizontal_line(expected, "promised", palette.TRUTH))
     names = {float(at): label for at, (label, _) in enumerate(_METHODS.values())}

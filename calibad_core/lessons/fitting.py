@@ -52,7 +52,10 @@ def fresh_rows(law: Law, size: int, seed: int) -> Array:
 
 @lru_cache(maxsize=8 * SAMPLES)
 def fitted(settings: Settings, calibrated: bool = False) -> CalibratedAnomalyDetector:
-    """Shared between callers, so only to be read. Its warnings stay in ``shortfalls_``."""
+    """The fitted detector. It is cached, so callers must not change it.
+
+    It raises no warnings: they stay in ``shortfalls_``.
+    """
     dataset = _dataset(settings.data, settings.size, settings.seed)
     detector = estimator_of(settings, dataset)
     assert isinstance(detector, CalibratedAnomalyDetector)

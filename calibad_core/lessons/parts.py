@@ -133,7 +133,7 @@ class Quiz:
 
 @dataclass(frozen=True)
 class Lesson:
-    """The first exhibit's title is the question that the lesson answers."""
+    """Exhibits and a quiz. The first exhibit's title is the question that the lesson answers."""
 
     exhibits: Sequence[Exhibit]
     quiz: Quiz

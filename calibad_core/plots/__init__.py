@@ -2,7 +2,7 @@
 
 from calibad_core.plots.density import density_view
 from calibad_core.plots.figure import Axis, Figure, figure
-from calibad_core.plots.panel import Panel, Readout, Slider
+from calibad_core.plots.panel import Panel, Slider
 from calibad_core.plots.scene import Scene
 from calibad_core.plots.views import four_views, p_value_view, sublevel_view
 from calibad_core.plots.weight import weight_view
@@ -11,7 +11,6 @@ __all__ = [
     "Axis",
     "Figure",
     "Panel",
-    "Readout",
     "Scene",
     "Slider",
     "density_view",

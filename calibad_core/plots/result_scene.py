@@ -24,6 +24,7 @@ from calibad_core.theory import true_p_value
 SMALLEST_SHOWN_P = 1e-4
 #: So many of the listed rows have their number on the map.
 NUMBERED = 10
+#: More rows than this would only overprint each other, and slow a drag.
 _PLACED_ROWS = 2000
 _OUTLINED_GROUPS = 5
 #: These depend on the rows alone, so a drag finds them ready.
@@ -75,8 +76,8 @@ def with_row_costs(scene: Scene, result: Result) -> Scene:
 
     def costs() -> Array:
         rows = subsample(result.rows.preview[0], _PLACED_ROWS)
-        is_hasty = result.draft and not result.is_finer_than_map
-        density = scene.read(scene.density, rows) if is_hasty else result.density_at(rows)
+        can_read_off_map = result.draft and not result.is_finer_than_map
+        density = scene.read(scene.density, rows) if can_read_off_map else result.density_at(rows)
         if scene.alpha is not None:
             density[density >= scene.shoulder * scene.alpha] = scene.alpha
         odds = density * detector.scaling_.volume * background_volume(scene.dimension)

@@ -23,7 +23,7 @@ class Apart:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A fitted model on a grid, in one or two dimensions, in the data's units.
+    """A fitted model on a grid, in one or two dimensions, in the map's coordinates.
 
     Values on the grid have shape (nx,) or (ny, nx), as `np.meshgrid(*grid)` lays them out.
 

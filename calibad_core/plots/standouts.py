@@ -102,12 +102,14 @@ def apart_marks(scene: Scene, rug: Rug, explained: bool) -> list[Mark]:
     """A diamond round each lone row apart, and a line round each group."""
     if (apart := scene.apart) is None:
         return []
-    name = ("Stands apart" if apart.is_clear else "May stand apart") * explained
+    name = ""
+    if explained:
+        name = "Stands apart" if apart.is_clear else "May stand apart"
     x, y = drawn_at(scene, _distinct(scene, apart.lone), rug)
     layers = [marks.points(x, y, palette.INK, name, size=12, symbol="diamond-open", edge=1.4)]
     layers = layers if len(x) else []
     for size, group in apart.groups:
-        layers += _group_marks(scene, group, rug, f"group of {size:,}" * explained)
+        layers += _group_marks(scene, group, rug, f"group of {size:,}" if explained else "")
     if explained and apart.groups and scene.dimension == 1:  # A rug has no room for labels.
         layers[-1] |= {"name": "Group apart", "showlegend": True}
     return layers
@@ -138,7 +140,7 @@ def number_marks(scene: Scene, rug: Rug = (0, 1)) -> list[Mark]:
 
 
 def _in_one_line(shares: Array, crowds: dict[int, list[int]]) -> dict[int, list[int]]:
-    """Joins labels that would touch, and so read as another number."""
+    """For a rug: joins the labels that would touch, and so read as another number."""
     for left, right in pairwise(sorted(crowds, key=lambda row: shares[row])):
         letters = len(_in_runs(crowds[left]) + _in_runs(crowds[right])) / 2 + 1
         if shares[right] - shares[left] < letters * _LETTER[0]:

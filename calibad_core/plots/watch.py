@@ -74,7 +74,7 @@ def arrivals_view(stream: Watch, level: float) -> Panel:
 
 
 def _reach(value: float, first: float) -> float:
-    """An axis doubles when it is full, and so holds still in between."""
+    """The end of an axis that starts at ``first`` and doubles when full, so it seldom moves."""
     return float(first * 2 ** np.ceil(np.log2(max(value / first, 1))))
 
 
@@ -84,7 +84,7 @@ def _shift_marks(stream: Watch) -> list[Mark]:
     for at, arrival in enumerate(stream.arrivals):
         if arrival.kind != ANOMALY and (arrival.kind == SHIFTED) != was_shifted:
             was_shifted = not was_shifted
-            layers.append(marks.vertical_line(at, "shifted" * was_shifted, dash="dot"))
+            layers.append(marks.vertical_line(at, "shifted" if was_shifted else "", dash="dot"))
     return layers
 
 

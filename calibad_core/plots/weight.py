@@ -34,6 +34,7 @@ _RUG_TICKS = 60
 
 
 def _cut(scene: Scene) -> float | None:
+    """The cost at which the cap cuts the weight function, if there is a cap."""
     return None if scene.capping == "none" else scene.c_alpha
 
 
@@ -63,9 +64,9 @@ def weight_view(scene: Scene) -> Panel:
     if (kept := scene.kept) and kept.weight:
         counted = kept.weight[0] <= (_cut(kept) or 1)
         across, up = (values[counted] for values in kept.weight)
-        layers.append(
-            marks.line(np.r_[across, across[-1:]], np.r_[up, low][: 2 * len(up)], **KEPT_UNNAMED)
-        )
+        if counted.any():  # The line drops to the axis at the cap.
+            across, up = np.r_[across, across[-1]], np.r_[up, low]
+        layers.append(marks.line(across, up, **KEPT_UNNAMED))
     for name, other in others.items():
         colour = palette.FIT if np.array_equal(other, weights) else palette.MUTED
         layers.append(marks.label(_NAMED_AT, np.interp(_NAMED_AT, COSTS, other), name, colour))
@@ -109,7 +110,7 @@ def _loss_curves(loss: ProperLoss) -> tuple[Array, Array, Array]:
 
 
 def _span(*curves: Array) -> tuple[float, float]:
-    """Curves diverge at the ends, so the middle sets the axis."""
+    """The range of the upright axis. Curves diverge at the ends, so their middle sets it."""
     middle = np.concatenate([curve[(COSTS >= 0.04) & (COSTS <= 0.8)] for curve in curves])
     margin = 0.1 * np.ptp(middle)
     return middle.min() - margin, middle.max() + margin

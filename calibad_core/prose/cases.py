@@ -28,7 +28,9 @@ def one_in(share: float) -> str:
 
 def how_rare(p_value: float, smallest: float) -> str:
     """A row's rarity, wherever it is shown: "1 in 200", "1 in 1,000 or rarer" or "common"."""
-    return "common" if p_value > 0.5 else one_in(p_value) + " or rarer" * bool(p_value <= smallest)
+    if p_value > 0.5:
+        return "common"
+    return f"{one_in(p_value)} or rarer" if p_value <= smallest else one_in(p_value)
 
 
 def grades(result: Result) -> Array:
@@ -80,7 +82,7 @@ class Case:
 
 
 def cases(result: Result, rows: Array) -> list[Case]:
-    """Names and values are written so as to tell these rows from each other."""
+    """The case of each of these rows, with names and digits that tell them from each other."""
     dataset, rows = result.judged, np.asarray(rows, dtype=int)
     p_values = result.p_values[rows].tolist()
     fields = (

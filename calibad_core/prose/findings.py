@@ -14,10 +14,8 @@ from calibad_core.text import counted, listed
 
 
 def _group_in_words(rows: Rows, group: Array) -> str:
-    ranges, names = (
-        row_ranges(rows.judged, group, rows.reference),
-        some_names(rows.judged, group, 2),
-    )
+    ranges = row_ranges(rows.judged, group, rows.reference)
+    names = some_names(rows.judged, group, most=2)
     return f"A group of {len(group):,} rows lies at {ranges}: {names}."
 
 
@@ -37,7 +35,7 @@ def evidence(rows: Rows) -> str:
 
 
 def story(result: Result) -> str:
-    """An example's story holds only for its own rows and columns."""
+    """The story of a built-in example, or "" once its rows, columns or scale are changed."""
     example, rows = EXAMPLES.get(result.settings.data), result.rows
     if example is None or rows.new or rows.is_drawn:
         return ""
@@ -67,11 +65,8 @@ def search_in_words(search: Search) -> str:
 
 def plain_headline(result: Result) -> tuple[str, ...]:
     """The headline in natural frequencies, for people who have never met a p-value."""
-    flagged, rows, lead = (
-        int(result.flagged.sum()),
-        result.judged.row_count,
-        leading_verdict(result, "case"),
-    )
+    flagged, rows = int(result.flagged.sum()), result.judged.row_count
+    lead = leading_verdict(result, "case")
     if not flagged and result.cutoff < result.smallest_p:
         if result.rows.verdict.grade != "nothing":
             return "", lead, ". There are too few rows to raise so rare an alarm."

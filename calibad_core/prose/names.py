@@ -2,7 +2,7 @@
 
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
-from calibad_core.text import shortened
+from calibad_core.text import joined, shortened
 
 
 def row_names(dataset: Dataset, rows: Array) -> list[str]:
@@ -17,4 +17,4 @@ def some_names(dataset: Dataset, rows: Array, most: int = 3) -> str:
     names = row_names(dataset, rows[: most + 1])
     if len(rows) > most + 1:
         names[-1] = f"{len(rows) - most:,} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(names)

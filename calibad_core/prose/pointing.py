@@ -37,7 +37,7 @@ class Dots:
     def of(
         cls, model: Result, points: Array, names: list[str], p_values: Array, *more: Array
     ) -> Self:
-        """The first line is the rarity, and ``more`` holds the others."""
+        """Dots whose first line gives their rarity. Each array in ``more`` adds a line."""
         distinct, which = np.unique(p_values, return_inverse=True)
         rarities = np.array([rarity_in_words(p, model.smallest_p) for p in distinct], dtype=object)
         lines = np.array([rarities[which], *more], dtype=object)
@@ -47,7 +47,7 @@ class Dots:
 
 
 def _crossings(result: Result, rows: Array) -> Array:
-    """For rows on the other side of the map's line than their flag suggests, why."""
+    """For each row whose flag disagrees with its side of the map's alarm line, why; else ""."""
     words = np.full(len(rows), "", dtype=object)
     if len(rows) and not result.has_new_rows:
         as_new = result.p_values_at(result.points[rows]) <= result.cutoff
@@ -56,7 +56,10 @@ def _crossings(result: Result, rows: Array) -> Array:
 
 
 def dots_of(result: Result) -> Dots:
-    """Of a finished result. Large data has dots only for its listed rows, and the first count."""
+    """The dots of a finished result, kept until its cutoff changes.
+
+    A large table has dots only for its first `MOST_DOTS` listed rows.
+    """
     latest: dict[float, Dots] = result.once("dots", dict)
     if dots := latest.get(result.cutoff):
         return dots

@@ -19,7 +19,8 @@ def rarity(p_value: float, smallest: float) -> str:
     if p_value > 0.5:
         return "it lies where ordinary points are common"
     frequency = one_in(p_value)
-    return f"about {frequency} ordinary points look{'s' * frequency.startswith('1 ')} this unusual"
+    verb = "looks" if frequency.startswith("1 ") else "look"
+    return f"about {frequency} ordinary points {verb} this unusual"
 
 
 def place(dataset: Dataset, point: Sequence[float]) -> str:

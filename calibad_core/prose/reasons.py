@@ -55,10 +55,14 @@ class Slices:
     def beyond(self, values: Array, excess: Array) -> list[str]:
         """Such as "flow 500 is far above the usual 41–62"; "" for a value inside that range."""
         ends = self.unit.texts(self.ends[0])
-        sides = ("before", "after") if self.unit.column.is_date else ("below", "above")
+        below, above = ("before", "after") if self.unit.column.is_date else ("below", "above")
 
         def clause(text: str, by: float) -> str:
-            side = "at the edge of" if text in ends else "far " * (abs(by) > FAR) + sides[by > 0]
+            side = above if by > 0 else below
+            if text in ends:
+                side = "at the edge of"
+            elif abs(by) > FAR:
+                side = f"far {side}"
             return f"{self.unit.name} {text} is {side} the usual {self.spans[0]}" if by else ""
 
         return list(map(clause, self.unit.texts(values), excess.tolist()))
@@ -113,9 +117,8 @@ class Usual:
             # Tied values span several slices; the middle one holds the most of them.
             sides = (self.borders[j].searchsorted(points[:, 1 - j], x) for x in ("left", "right"))
             slices[:, j] = sum(sides) // 2
-            if (
-                not each.unit.column.is_date
-            ):  # A value is explained by its date, not a date by its value.
+            # A value is explained by its date, not a date by its value.
+            if not each.unit.column.is_date:
                 together[:, j] = np.abs(each.excess(points[:, j], slices[:, j]))
         worst = np.abs(alone).max(axis=1)
         extreme = (worst > FAR) | ((worst > 0) & (together.max(axis=1) <= 2 * FAR))
@@ -157,12 +160,11 @@ class Usual:
         gaps = [x.gaps(points[:, j], slices[:, j]) for j, x in enumerate(self.sliced)]
         widths = np.transpose(
             [
-                (gap[:, 1] - gap[:, 0])
-                / np.ptp(x.ends[at], axis=1).clip(1e-300)
-                * (not x.unit.column.is_date)
+                (gap[:, 1] - gap[:, 0]) / np.ptp(x.ends[at], axis=1).clip(1e-300)
                 for x, gap, at in zip(self.sliced, gaps, slices.T, strict=True)
             ]
         )
+        widths[:, [x.unit.column.is_date for x in self.sliced]] = 0
         span = cache(lambda j, low, high: self.sliced[j].unit.span(low, high))
         return [
             f"{_EACH_USUAL}: {self._at_this(j)} seldom within {span(j, *gaps[j][row, :2])}"

@@ -2,10 +2,8 @@
 
 from calibad_core.theory.divergence import divergence_generator, f_divergence
 from calibad_core.theory.risks import (
-    Scorer,
     bayes_risk,
     bayes_scorer,
-    best_score,
     cost_regrets,
     entropy,
     entropy_generator,
@@ -15,7 +13,6 @@ from calibad_core.theory.risks import (
     risk,
 )
 from calibad_core.theory.thresholds import (
-    Threshold,
     alpha_for_q,
     alpha_for_tail_mass,
     convert_threshold,
@@ -25,13 +22,10 @@ from calibad_core.theory.thresholds import (
 )
 
 __all__ = [
-    "Scorer",
-    "Threshold",
     "alpha_for_q",
     "alpha_for_tail_mass",
     "bayes_risk",
     "bayes_scorer",
-    "best_score",
     "convert_threshold",
     "cost_regrets",
     "divergence_generator",

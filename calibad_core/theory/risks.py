@@ -73,7 +73,7 @@ def entropy_generator(loss: Loss, density: ArrayLike) -> Array:
 
 
 def bayes_risk(loss: Loss, probability: ArrayLike) -> Array:
-    """The least mean loss when the label is +1 with this probability, under 1. Its bend is −w."""
+    """The least mean loss if the label is +1 with this probability (< 1). Its curvature is −w."""
     c = np.asarray(probability, dtype=float)
     return (1 - c) * entropy_generator(loss, c / (1 - c))
 

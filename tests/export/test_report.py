@@ -12,7 +12,8 @@ from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.data.reader import ReadOptions, read_table
 from calibad_core.export import figure_html, report_html
-from calibad_core.export.report import result_panels, settings_in_words
+from calibad_core.export.report import result_panels
+from calibad_core.prose.settings import settings_in_words
 from tests.tables import MARKUP, QUICK, pumps, result_of
 
 

@@ -26,7 +26,10 @@ class Line(NamedTuple):
 
 
 class Body:
-    """Sampled from the later half of the rows that hold values, clear of any preamble."""
+    """What a table's rows of data look like, so that other lines can be told from them.
+
+    It is sampled from the later half of the rows that hold values, clear of any preamble.
+    """
 
     def __init__(self, records: Records, is_spaced: bool) -> None:
         self.records, self.is_spaced = records, is_spaced
@@ -44,7 +47,9 @@ class Body:
         for place, column in enumerate(self.columns):
             found = [kind for kind in map(kind_of, column) if kind.is_value]
             if found and len(found) >= sum(kind_of(cell) is Kind.TEXT for cell in set(column)):
-                self.kinds[place] = {*found, *[Kind.NUMBER] * (Kind.LETTERED in found)}
+                self.kinds[place] = set(found)
+                if Kind.LETTERED in found:
+                    self.kinds[place].add(Kind.NUMBER)
         self._most_words = max(len(" ".join(row).split()) for row in rows)
         self._has_captions = sum(row[0].endswith(":") for row in rows) > len(rows) / 2
         self._lines: dict[int, Line] = {}
@@ -74,7 +79,7 @@ class Body:
         return bool(is_whole and not is_text)
 
     def is_spoilt(self, row: int) -> bool:
-        """Whether a line with words for values is a row all the same, whose readings failed."""
+        """Whether a line with words in place of numbers is a row of data whose readings failed."""
         words = set(self[row].words)
         has_failed = len(words) == 1 and re.search(FAILED_READING, min(words))
         return bool(has_failed or words & self.seen or self.is_named_like_a_row(row))
@@ -90,8 +95,10 @@ class Body:
     def is_units(self, row: int) -> bool:
         """Whether a line gives units, or rules the header off."""
         line = self[row]
+        rule = r"[-=:+ ]{3,}|:-+:?|-+:|"
         # Where rows have names, dashes with no name beside them are no row.
-        rule = r"[-=:+ ]{3,}|:-+:?|-+:|" + "|-" * (0 < len(self.kinds) < self.width)
+        if 0 < len(self.kinds) < self.width:
+            rule += "|-"
         is_rule = all(re.fullmatch(rule, cell) for cell in line.cells)
         units = sum(bool(re.fullmatch(UNIT, word)) and word not in self.seen for word in line.words)
         return (is_rule and any(line.cells)) or (not line.values and units > len(line.words) / 2)

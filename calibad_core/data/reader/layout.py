@@ -36,7 +36,8 @@ def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
     repeats, others = _later_headers(body, header)
     # Of several tables, the longest is read.
     starts = [header or 0, *others, len(records.lines)]
-    if longest := int(np.argmax(np.diff(starts))) * (given is None):
+    longest = int(np.argmax(np.diff(starts))) if given is None else 0
+    if longest > 0:
         header, doubts, repeats = starts[longest], [], _later_headers(body, starts[longest])[0]
     end = starts[longest + 1]
     reasons = dict.fromkeys(repeats, _AGAIN) | dict.fromkeys(range(end, starts[-1]), _OTHER_TABLE)
@@ -52,7 +53,8 @@ def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
         line = int(records.lines[header])
         names, assumed = naming.lined_up(body, naming.with_groups(body, header), rows)
         where = f"The column names are on line {line}."
-        doubts += [Doubt(f"The header on line {line} {assumed}.")] * bool(assumed)
+        if assumed:
+            doubts.append(Doubt(f"The header on line {line} {assumed}."))
         if given is None and body[header].values:
             doubt = f"Line {line} is taken as the column names, though it holds numbers. If it is"
             doubts.append(Doubt(f"{doubt} a row, set the header line to 0.", "header_line"))

@@ -35,7 +35,7 @@ def on_lines(lines: list[int]) -> str:
     runs = np.split(lines, np.flatnonzero(np.diff(lines) != 1)[:_MOST_RUNS] + 1)
     named = ", ".join(f"{x[0]}–{x[-1]}" if len(x) > 1 else f"{x[0]}" for x in runs[:_MOST_RUNS])
     more = f" and {len(runs[-1]):,} more" if len(runs) > _MOST_RUNS else ""
-    return f"line{'s' * (len(lines) > 1)} {named}{more}"
+    return f"lines {named}{more}" if len(lines) > 1 else f"line {named}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +149,8 @@ class Table:
         numbers = [kind in "iuf" and self.cells[x].count() > 0 for x, kind in kinds.items()]
         survey = pd.DataFrame({"dates": kinds == "M", "numbers": numbers, "mark": "", "seen": 0})
         # A column that the sample finds all but empty is then read in full.
-        for rows in [slice(None, None, step), *[slice(None)] * (step > 1)]:
+        passes = [slice(None, None, step), slice(None)] if step > 1 else [slice(None)]
+        for rows in passes:
             for names, text in self._end_to_end(survey["seen"] < 5, rows):
                 survey.loc[names] = self._surveyed(names, text, rows)
         return survey

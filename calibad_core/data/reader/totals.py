@@ -28,7 +28,10 @@ _MOST_CANDIDATES, _MOST_COLUMNS = 2000, 30
 
 
 def find_totals(body: Body, rows: Array) -> tuple[dict[int, bool], list[Doubt]]:
-    """Rows that equal a statistic of others, and whether that is beyond chance; and doubts."""
+    """The rows that equal a statistic of other rows, and doubts about those that were kept.
+
+    Each such row maps to whether its agreement is beyond chance.
+    """
     labels = body.records.labels.iloc[rows].reset_index(drop=True)
     labelled = np.flatnonzero(labels.str.fullmatch(_LABEL.format("|".join(_STATISTICS))))
     places = [p for p, kinds in body.kinds.items() if Kind.DATE not in kinds][:_MOST_COLUMNS]
@@ -43,7 +46,9 @@ def find_totals(body: Body, rows: Array) -> tuple[dict[int, bool], list[Doubt]]:
     for at in sorted({*labelled[-_MOST_CANDIDATES:].tolist(), len(rows) - 1}):
         named = [f for x, f in _STATISTICS.items() if re.fullmatch(_LABEL.format(x), labels[at])]
         # Its own group, or at the head every row below; and at the foot, every row above.
-        pools = [slice(start, at) if at else slice(1, None), *[slice(at)] * (len(rows) - at < 20)]
+        pools = [slice(start, at) if at else slice(1, None)]
+        if len(rows) - at < 20:
+            pools.append(slice(at))
         row = [*zip(values[:, at], text.iloc[at :: len(rows)], strict=True)]
         agreed = max(_agreeing(values[:, pool], row, (named or [np.sum])[0]) for pool in pools)
         count = np.isfinite(values[:, at]).sum()
@@ -68,4 +73,4 @@ def _agreeing(pool: Array, row: list[tuple[float, str]], statistic: Callable) ->
         slack *= np.sqrt(len(column)) if statistic is np.sum and decimals else 1
         if len(column) > 1 and np.isclose(statistic(column), value, rtol=1e-6, atol=slack):
             telling.append(np.count_nonzero(column) > 1)  # Anything equals a sum of zeros.
-    return len(telling) * any(telling)
+    return len(telling) if any(telling) else 0
