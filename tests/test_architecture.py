@@ -82,3 +82,11 @@ def test_no_source_changes_the_warning_filters():
 def test_the_library_never_imports_streamlit():
     library = [module for module in MODULES if module.startswith("calibad_core")]
     assert not [m for m in library if any(name.startswith("streamlit") for name in imports(m))]
+
+
+def test_views_ask_the_result_about_points_and_not_its_estimator():
+    """Only `Result` knows what the estimator must be given for a point of the map."""
+    direct = re.compile(r"\b(estimator|detector)\.(p_values|density|score_samples|predict)\(")
+    views = [path for path in SOURCES if {"prose", "plots", "export", "cli"} & set(path.parts[-2:])]
+    assert views
+    assert not [path for path in views if direct.search(path.read_text(encoding="utf-8"))]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from calibad_core.data.reader import read_table
-from calibad_core.export import flagged_csv, scored_csv, spreadsheet
+from calibad_core.export import csv_text, flagged_csv, scored_csv
 from tests.tables import pumps, result_of
 
 
@@ -17,7 +17,7 @@ def parsed(data):
 
 
 def written(frame):
-    return parsed(b"".join(spreadsheet.csv_chunks(frame)))
+    return parsed(b"".join(csv_text.csv_chunks(frame)))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_cells_read_back(cells, number):
 
 
 def test_typed_columns_and_their_gaps_across_chunks(monkeypatch):
-    monkeypatch.setattr(spreadsheet, "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(csv_text, "_CELLS_AT_ONCE", 1)
     frame = pd.DataFrame(
         {
             "id": pd.array([2**62 + 1, None], "int64[pyarrow]"),
