@@ -23,7 +23,7 @@ from calibad_core.arrays import Array
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.evaluation import LevelSets, reliability, wrongly_flagged_share
 from calibad_core.evaluation.baselines import BASELINES
-from calibad_core.fitting.tuning import MASSES
+from calibad_core.fitting.criterion import MASSES
 from calibad_core.losses import LOSSES
 from tests.solvers.exact import convex_solution, two_clusters
 

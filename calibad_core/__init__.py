@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from calibad_core.errors import CalibadError, CalibadWarning
-from calibad_core.moves import keep_released_paths
 
 if TYPE_CHECKING:
     from calibad_core.detector import CalibratedAnomalyDetector
     from calibad_core.evaluation import excess_mass_curve, mass_volume_curve
+    from calibad_core.migrations import load
     from calibad_core.ranker import ExcessMassRanker
     from calibad_core.verdict import stand_apart
 
@@ -18,6 +18,7 @@ __all__ = [
     "CalibratedAnomalyDetector",
     "ExcessMassRanker",
     "excess_mass_curve",
+    "load",
     "mass_volume_curve",
     "stand_apart",
 ]
@@ -27,11 +28,10 @@ _MODULES = {
     "CalibratedAnomalyDetector": "detector",
     "ExcessMassRanker": "ranker",
     "excess_mass_curve": "evaluation",
+    "load": "migrations",
     "mass_volume_curve": "evaluation",
     "stand_apart": "verdict",
 }
-
-keep_released_paths()
 
 
 def __getattr__(name: str) -> Any:

@@ -9,38 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.scaling import subsample
+from calibad_core.splitting import Folds
 from calibad_core.text import percent
 from calibad_core.ties import number_rows
 from calibad_core.validation import checked_level
-
-#: Folds for each method. "split" keeps only its first model for new rows; the second one exists
-#: to give the fitting half its own out-of-fold ranks.
-FOLDS = {"cross": 5, "split": 2, "in_sample": 1}
-
-
-def assign_folds(
-    rows: int, method: str, random_state: Any = 0, originals: Array | None = None
-) -> Array:
-    """The fold of each row. Model k is fitted without fold k, and scores it.
-
-    A row takes the fold of its original, if ``originals`` gives their positions.
-    """
-    if originals is not None:
-        distinct, group = np.unique(originals, return_inverse=True)
-        return assign_folds(len(distinct), method, random_state)[group]
-    folds = (np.arange(rows) % FOLDS[method]).astype(np.int8)
-    check_random_state(random_state).shuffle(folds)
-    return folds
-
-
-def count_copies(originals: Array | None) -> int:
-    return 0 if originals is None else len(originals) - len(np.unique(originals))
 
 
 def empirical_p_values(train_scores: ArrayLike, scores: ArrayLike) -> Array:
@@ -83,11 +60,10 @@ class Calibration:
     in_sample: bool = False
 
     @classmethod
-    def from_folds(cls, scores: Array, folds: Array, method: str) -> Self:
+    def from_folds(cls, scores: Array, folds: Folds) -> Self:
         """``scores`` holds each row's score under the model of its own fold."""
-        models = FOLDS[method] if method == "cross" else 1
-        references = tuple(np.sort(scores[folds == fold]) for fold in range(models))
-        return cls(references, in_sample=method == "in_sample")
+        references = [np.sort(scores[scored]) for _, scored in folds][: folds.judges]
+        return cls(tuple(references), in_sample=not folds.plan.holds_out)
 
     @property
     def size(self) -> int:
@@ -160,15 +136,15 @@ class CalibratedMixin(OutlierMixin):
     level: float
     calibration_: Calibration | None
     #: How many fitted rows are copies of others.
-    copies_: int = 0
+    copies_: int
 
     def _fold_scores(self, X: ArrayLike) -> Array:
         """Raw scores of shape (models, rows); higher is more ordinary."""
         raise NotImplementedError
 
-    def _calibrate(self, X: Array, held_out_scores: Array, folds: Array, method: str) -> None:
-        self.calibration_ = Calibration.from_folds(held_out_scores, folds, method)
-        if method == "in_sample":
+    def _calibrate(self, X: Array, held_out_scores: Array, folds: Folds) -> None:
+        self.calibration_ = Calibration.from_folds(held_out_scores, folds)
+        if self.calibration_.in_sample:
             counts = self.calibration_.counts([held_out_scores])
             self.train_p_values_ = self.calibration_.p_values(counts)
         else:

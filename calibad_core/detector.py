@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -13,13 +12,14 @@ from calibad_core import validation as check
 from calibad_core.arrays import Array
 from calibad_core.calibration import CalibratedMixin
 from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail, nearly_all_tie
-from calibad_core.fitting.groundwork import Groundwork, Terms, prepare
-from calibad_core.fitting.model import Model, Recipe, fit_model, mirror_scorer
-from calibad_core.fitting.sample import Sample
+from calibad_core.fitting.groundwork import Groundwork, Terms
+from calibad_core.fitting.model import Model, Preview, fit_model, fit_scorer_at_cap
+from calibad_core.fitting.recipe import Recipe
 from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
 from calibad_core.solvers.base import background_volume
+from calibad_core.solvers.grid.problem import EXACT, ROUGH
 from calibad_core.threads import one_thread
 from calibad_core.validation import checked_rows
 
@@ -75,10 +75,6 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     """
 
     model_: Model
-    # What a detector pickled before there were guides lacks.
-    guide: str | None = None
-    guide_: str | None = None
-    _groundwork: Groundwork | None = None
 
     def __init__(
         self,
@@ -115,92 +111,93 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.level = level
         self.random_state = random_state
 
-    def fit(
-        self, X: ArrayLike, y: Any = None, *, start: Self | None = None, draft: bool = False
-    ) -> Self:
-        """Fit and calibrate on the rows of ``X``; ``y`` is ignored.
-
-        ``start`` is an earlier fit to resume from, which saves time after a small change.
-        ``draft`` halves the grid's resolution and loosens the tolerance, for a live preview.
-        """
-        return self.fit_quietly(X, start=start, draft=draft)._warn()
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Fit and calibrate on the rows of ``X``; ``y`` is ignored."""
+        return self.fit_quietly(X)._warn()
 
     def fit_quietly(
-        self, X: ArrayLike, *, start: Self | None = None, draft: bool = False, resume: bool = True
+        self, X: ArrayLike, groundwork: Groundwork | None = None, preview: Preview | None = None
     ) -> Self:
         """``fit``, for a caller that reads ``warnings_at`` itself.
 
-        Unless it may ``resume``, it takes from ``start`` only what it would have found again.
+        One that fits the same rows often can lay their ``groundwork`` once, on `terms_for` them.
         """
         with self._all_or_nothing(), one_thread():
-            self._fit(X, start, draft, start.model_ if start is not None and resume else None)
+            self._fit(X, groundwork, preview)
         return self
 
-    def _fit(self, X: ArrayLike, start: Self | None, draft: bool, earlier: Model | None) -> None:
+    def terms_for(self, rows: Array, names: Sequence[str]) -> Terms:
+        """What this detector asks of the groundwork. An error calls the columns by ``names``."""
+        check.check_choice("calibration", self.calibration, check.CALIBRATIONS)
+        bounds = check.check_bounds(self.bounds, rows, names)
+        return Terms(rows.shape[1], self.standardize, bounds, self.calibration, self.random_state)
+
+    def _fit(self, X: ArrayLike, groundwork: Groundwork | None, preview: Preview | None) -> None:
+        check.checked_level(self.level)
+        gamma = check.check_auto("gamma", self.gamma, *check.GAMMA_RANGE)
+        bandwidth = check.check_auto("bandwidth", self.bandwidth)
+        rows = checked_rows(self, X, reset=True)
+        dim = rows.shape[1]
+        names = [f'"{name}"' for name in getattr(self, "feature_names_in_", [])]
+        names = names or [str(number) for number in range(dim)]
+        check.check_fitting_data(rows, names)
+
+        groundwork = groundwork or Groundwork.of(rows, self.terms_for(rows, names))
+        self.scaling_, self.copies_ = groundwork.scaling, groundwork.ties.copies
+        check.check_scale(groundwork.spread, dim, self.scaling_.log_volume, bandwidth)
+        recipe, sample = self._recipe(groundwork, preview), groundwork.samples[0]
+        self.solver_ = recipe.solver
+        guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
+
+        def recipe_for(sample_number: int) -> Recipe:
+            return replace(recipe, guide=groundwork.guides[sample_number]) if guide else recipe
+
+        self.tuning_ = None
+        if bandwidth is None or gamma is None:
+            self.tuning_ = tuning = Tuner(sample, recipe_for(0), bandwidth, gamma).choose(guide)
+            bandwidth, gamma, guide = tuning.bandwidth, tuning.gamma, tuning.guide
+        self.bandwidth_, self.gamma_, self.guide_ = bandwidth, gamma, guide
+
+        earlier = preview.earlier if preview else None
+        self.model_ = model = fit_model(sample, recipe_for(0), bandwidth, gamma, earlier)
+        cap = model.solution.cap
+        self.alpha_ = cap / self.scaling_.volume
+        self.background_alpha_ = cap * background_volume(dim)
+        self.q_, self.tail_mass_ = model.solution.q, model.solution.tail_mass
+        self.convergence_ = model.convergence
+        self.shortfalls_ = [] if preview else fit_shortfalls(model, recipe)
+
+        self.calibration_ = None
+        self.__dict__.pop("train_p_values_", None)
+        if groundwork.folds:
+            scorers = [model.scorer] + [
+                fit_scorer_at_cap(other, recipe_for(number), bandwidth, gamma, cap)
+                for number, other in enumerate(groundwork.samples[1:], 1)
+            ]
+            self._calibrate(rows, groundwork.own_scores(scorers), groundwork.folds)
+
+    def _recipe(self, groundwork: Groundwork, preview: Preview | None) -> Recipe:
+        """The checked parameters, with the threshold in standardised units. It has no guide yet."""
         loss = get_loss(self.loss)
         check.check_choice("capping", self.capping, check.CAPPINGS)
         check.check_choice("kernel", self.kernel, KERNELS)
         check.check_choice("solver", self.solver, check.SOLVERS)
-        check.check_choice("calibration", self.calibration, check.CALIBRATIONS)
-        check.checked_level(self.level)
         threshold, value = check.check_threshold(self.alpha, self.q, self.tail_mass, self.capping)
-        gamma = check.check_auto("gamma", self.gamma, *check.GAMMA_RANGE)
-        bandwidth = check.check_auto("bandwidth", self.bandwidth)
-
-        rows = checked_rows(self, X, reset=True)
-        dim, method = rows.shape[1], self.calibration
-        names = [f'"{name}"' for name in getattr(self, "feature_names_in_", [])]
-        names = names or [str(number) for number in range(dim)]
-        check.check_fitting_data(rows, names)
-        bounds = check.check_bounds(self.bounds, rows, names)
-        self.solver_ = check.choose_solver(self.solver, dim, loss, self.capping)
-        guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
-
-        terms = Terms(dim, self.standardize, bounds, method, self.random_state)
-        kept = start._groundwork if start is not None else None
-        groundwork, folds, samples, is_stale = prepare(
-            rows, terms, bandwidth, guide is not None, kept, draft
+        if threshold == "alpha":
+            value *= groundwork.scaling.volume
+        elif threshold == "tail_mass":
+            value = groundwork.samples[0].reachable_tail(value)
+        return Recipe(
+            loss,
+            self.capping,
+            threshold,
+            value,
+            self.kernel,
+            check.choose_solver(self.solver, groundwork.terms.columns, loss, self.capping),
+            groundwork.box,
+            quality=ROUGH if preview else EXACT,
+            is_guide_borrowed=groundwork.lender is not None,
         )
-        self._groundwork, self.copies_ = groundwork, groundwork.copies
-        self.scaling_, unit = groundwork.scaling, groundwork.scaling.volume
-        value *= unit if threshold == "alpha" else 1
-        value = samples[0].tail_within(value) if threshold == "tail_mass" else value
-        recipe = Recipe(
-            loss, self.capping, threshold, value, self.kernel, self.solver_, groundwork.box, draft
-        )
-        recipes = [replace(recipe, guide=x, is_stale=is_stale) for x in groundwork.guides]
-
-        self.tuning_ = None
-        if bandwidth is None or gamma is None:
-            tuner = Tuner(samples[0], recipes[0] if guide else recipe, bandwidth, gamma)
-            self.tuning_ = tuning = tuner.choose(guide)
-            bandwidth, gamma, guide = tuning.bandwidth, tuning.gamma, tuning.guide
-        recipes = recipes if guide else [recipe] * len(samples)
-        self.bandwidth_, self.gamma_, self.guide_ = bandwidth, gamma, guide
-
-        self.model_ = model = fit_model(samples[0], recipes[0], bandwidth, gamma, earlier)
-        self.alpha_ = model.solution.cap / unit
-        self.background_alpha_ = model.solution.cap * background_volume(dim)
-        self.q_, self.tail_mass_ = model.solution.q, model.solution.tail_mass
-        self.convergence_ = model.convergence
-        self.shortfalls_ = fit_shortfalls(model, recipe)
-        self.calibration_ = None
-        self.__dict__.pop("train_p_values_", None)
-        if method and folds is not None:
-            self._calibrate(rows, self._own_scores(samples, folds, recipes[-1]), folds, method)
-
-    def _own_scores(self, samples: Sequence[Sample], folds: Array, recipe: Recipe) -> Array:
-        """Each row's score under the model of its own fold. ``recipe`` is the last sample's."""
-        fitted, judge = samples[0], self.model_.scorer
-        if self.calibration == "cross":
-            return judge.own_scores(fitted.Z, folds, fitted.originals)
-        if self.calibration == "in_sample":
-            return judge.scores(fitted.Z)[0]
-        mirror = mirror_scorer(samples[1], recipe, self.bandwidth_, self.gamma_, judge.cap)
-        scores = np.empty(len(folds))
-        scores[folds == 0] = judge.scores(samples[1].Z)[0]
-        scores[folds != 0] = mirror.scores(fitted.Z)[0]
-        return scores
 
     def warnings_at(self, level: float) -> list[str]:
         ties = filter(None, [self.ties_at(level)])

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
-from calibad_core.calibration import assign_folds
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import Scaling
+from calibad_core.splitting import CROSS, Folds, Splitter
 from calibad_core.ties import number_rows
 from calibad_core.validation import FEWEST_ROWS, checked_rows
 
@@ -53,12 +53,12 @@ CANDIDATE_SIDES = 2.0 ** np.arange(-5, 4.5, 0.5)
 JUDGED_TAILS = np.geomspace(0.02, 0.5, 12)
 
 
-def held_out_excess_mass(numbers: Array, folds: Array, volume: float, t: Array) -> float:
+def held_out_excess_mass(numbers: Array, folds: Folds, volume: float, t: Array) -> float:
     """The mean over t and folds of P(Ω_t) − t·Leb(Ω_t), with Ω_t built from the other folds."""
     counts = np.bincount(numbers)
     excesses = []
-    for fold in range(folds.max() + 1):
-        held_out = np.bincount(numbers[folds == fold], minlength=len(counts))
+    for _, scored in folds:
+        held_out = np.bincount(numbers[scored], minlength=len(counts))
         rest = counts - held_out
         kept = rest >= t[:, None] * volume * rest.sum()
         excesses.append(kept @ held_out / held_out.sum() - t * volume * kept.sum(axis=1))
@@ -81,7 +81,7 @@ def choose_sides(X: Array, random_state: Any) -> Array:
         t = np.quantile(company, JUDGED_TAILS) / (len(X) * volume)
         if np.mean(company == 1) < JUDGED_TAILS[0]:
             break
-    folds = assign_folds(len(X), "cross", random_state)
+    folds = Splitter(len(X), random_state).deal(CROSS)
     excesses = [
         held_out_excess_mass(numbers, folds, volume, t)
         for numbers, volume in zip(numberings, volumes, strict=True)

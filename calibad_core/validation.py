@@ -14,11 +14,12 @@ from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.losses import LSIF, CostWeighted, ProperLoss
 from calibad_core.scaling import Box
+from calibad_core.splitting import PLANS
 
 CAPPINGS = ("partial", "full", "none")
 SOLVERS = ("auto", "grid", "absorbed")
 GUIDES = ("auto", "mixture", None)
-CALIBRATIONS = ("cross", "split", "in_sample", None)
+CALIBRATIONS = (*PLANS, None)
 DEFAULT_TAIL_MASS = 0.2
 FEWEST_ROWS = 10
 #: Single precision cannot resolve a fit beyond these.
@@ -163,8 +164,8 @@ def check_bounds(bounds: Any, X: Array, names: Sequence[str]) -> Box | None:
                 "Change one of them."
             )
         if beyond := np.count_nonzero((column < low) | (column > high)):
-            ends = [f"at least {low:g}"] * (low > -math.inf)
-            ends += [f"at most {high:g}"] * (high < math.inf)
+            limits = {"at least": low, "at most": high}
+            ends = [f"{words} {end:g}" for words, end in limits.items() if math.isfinite(end)]
             raise CalibadError(
                 f"Column {name} has {beyond} value(s) outside its bounds ({', '.join(ends)}). "
                 "Widen the bounds or drop those rows."

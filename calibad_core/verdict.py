@@ -16,6 +16,7 @@ from scipy.special import softmax
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import Scaling, subsample
+from calibad_core.ties import Ties
 from calibad_core.validation import FEWEST_ROWS, check_finite, check_number
 
 Grade = Literal["clearly", "may", "nothing"]
@@ -27,16 +28,14 @@ DOUBT = 3
 ALONE = 4
 #: More rows than this are a part of the table, not a group apart from it.
 LARGEST_GROUP = 0.15
-#: A point with more of the rows than this, as zero in rainfall, says nothing about the tail.
-PILE = 0.25
 BULK_SAMPLE = 1500
 NEIGHBOURS = 3
 TAIL_ROWS = 100
 #: A tail is called heavy when the estimate of its shape ξ is above this.
 HEAVY_SHAPE = 0.3
 #: A larger group counts as this many rows, so that a narrow gap is never enough.
-MOST_WITNESSES = 12
-_WEIGHTS = np.arange(1, MOST_WITNESSES + 1) ** -1.5
+MOST_COUNTED_ROWS = 12
+_WEIGHTS = np.arange(1, MOST_COUNTED_ROWS + 1) ** -1.5
 _WEIGHTS /= _WEIGHTS.sum()
 _RATES = np.geomspace(1e-3, 1e3, 60)
 _CELLS = 16_384
@@ -112,7 +111,7 @@ class Tail:
     posterior: Array
 
     @classmethod
-    def under(cls, ordered: Array, above: int, most: int = MOST_WITNESSES) -> Self:
+    def under(cls, ordered: Array, above: int, most: int = MOST_COUNTED_ROWS) -> Self:
         """Of falling values. Up to ``most`` of the first ``above`` count, censored at the next."""
         ordered, above = ordered[max(above - most, 0) :], min(above, most)
         n = len(ordered)
@@ -201,7 +200,9 @@ class Verdict:
             if tail is None:
                 is_beyond = far > self._bulk.reach
                 return (
-                    _so_few(len(ordered) / (len(ordered) + self._fitted_rows)) if is_beyond else 1.0
+                    _chance_of_a_share_under(len(ordered) / (len(ordered) + self._fitted_rows))
+                    if is_beyond
+                    else 1.0
                 )
             if far <= max(tail.foot, self._bulk.reach):
                 return 1.0
@@ -241,7 +242,7 @@ def _levels(level: float) -> tuple[float, float]:
     return level, min(DOUBT * level, (1 + level) / 2)
 
 
-def _so_few(share: float) -> float:
+def _chance_of_a_share_under(share: float) -> float:
     """The chance that at most this share of rows differ from the rest, under Jeffreys's prior."""
     return float(2 / np.pi * np.arcsin(np.sqrt(share)))
 
@@ -260,31 +261,16 @@ def _checked(X: ArrayLike) -> Array:
     return rows
 
 
-def _in_pile(X: Array) -> Array:
-    """Which rows are copies of the commonest one, if it is very common."""
-    points, counts = np.unique(subsample(X, 200), axis=0, return_counts=True)
-    if counts.max() <= max(PILE * counts.sum(), 3):
-        return np.zeros(len(X), dtype=bool)
-    return (points[counts.argmax()] == X).all(axis=1)
-
-
 def _by_deviation(X: Array, scaling: Scaling) -> Scaling:
     """Beside a pile, a robust spread is the few other rows' own distance, however far they lie."""
     deviations = scaling.transform(X).std(axis=0)
     return replace(scaling, matrix=scaling.matrix / np.where(deviations > 0, deviations, 1))
 
 
-def _rounding(sample: Array, scaling: Scaling) -> float:
+def _widest_step(sample: Array, scaling: Scaling) -> float:
     """The widest gap that rounding alone explains, in standard units."""
-    widest = 0.0
-    for column, unit in zip(sample.T, scaling.matrix, strict=True):
-        distinct, counts = np.unique(column, return_counts=True)
-        if len(distinct) > 1 and counts.max() > 1:
-            gaps = np.diff(distinct)
-            # On a log scale the steps between counts widen downwards, by up to log 2 / log 1.5.
-            between = 1.71 * np.minimum(gaps[1:], gaps[:-1])[counts[1:-1] > 3]
-            widest = max(widest, between.max(initial=gaps.min()) * np.linalg.norm(unit))
-    return widest
+    columns = zip(Ties(sample).rounding, scaling.matrix, strict=True)
+    return max(float(each.widest_step * np.linalg.norm(unit)) for each, unit in columns)
 
 
 def _gap_p_value(ordered: Array, above: int, step: float) -> float:
@@ -294,8 +280,8 @@ def _gap_p_value(ordered: Array, above: int, step: float) -> float:
     # So the gap must also be too wide for the farthest twentieth, thinned to as many rows.
     if (stride := len(ordered) // (20 * TAIL_ROWS)) > 1:
         tails.append(Tail.under(ordered[above + stride // 2 :: stride], 0))
-    top, witnesses = ordered[above - 1] - step, min(above, MOST_WITNESSES)
-    return max(tail.chance(top, ordered[above], witnesses) for tail in tails)
+    top, counted_rows = ordered[above - 1] - step, min(above, MOST_COUNTED_ROWS)
+    return max(tail.chance(top, ordered[above], counted_rows) for tail in tails)
 
 
 def _farthest(remoteness: Array, count: int) -> Array:
@@ -307,10 +293,10 @@ def _farthest(remoteness: Array, count: int) -> Array:
 def _cuts(ordered: Array) -> Array:
     """How many rows lie above each gap worth testing: the first few, then the widest."""
     most = max(int(LARGEST_GROUP * len(ordered)), 2)
-    later = np.arange(MOST_WITNESSES + 1, most + 1)
+    later = np.arange(MOST_COUNTED_ROWS + 1, most + 1)
     widths = (ordered[later - 1] - ordered[later]) / (ordered[later] + 1)
     return np.r_[
-        1 : min(most, MOST_WITNESSES) + 1, np.sort(later[_farthest(widths, min(len(later), 4))])
+        1 : min(most, MOST_COUNTED_ROWS) + 1, np.sort(later[_farthest(widths, min(len(later), 4))])
     ]
 
 
@@ -329,7 +315,7 @@ def stand_apart(X: ArrayLike, level: float = 0.05) -> Verdict:
 
 def in_one_view(X: Array, level: float) -> Verdict:
     """`stand_apart` on checked rows, with no second look at each column."""
-    in_pile = _in_pile(X)
+    in_pile = Ties(X).in_pile  # Like zero in rainfall, it says nothing about the tail.
     rest = np.flatnonzero(~in_pile)
     sample, scaling = X[subsample(rest, BULK_SAMPLE)], Scaling.fit(X)
     if 0 < len(rest) < FEWEST_ROWS and in_pile.mean() > 0.5:
@@ -337,14 +323,16 @@ def in_one_view(X: Array, level: float) -> Verdict:
     bulk = Bulk.of(sample, scaling, X[in_pile][:1])
     remoteness = bulk.remoteness(X)
     ordered = np.sort(remoteness[rest])[::-1]
-    has_tail, step = len(rest) >= FEWEST_ROWS, _rounding(sample, scaling)
+    has_tail, step = len(rest) >= FEWEST_ROWS, _widest_step(sample, scaling)
     if has_tail:
         cuts = _cuts(ordered)
         p_values = np.array([_gap_p_value(ordered, cut, step) for cut in cuts])
-        p_values *= _WEIGHTS[: len(cuts)].sum() / _WEIGHTS[cuts.clip(max=MOST_WITNESSES) - 1]
+        p_values *= _WEIGHTS[: len(cuts)].sum() / _WEIGHTS[cuts.clip(max=MOST_COUNTED_ROWS) - 1]
     else:
         cuts = np.array([len(rest)])
-        p_values = np.array([_so_few((len(rest) + 1) / (len(X) + 1)) if len(rest) else 1.0])
+        p_values = np.array(
+            [_chance_of_a_share_under((len(rest) + 1) / (len(X) + 1)) if len(rest) else 1.0]
+        )
     clear, possible = (cuts[p_values <= each].max(initial=0) for each in _levels(level))
     order = rest[_farthest(remoteness[rest], possible)]
     return Verdict(

@@ -1,13 +1,12 @@
 """Watch it work: rows that the model never saw arrive, and alarms are set beside the promise."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.stats import betabinom
 
+from calibad_core.analysis.chance import Chance, chance_allows
 from calibad_core.analysis.pipeline import analyse
 from calibad_core.analysis.reference import labelled_rows, without_rows
 from calibad_core.analysis.result import Result
@@ -18,7 +17,9 @@ from calibad_core.errors import CalibadError
 from calibad_core.prose.cases import one_in
 from calibad_core.prose.names import row_names
 from calibad_core.scaling import subsample
+from calibad_core.splitting import Splitter
 from calibad_core.text import counted
+from calibad_core.ties import Ties
 
 MOST_ARRIVALS = 5000
 FEWEST_TO_WATCH = 30
@@ -70,18 +71,6 @@ class Tally:
             f"{self.promised:,.{int(self.promised < 9.95)}f} promised",
             ".",
         )
-
-
-@lru_cache(maxsize=256)
-def chance_allows(arrived: int, level: float, smallest_p: float) -> tuple[float, int, int]:
-    """``promised``, ``fewest`` and ``most``, as in a `Tally`."""
-    steps = round(1 / smallest_p)
-    rank = min(int(level * steps + 1e-9), steps - 1)
-    if not (arrived and rank):
-        return 0.0, 0, 0
-    chances = betabinom.pmf(np.arange(arrived + 1), arrived, rank, steps - rank)
-    fewest, most = np.cumsum(chances).searchsorted([0.025, 0.975]).tolist()
-    return arrived * rank / steps, fewest, most
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +125,14 @@ class Watch:
     def shifted(self, shift: float) -> Self:
         return replace(self, shift=shift)
 
+    def chance(self, arrived: int, level: float) -> Chance:
+        """The alarms that so many ordinary arrivals would raise."""
+        return chance_allows(arrived, level, round(1 / self.model.smallest_p) - 1)
+
     def tally(self, level: float) -> Tally:
         """Any level can be asked of the same arrivals."""
         alarms = [each for each in self.arrivals if each.p_value <= level]
-        allowed = chance_allows(len(self.arrivals), level, self.model.smallest_p)
+        allowed = self.chance(len(self.arrivals), level)
         anomalies, caught = (
             sum(x.kind == ANOMALY for x in each) for each in (self.arrivals, alarms)
         )
@@ -149,7 +142,7 @@ class Watch:
         """The tally, or before any arrival the promise."""
         if self.arrivals:
             return self.tally(level).headline
-        if not (share := chance_allows(1, level, self.model.smallest_p)[0]):
+        if not (share := self.chance(1, level).mean):
             return "There are ", "too few rows", " to raise so rare an alarm."
         return "The promise: an alarm for about ", one_in(share), " ordinary cases."
 
@@ -163,12 +156,12 @@ class Watch:
 
 def watch(result: Result) -> Watch:
     """A stream with no arrivals yet. Any refit is made once for each fit."""
-    return result.once("watch", lambda: _begin(result))
+    return result.steps.run("watch", lambda: _begin(result))
 
 
 def _begin(result: Result) -> Watch:
     settings, reference = result.settings, result.reference
-    # A stream of its own: the seed alone would draw the fitted rows again.
+    # Not the table's own seed, which would draw the fitted rows again.
     rng = np.random.default_rng([settings.seed, settings.random_state, 1])
     if (law := LAWS.get(settings.data)) and not result.rows.is_drawn:
         fresh = law.contaminated(MOST_ARRIVALS, rng, settings.contamination)[0]
@@ -182,8 +175,10 @@ def _begin(result: Result) -> Watch:
             f"Setting rows aside takes at least {FEWEST_TO_WATCH} ordinary ones, and this table "
             f"has {len(ordinary.X)}. Use a larger table, or an example."
         )
-    aside = rng.permutation(len(ordinary.X))[: min(len(ordinary.X) // 3, MOST_ARRIVALS)]
-    kept = Rows(without_rows(ordinary, aside, "set aside"), fixed_window=result.rows.window)
+    splitter = Splitter.keeping_copies_together(Ties.of(ordinary.X), rng)
+    aside, _ = splitter.set_a_third_aside(MOST_ARRIVALS)
+    others = without_rows(ordinary, splitter.members(aside), "set aside")
+    kept = Rows(others, fixed_window=result.rows.window)
     source = f"{len(aside):,} rows were set aside at random, and the model refitted without them."
     model = analyse(settings.but(fdr=None), kept)
     return Watch(model, source, ordinary.X[aside], row_names(ordinary, aside))

@@ -10,16 +10,17 @@ SOURCES = [ROOT / "app.py", *(ROOT / "calibad_core").rglob("*.py"), *(ROOT / "pa
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "arrays errors moves text scaling threads",
+    "arrays errors steps text scaling threads",
     "losses kernels",
     "solvers",
-    "ties validation calibration",
+    "ties",
+    "splitting validation calibration",
     "fitting",
     "detector ranker verdict",
     "data",
     "theory",
     "evaluation",
-    "analysis",
+    "analysis migrations",
     "prose",
     "watch workspace",
     "comparison",

@@ -1,8 +1,8 @@
 """From settings and data to one result: what the app, the command and the report all share."""
 
-from calibad_core.analysis.pipeline import analyse
+from calibad_core.analysis.pipeline import analyse, preview
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import Settings
 
-__all__ = ["Result", "Rows", "Settings", "analyse"]
+__all__ = ["Result", "Rows", "Settings", "analyse", "preview"]

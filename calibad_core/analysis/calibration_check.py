@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.stats import betabinom
 
+from calibad_core.analysis.chance import chance_allows
 from calibad_core.analysis.estimators import estimator_of
 from calibad_core.analysis.result import Result
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation import LabelMetrics, Reliability, label_metrics, reliability
-from calibad_core.ties import find_originals
+from calibad_core.splitting import SET_ASIDE, Splitter
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.15)
 #: With fewer false alarms than this to expect, a rate twice too high would usually pass.
 FEWEST_EXPECTED = 5
-#: One row in this many is set aside.
-SET_ASIDE = 3
 #: So many rows tell 5% from 5.3%. More would only repeat the cost of a large fit.
 MOST_ROWS = 150_000
 
@@ -28,10 +26,7 @@ Outcome = Literal["holds", "too many", "fewer", "too few rows"]
 class CalibrationCheck:
     """False alarms at each level, among rows that took no part in tuning, fit or calibration.
 
-    ``fewest`` and ``most`` enclose the count at least 95 times in 100 if the p-values are right.
-    With n calibration rows and l = ⌊level · (n + 1)⌋, the count among m rows follows the
-    beta-binomial law (m, l, n + 1 − l): exactly for split calibration without ties, and closely
-    for cross. It is wider than the binomial, because the calibration rows are a sample too.
+    ``fewest`` and ``most`` are the ends of what `chance_allows` at each level.
     """
 
     rates: Reliability
@@ -61,13 +56,13 @@ def calibration_check(result: Result) -> CalibrationCheck | None:
 
     None if what remains cannot be fitted. Another level needs no refit.
     """
-    p_values, calibrated_by = result.once("check", lambda: _trial(result))
+    p_values, calibrated_by = result.steps.run("check", lambda: _trial(result))
     if not len(p_values):
         return None
     levels = sorted({*LEVELS, result.cutoff})
     rates = reliability(p_values, levels)
-    ranks = np.floor(rates.levels * (calibrated_by + 1) + 1e-9)
-    fewest, most = np.transpose([_chance_range(rates.rows, rank, calibrated_by) for rank in ranks])
+    chances = [chance_allows(rates.rows, level, calibrated_by) for level in levels]
+    fewest, most = np.transpose([(each.fewest, each.most) for each in chances])
     return CalibrationCheck(
         rates, fewest, most, levels.index(result.cutoff), result.settings.fdr is not None
     )
@@ -75,15 +70,10 @@ def calibration_check(result: Result) -> CalibrationCheck | None:
 
 def _trial(result: Result) -> tuple[Array, int]:
     """The p-values of the rows set aside, and the number of calibration rows behind them."""
-    reference = result.reference
-    originals = find_originals(reference.X)
-    distinct = np.arange(len(reference.X)) if originals is None else np.unique(originals)
-    order = np.random.default_rng(result.settings.random_state).permutation(distinct)[:MOST_ROWS]
-    # A copy follows its original out of the fit, but is not counted again: the range that chance
-    # allows is for independent rows.
-    aside, kept = np.split(order, [len(order) // SET_ASIDE])
-    if originals is not None:
-        kept = np.flatnonzero(np.isin(originals, kept))
+    reference, ties = result.reference, result.rows.ties
+    splitter = Splitter.keeping_copies_together(ties, result.settings.random_state)
+    aside, others = splitter.set_a_third_aside(MOST_ROWS // SET_ASIDE)
+    kept = splitter.members(others[: MOST_ROWS - len(aside)])
     if reference.labels is not None:  # Flagging a known anomaly is no false alarm.
         aside = aside[~reference.labels[aside]]
     if not len(aside):
@@ -92,18 +82,8 @@ def _trial(result: Result) -> tuple[Array, int]:
         estimator = estimator_of(result.settings, reference).fit_quietly(reference.X[kept])
     except CalibadError:
         return np.empty(0), 0
-    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * len(distinct) / len(reference.X)
+    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * len(ties.distinct) / len(reference.X)
     return estimator.p_values(reference.X[aside]), round(calibrated_by)
-
-
-def _chance_range(rows: int, rank: float, calibrated_by: int) -> Array:
-    if rank == 0:
-        return np.zeros(2, dtype=int)
-    shape = rows, rank, max(calibrated_by + 1 - rank, 1)
-    # The law's own quantiles sum over every count, which is too slow for a drag on large data.
-    mean, reach = betabinom.mean(*shape), 20 * betabinom.std(*shape) + 1
-    counts = np.arange(max(0, int(mean - reach)), min(rows, int(mean + reach)) + 1)
-    return counts[np.searchsorted(np.cumsum(betabinom.pmf(counts, *shape)), [0.025, 0.975])]
 
 
 def against_labels(result: Result) -> LabelMetrics | None:

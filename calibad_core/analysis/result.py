@@ -1,9 +1,8 @@
 """The one result that every view, download and summary reads."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,39 +10,35 @@ from scipy.stats import false_discovery_control
 
 from calibad_core.analysis.estimators import Estimator
 from calibad_core.analysis.rows import Rows
-from calibad_core.analysis.settings import AFTER_THE_FIT, THRESHOLDS, Settings
+from calibad_core.analysis.settings import AFTER_THE_FIT, Settings
 from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.calibration import copies_note, unreachable_level
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.fitting.groundwork import Groundwork
 from calibad_core.fitting.tuning import Tuning
-
-Value = TypeVar("Value")
+from calibad_core.steps import Steps
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """A fit and a decision.
 
-    ``points`` are the usable judged rows, or in a draft a sample of them; ``p_values`` are theirs.
+    ``points`` are the usable judged rows, or in a preview a sample; ``p_values`` are theirs.
     """
 
     settings: Settings
     rows: Rows
     estimator: Estimator
+    #: These two are kept for the next fit; see `pipeline`. A baseline has neither.
+    groundwork: Groundwork | None = field(repr=False)
     tuning: Tuning | None
-    draft: bool
+    is_preview: bool
     points: Array
     p_values: Array
-    _kept: dict[str, Any] = field(default_factory=dict, repr=False)
-
-    def once(self, name: str, compute: Callable[[], Value]) -> Value:
-        """Something that depends on the fit alone, kept for every decision made from it."""
-        if name not in self._kept:
-            self._kept[name] = compute()
-        value: Value = self._kept[name]
-        return value
+    #: Work that follows from the fit, shared by every decision that is made from it.
+    steps: Steps = field(default_factory=Steps, repr=False)
 
     @property
     def reference(self) -> Dataset:
@@ -60,18 +55,6 @@ class Result:
         """If not, the p-values only rank the table's own rows."""
         return self.rows.new is not None
 
-    def tunes_like(self, settings: Settings, rows: Rows) -> bool:
-        """Whether tuning under these settings would repeat this fit's, or is not needed."""
-        untouched = {*THRESHOLDS, *AFTER_THE_FIT, "guide"}
-        tuned_from = self.tuning and (self.tuning.guide or "none")
-        if settings.guide_in_force not in (self.settings.guide_in_force, tuned_from):
-            return False
-        was_free = self.tuning is not None and min(self.tuning.criterion.shape) > 1
-        if was_free and (settings.gamma is None) == (settings.bandwidth is None):
-            untouched |= {"gamma", "bandwidth"}
-        before, after = (each.model_dump(exclude=untouched) for each in (self.settings, settings))
-        return rows.reference is self.rows.reference and before == after
-
     @property
     def detector(self) -> CalibratedAnomalyDetector | None:
         """The estimator, unless it is a baseline."""
@@ -79,7 +62,7 @@ class Result:
 
     @property
     def grid(self) -> Grid:
-        return self.rows.window.coarse if self.draft else self.rows.window.fine
+        return self.rows.window.coarse if self.is_preview else self.rows.window.fine
 
     @property
     def is_finer_than_map(self) -> bool:
@@ -109,12 +92,14 @@ class Result:
     @property
     def p_value_map(self) -> Array:
         grid = self.grid
-        return self.once("p-values", lambda: grid.shaped(self.p_values_at(grid.points)))
+        return self.steps.run("p-values", lambda: grid.shaped(self.p_values_at(grid.points)))
 
     @property
     def density_map(self) -> Array:
         """The capped density, or a baseline's score."""
-        return self.once("density", lambda: self.grid.shaped(self.density_at(self.grid.points)))
+        return self.steps.run(
+            "density", lambda: self.grid.shaped(self.density_at(self.grid.points))
+        )
 
     def _heights(self, points: Array) -> Array:
         if self.detector:

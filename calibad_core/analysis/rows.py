@@ -1,6 +1,6 @@
 """The rows to analyse, and what follows from them alone, whatever the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -13,6 +13,8 @@ from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.scaling import subsample
+from calibad_core.steps import Steps
+from calibad_core.ties import Ties
 from calibad_core.verdict import Verdict, stand_apart
 
 #: A preview fits at most this many rows, so that its speed does not depend on the data's size.
@@ -30,10 +32,17 @@ class Rows:
     fixed_window: Window | None = None
     #: Whether points were sprayed or erased, so that the rows no longer follow their source.
     is_drawn: bool = False
+    #: What other modules work out from these rows, so that a drag finds it ready.
+    steps: Steps = field(default_factory=Steps, repr=False)
 
     @property
     def judged(self) -> Dataset:
         return self.new or self.reference
+
+    @cached_property
+    def ties(self) -> Ties:
+        """Of the reference."""
+        return Ties.of(self.reference.X)
 
     @cached_property
     def reference_verdict(self) -> Verdict:

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from calibad_core.arrays import Array
 from calibad_core.comparison.trials import Contest, Trial
 from calibad_core.evaluation import wrongly_flagged_share
-from calibad_core.fitting.tuning import EDGE
+from calibad_core.fitting.criterion import EDGE
 
 RESAMPLES = 200
 CONFIDENCE = 0.95

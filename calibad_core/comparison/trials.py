@@ -18,6 +18,8 @@ from calibad_core.evaluation import LevelSets
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.evaluation.volumes import volume_points
 from calibad_core.scaling import subsample
+from calibad_core.splitting import Splitter
+from calibad_core.steps import Steps
 from calibad_core.theory import true_p_value
 
 SECOND = "second"
@@ -74,7 +76,7 @@ class Contest:
     training: Array
     held_out: Array
     anomalous: Array
-    _latest: dict[str, tuple[Settings, Trial | str]] = field(default_factory=dict, repr=False)
+    _trials: Steps = field(default_factory=Steps, repr=False)
 
     @classmethod
     def on(cls, rows: Rows, data: str) -> Self:
@@ -93,11 +95,13 @@ class Contest:
             )
         if labels is None or HELD_OUT_SHARE * np.count_nonzero(~labels) < 1:
             labels = np.zeros(len(X), dtype=bool)
-        held = np.zeros(len(X), dtype=bool)
-        for members in (np.flatnonzero(~labels), np.flatnonzero(labels)):
-            count = min(int(HELD_OUT_SHARE * len(members)), MOST_HELD_OUT)
-            held[rng.choice(members, count, replace=False)] = True
-        return cls(rows, None, X[~held], X[held], labels[held])
+        splitter, held = Splitter.keeping_copies_together(rows.ties), np.zeros(len(X), dtype=bool)
+        for is_anomaly in (False, True):  # Each kind of row gives up the same share.
+            leaders = splitter.leaders[labels[splitter.leaders] == is_anomaly]
+            count = min(int(HELD_OUT_SHARE * len(leaders)), MOST_HELD_OUT)
+            held[rng.choice(leaders, count, replace=False)] = True
+        training = np.delete(X, splitter.members(np.flatnonzero(held)), axis=0)
+        return cls(rows, None, training, X[held], labels[held])
 
     @cached_property
     def ordinary(self) -> Array:
@@ -134,16 +138,18 @@ class Contest:
         return LevelSets(np.append(np.inf, -depths), masses / masses[-1], volumes)
 
     def has_run(self, name: str, settings: Settings) -> bool:
-        return name in self._latest and self._latest[name][0] == settings
+        return self._trials.has_run(name, settings)
 
     def run(self, name: str, settings: Settings) -> Trial | str:
         """The method's trial, or why it failed. The latest one under each name is remembered."""
-        if not self.has_run(name, settings):
+
+        def attempt() -> Trial | str:
             try:
-                self._latest[name] = settings, self._trial(settings)
+                return self._trial(settings)
             except (ValueError, ArithmeticError, MemoryError) as error:
-                self._latest[name] = settings, str(error) or "It ran out of memory."
-        return self._latest[name][1]
+                return str(error) or "It ran out of memory."
+
+        return self._trials.run(name, attempt, settings)
 
     def _trial(self, settings: Settings) -> Trial:
         estimator, grid = estimator_of(settings, self.rows.reference), self.rows.window.fine

@@ -18,7 +18,7 @@ from calibad_core.data.laws import Law
 from calibad_core.data.shapes import CellAxis, product_cells
 from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.evaluation.volumes import DEFAULT_POINTS, bounds_as_box, volume_points
-from calibad_core.fitting.tuning import EDGE
+from calibad_core.fitting.criterion import EDGE
 from calibad_core.ranker import Histogram, check_sides
 from calibad_core.validation import check_finite, check_number
 

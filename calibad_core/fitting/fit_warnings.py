@@ -1,7 +1,11 @@
 """Warnings, in plain words, for a fit that is not quite what was asked for."""
 
-from calibad_core.fitting.model import Model, Recipe
+from calibad_core.fitting.model import Model
+from calibad_core.fitting.recipe import Recipe
 from calibad_core.text import percent
+
+#: A q that is off by more than this share of itself is no longer the search's rounding.
+Q_MISS = 0.2
 
 
 def level_above_tail(level: float, tail_mass: float) -> str | None:
@@ -24,11 +28,8 @@ def nearly_all_tie(level: float, untied_share: float) -> str | None:
 
 
 def fit_shortfalls(model: Model, recipe: Recipe) -> list[str]:
-    """A draft is rough on purpose, so it has none."""
     solution, report = model.solution, model.convergence
     messages: list[str] = []
-    if recipe.draft:
-        return messages
     if not report.converged:
         messages.append(
             f"The solver stopped after {report.iterations} iterations with a residual of "
@@ -38,7 +39,7 @@ def fit_shortfalls(model: Model, recipe: Recipe) -> list[str]:
     if (
         recipe.capping != "none"
         and recipe.threshold == "q"
-        and abs(solution.q / recipe.value - 1) > 0.2
+        and abs(solution.q / recipe.value - 1) > Q_MISS
     ):
         messages.append(
             f"The nearest fit has q = {solution.q:.3g}, not {recipe.value:.3g}, because rows far "

@@ -1,88 +1,120 @@
-"""What a fit needs from its rows whatever the loss, cap and smoothing, kept for the next fit."""
+"""What a fit needs from its rows, whatever the loss, cap and smoothing.
 
-from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any, NamedTuple
-from zlib import crc32
+It takes most of a fit's time, so the app lays it once and fits on it again and again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.calibration import assign_folds, count_copies
 from calibad_core.fitting.guide import Guide, fit_guide
-from calibad_core.fitting.sample import Sample, samples_of
+from calibad_core.fitting.sample import Sample
+from calibad_core.fitting.scoring import TailScorer
 from calibad_core.fitting.spacing import guide_reach
 from calibad_core.scaling import Box, Scaling
-from calibad_core.ties import find_originals
-from calibad_core.validation import check_scale
+from calibad_core.splitting import PLANS, Folds, Splitter
+from calibad_core.ties import Ties
 
 
 class Terms(NamedTuple):
-    """The settings that shape coordinates and folds."""
+    """The parameters that groundwork depends on, named as the detector's are."""
 
     columns: int
     standardize: bool
     bounds: Box | None
-    method: str | None
+    calibration: str | None
     random_state: Any
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Groundwork:
-    """It holds no rows, so it adds little to a pickle. ``digest`` tells which it was laid for."""
+    """One table's ties, folds and scaling, and the samples and guides that follow from them."""
 
     terms: Terms
-    digest: tuple[int, int]
+    ties: Ties
+    #: None if the fit is not to be calibrated.
+    folds: Folds | None
     scaling: Scaling
-    copies: int
-    #: One for each sample, if a guide was wanted.
-    guides: tuple[Guide, ...] = ()
+    #: Other rows' groundwork, if the scaling and the guides are borrowed from it.
+    lender: "Groundwork | None" = None
+
+    @classmethod
+    def of(cls, X: Array, terms: Terms) -> Self:
+        ties = Ties.of(X)
+        folds = _deal(ties, terms)
+        if not terms.standardize:
+            return cls(terms, ties, folds, Scaling.identity(terms.columns))
+        if folds and not folds.plan.is_pooled:
+            fitted_by_the_judge, _ = next(iter(folds))
+            X = X[fitted_by_the_judge]
+        # Rotated, a box of bounds would no longer be a box.
+        return cls(terms, ties, folds, Scaling.fit(X, decorrelate=not terms.bounds))
+
+    def lent_to(self, X: Array) -> "Groundwork":
+        """For a preview of similar rows, which has no time to fit a scaling and guides."""
+        for known in (self, self.own):
+            if known.ties.X is X:
+                return known
+        ties = Ties.of(X) if self.own.ties.copies else Ties(X)
+        return Groundwork(self.terms, ties, _deal(ties, self.terms), self.scaling, self.own)
+
+    @property
+    def own(self) -> "Groundwork":
+        """The one whose rows the scaling and the guides were fitted to."""
+        return self.lender or self
 
     @property
     def box(self) -> Box | None:
+        """The known bounds, standardised."""
         return self.scaling.transform_box(self.terms.bounds) if self.terms.bounds else None
 
+    @cached_property
+    def spread(self) -> float:
+        """The typical column's spread, in the coordinates of the fit."""
+        if self.terms.standardize:
+            return 1.0
+        log_volume = Scaling.fit(self.ties.X, decorrelate=False).log_volume
+        return float(np.exp(log_volume / self.terms.columns))
 
-class Prepared(NamedTuple):
-    groundwork: Groundwork
-    folds: Array | None
-    samples: list[Sample]
-    #: Whether the groundwork was laid for other rows, as it may be in a draft.
-    is_stale: bool
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """The first gives the density and judges new rows. It is the only one if folds pool."""
+        folds, scaling, box = self.folds, self.scaling, self.box
+        if folds is None or not folds.plan.holds_out:
+            return [Sample.of(self.ties, scaling, box, None)]
+        if folds.plan.is_pooled:
+            return [Sample.of(self.ties, scaling, box, folds.of_row)]
+        return [Sample.of(self.ties.among(fitted), scaling, box, None) for fitted, _ in folds]
+
+    def own_scores(self, scorers: Sequence[TailScorer]) -> Array:
+        """Each row's score under the model of its own fold, given a scorer for each sample."""
+        assert self.folds is not None
+        first = self.samples[0]
+        if first.folds is not None:  # Its scorer holds every fold's model.
+            return scorers[0].held_out_scores(first.Z, first.folds, self.ties.originals)
+        scores = np.empty(len(self.ties.X))
+        for scorer, (_, scored) in zip(scorers, self.folds, strict=True):
+            scores[scored] = scorer.scores(self.scaling.transform(self.ties.X[scored]))[0]
+        return scores
+
+    @cached_property
+    def guides(self) -> list[Guide]:
+        """One for each sample."""
+        if self.lender:
+            return self.lender.guides
+        return [self._guide(sample) for sample in self.samples]
+
+    def _guide(self, sample: Sample) -> Guide:
+        Z = sample.distinct_rows
+        return fit_guide(Z, sample.distinct_folds, self.scaling, self.box, guide_reach(Z))
 
 
-def prepare(
-    rows: Array,
-    terms: Terms,
-    bandwidth: float | None,
-    is_guided: bool,
-    earlier: Groundwork | None,
-    draft: bool,
-) -> Prepared:
-    """A draft takes any ``earlier`` groundwork on these terms; another fit, only its own equal."""
-    digest, method = (len(rows), crc32(np.ascontiguousarray(rows).data)), terms.method
-    kept = None
-    if earlier and earlier.terms == terms and (earlier.guides or not is_guided):
-        is_equal = earlier.digest == digest and isinstance(terms.random_state, Integral)
-        kept = earlier if draft or is_equal else None
-    originals = None if kept and not kept.copies else find_originals(rows)
-    folds = assign_folds(len(rows), method, terms.random_state, originals) if method else None
-    if kept:
-        groundwork = kept
-    else:
-        scaling = Scaling.identity(terms.columns)
-        if terms.standardize:
-            seen = rows[folds != 0] if method == "split" else rows
-            scaling = Scaling.fit(seen, decorrelate=not terms.bounds)
-        groundwork = Groundwork(terms, digest, scaling, count_copies(originals))
-    scaling, box = groundwork.scaling, groundwork.box
-    log_volume = 0 if terms.standardize else Scaling.fit(rows, decorrelate=False).log_volume
-    check_scale(np.exp(log_volume / terms.columns), terms.columns, scaling.log_volume, bandwidth)
-    samples = samples_of(rows, scaling, box, folds, method, originals)
-    if is_guided and not kept:
-        guides = (
-            fit_guide(x.evidence, x.evidence_folds, scaling, box, guide_reach(x.evidence))
-            for x in samples
-        )
-        groundwork = replace(groundwork, guides=tuple(guides))
-    return Prepared(groundwork, folds, samples, groundwork.digest != digest)
+def _deal(ties: Ties, terms: Terms) -> Folds | None:
+    if terms.calibration is None:
+        return None
+    splitter = Splitter.keeping_copies_together(ties, terms.random_state)
+    return splitter.deal(PLANS[terms.calibration])

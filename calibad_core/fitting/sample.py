@@ -1,4 +1,4 @@
-"""A table's rows as a fit sees them."""
+"""The rows that one model is fitted to."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,79 +6,56 @@ from typing import Self
 import numpy as np
 
 from calibad_core.arrays import Array
-from calibad_core.calibration import assign_folds
-from calibad_core.scaling import Box, Scaling, subsample
-from calibad_core.ties import unrounded
+from calibad_core.scaling import Box, Scaling
+from calibad_core.splitting import CROSS, Splitter
+from calibad_core.ties import Ties
 
-#: The tail holds at most this share of the rows that are not in the pile.
-BESIDE_A_PILE = 0.95
+#: Beside a pile of over half the rows, the tail may hold at most this share of the others. The
+#: rest is a margin, which keeps the search for the cap from reaching up into the pile.
+MOST_TAIL_BESIDE_A_PILE = 0.95
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """Standardised rows. ``Z`` is scored; ``fitted`` is the same with rounded values spread out."""
+    """Standardised rows, in two forms: ``Z`` is scored, and ``unrounded`` is fitted."""
 
+    ties: Ties
     Z: Array
-    fitted: Array
-    #: The five folds of cross calibration, if that is in use.
+    #: ``Z`` with equal rounded values spread over their step.
+    unrounded: Array
+    #: The fold of each row, if a model is also fitted without each fold.
     folds: Array | None
-    #: For each row, the position of the first of its copies, if there are copies.
-    originals: Array | None
 
     @classmethod
-    def of(
-        cls,
-        X: Array,
-        scaling: Scaling,
-        box: Box | None,
-        folds: Array | None,
-        originals: Array | None,
-    ) -> Self:
-        Z = fitted = scaling.transform(X)
-        spread = unrounded(X, X if originals is None else X[np.unique(originals)])
-        if spread is not X:
-            fitted = scaling.transform(spread)
-            if box:
-                low, high = np.transpose(box)
-                fitted = np.where((fitted < low) | (fitted > high), 2 * Z - fitted, fitted)
-        return cls(Z, fitted, folds, originals)
+    def of(cls, ties: Ties, scaling: Scaling, box: Box | None, folds: Array | None) -> Self:
+        Z = scaling.transform(ties.X)
+        if (spread := ties.unrounded()) is None:
+            return cls(ties, Z, Z, folds)
+        unrounded = scaling.transform(spread)
+        if box:  # A row that was moved past a bound is moved the other way instead.
+            low, high = np.transpose(box)
+            is_outside = (unrounded < low) | (unrounded > high)
+            unrounded = np.where(is_outside, 2 * Z - unrounded, unrounded)
+        return cls(ties, Z, unrounded, folds)
 
-    def tail_within(self, tail_mass: float) -> float:
-        """A pile of equal rows is all plateau. A cap near its peak would swamp the other rows."""
-        rows = subsample(self.Z)
-        pile = np.mean((rows == np.median(rows, axis=0)).all(axis=1))
-        return min(tail_mass, BESIDE_A_PILE * float(1 - pile)) if 0.5 < pile < 1 else tail_mass
+    def reachable_tail(self, tail_mass: float) -> float:
+        """The tail mass, lowered if the tail would otherwise have to take in part of a pile.
+
+        The cap would then lie near the pile's peak, and the other rows could not be told apart.
+        """
+        pile = self.ties.pile
+        if pile is None or not 0.5 < pile.share < 1:
+            return tail_mass
+        return min(tail_mass, MOST_TAIL_BESIDE_A_PILE * float(1 - pile.share))
 
     @property
-    def distinct(self) -> Array:
-        """Positions of the rows that are no copy of an earlier one."""
-        return np.arange(len(self.Z)) if self.originals is None else np.unique(self.originals)
+    def distinct_rows(self) -> Array:
+        """``unrounded`` without copies: what the guide and tuning learn from."""
+        return self.ties.without_copies(self.unrounded)
 
     @property
-    def evidence(self) -> Array:
-        """The fitted rows less their copies: what tuning and the guide learn from."""
-        return self.fitted if self.originals is None else self.fitted[self.distinct]
-
-    @property
-    def evidence_folds(self) -> Array:
+    def distinct_folds(self) -> Array:
+        """Folds for ``distinct_rows``. The guide needs five, whatever the calibration."""
         if self.folds is None:
-            return assign_folds(len(self.distinct), "cross")
-        return self.folds if self.originals is None else self.folds[self.distinct]
-
-
-def samples_of(
-    X: Array,
-    scaling: Scaling,
-    box: Box | None,
-    folds: Array | None,
-    method: str | None,
-    originals: Array | None,
-) -> list[Sample]:
-    """The rows to fit. Under split calibration that is one half, and the other half follows."""
-    if method != "split" or folds is None:
-        return [Sample.of(X, scaling, box, folds if method == "cross" else None, originals)]
-    samples = []
-    for half in (folds != 0, folds == 0):
-        renumbered = None if originals is None else (np.cumsum(half) - 1)[originals[half]]
-        samples.append(Sample.of(X[half], scaling, box, None, renumbered))
-    return samples
+            return Splitter(len(self.ties.distinct)).deal(CROSS).of_row
+        return self.ties.without_copies(self.folds)

@@ -1,8 +1,8 @@
 """From a fitted density to a score that orders every point, however far from the data.
 
-A score has three ranges. On the plateau it is one constant. In the tail it is the density as a
-share of the cap. Where the density is too small to tell rows apart it is minus the distance to
-the nearest rows.
+A score has three ranges. Where the density has reached the cap (the *plateau*) it is one constant.
+In the tail it is the density as a share of the cap. Where the density is too small to tell points
+apart it is minus the distance to the nearest rows.
 """
 
 import math
@@ -17,98 +17,93 @@ from calibad_core.scaling import Box, inside, subsample
 from calibad_core.solvers.base import Surfaces
 from calibad_core.solvers.cap_search import SHOULDER
 
+#: Distance is a mean over this many rows, so that two strays cannot vouch for each other.
 NEIGHBOURS = 8
-#: Beyond twice this many rows, distances are to this many sparse rows and as many of the rest.
-ANCHORS = 3000
-#: A density is too small to rank by under this many times one row's own contribution...
-FLOOR_ROWS = 1.0
-#: ...or under this share of the cap, if that is less.
-FLOOR_SHARE = 0.3
-#: A guide's smooth tails still rank well this much lower.
-GUIDED_FLOOR = 0.01
+#: A large table is thinned, for speed, to this many of its sparsest rows and as many of the rest.
+THINNED_ROWS = 3000
+#: Scores keep this many binary digits (eight decimal ones). The rest is rounding noise, which could
+#: break the tie between a new row and an equal row of the reference.
+SCORE_BITS = 26
 
 
-def density_floor(row_peak: float, cap: float) -> float:
-    """``row_peak`` is the height that one row adds to a plain kernel estimate."""
-    return min(FLOOR_ROWS * row_peak, FLOOR_SHARE * cap)
-
-
-def shouldered(density: Array, cap: float) -> Array:
-    """The density as a share of the cap, with the whole plateau tied."""
+def share_of_cap(density: Array, cap: float) -> Array:
+    """The whole plateau ties, ripples and all. With no cap, this is the density itself."""
     return density if math.isinf(cap) else np.minimum(density / cap, SHOULDER)
-
-
-def _settled(scores: Array) -> Array:
-    """Eight digits, so that rounding noise cannot break a tie with a reference score."""
-    mantissa, exponent = np.frexp(scores)
-    return np.ldexp(np.rint(mantissa * 2**26), exponent - 26)
 
 
 @dataclass(frozen=True)
 class Neighbours:
-    """Mean distance to the nearest rows."""
+    """Mean distance to the nearest rows. ``rows`` has the positions of those in the ``tree``."""
 
     tree: KDTree
     rows: Array
 
     @classmethod
     def among(cls, Z: Array, rows: Array | None = None, density: Surfaces | None = None) -> Self:
-        """Of these ``rows``, or all. Large data is thinned, but not where ``density`` is least."""
+        """Of these ``rows``, or all. Thinning spares those where the ``density`` is least."""
         rows = np.arange(len(Z)) if rows is None else rows
-        if len(rows) > 2 * ANCHORS:
-            kept = subsample(rows, ANCHORS)
+        if len(rows) > 2 * THINNED_ROWS:
+            kept = subsample(rows, THINNED_ROWS)
             if density is not None:
                 heights = density.read(Z if len(rows) == len(Z) else Z[rows])[0]
-                sparse = rows[np.argpartition(heights, ANCHORS)[:ANCHORS]]
+                sparse = rows[np.argpartition(heights, THINNED_ROWS)[:THINNED_ROWS]]
                 kept = np.r_[kept, sparse[~np.isin(sparse, kept, kind="table")]]
             rows = kept
         return cls(KDTree(Z[rows], balanced_tree=False), rows)
 
-    def distance(self, Z: Array, rows: Array | None = None) -> Array:
-        """``rows`` numbers the queries if they are fitted rows, so that none finds itself."""
+    def distance(self, Z: Array, positions: Array | None = None) -> Array:
+        """If ``Z`` holds fitted rows, give their ``positions``, so that none finds itself."""
         count = max(1, min(NEIGHBOURS, len(self.rows) // 4))
-        if rows is None:
+        if positions is None:
             return self.tree.query(Z, range(1, count + 1))[0].mean(axis=1)
+        # Ask for one more, and leave out the row itself; or the farthest, if thinning dropped it.
         distances, found = self.tree.query(Z, range(1, count + 2))
-        # A thinned tree may lack the row, and then the farthest neighbour is the spare one.
-        itself = np.append(self.rows, -1)[found] == rows[:, None]
-        spare = np.where(itself.any(axis=1), itself.argmax(axis=1), count)
-        return np.where(np.arange(count + 1) == spare[:, None], 0, distances).sum(axis=1) / count
+        is_itself = np.append(self.rows, -1)[found] == positions[:, None]
+        left_out = np.where(is_itself.any(axis=1), is_itself.argmax(axis=1), count)
+        distances[np.arange(len(Z)), left_out] = 0
+        return distances.sum(axis=1) / count
 
 
 @dataclass(frozen=True)
 class TailScorer:
-    """Scores under each of a stack of models that share a cap."""
+    """Scores under each of a stack of models that share a cap. Higher is more ordinary."""
 
     surfaces: Surfaces
     cap: float
+    #: At or under this density, distance ranks instead.
     floor: float
     neighbours: Neighbours
     box: Box | None
-    #: Distance also ranks beyond this, where a grid too coarse for the kernel bridges gaps.
-    reach: float = math.inf
+    #: It also does beyond this distance, where a grid too coarse for the kernel bridges gaps.
+    reach: float
 
     def scores(self, Z: Array) -> Array:
-        """Shape (models, rows)."""
+        """Of new rows, under every model: shape (models, rows)."""
         density = self.surfaces.read(Z)
-        beyond = np.zeros(len(Z), bool) if self.box is None else ~inside(Z, self.box)
-        far = (density <= self.floor) | beyond
-        needed = far.any(axis=0) | math.isfinite(self.reach)
+        is_impossible = np.zeros(len(Z), bool) if self.box is None else ~inside(Z, self.box)
+        by_distance = (density <= self.floor) | is_impossible
+        needed = by_distance.any(axis=0) | math.isfinite(self.reach)
         distance = np.zeros(len(Z))
         distance[needed] = self.neighbours.distance(Z[needed])
-        far |= distance > self.reach
-        if self.box is not None:  # Impossible values rank under every possible one seen.
-            tree = self.neighbours.tree
-            distance[beyond] += 2 * np.linalg.norm(tree.maxes - tree.mins)
-        return _settled(np.where(far, -distance, shouldered(density, self.cap)))
+        by_distance |= distance > self.reach
+        # A value beyond the bounds ranks under every possible one within the rows' own extent.
+        tree = self.neighbours.tree
+        distance[is_impossible] += 2 * np.linalg.norm(tree.maxes - tree.mins)
+        return self._combined(density, distance, by_distance)
 
-    def own_scores(self, Z: Array, layers: Array, originals: Array | None = None) -> Array:
-        """The fitted rows' scores, each under the model of its layer."""
-        density = self.surfaces.read(Z, layers)
-        far = density <= self.floor
-        needed = np.flatnonzero(far | math.isfinite(self.reach))
-        numbers = needed if originals is None else originals[needed]
+    def held_out_scores(self, Z: Array, folds: Array, originals: Array | None) -> Array:
+        """Of the fitted rows, each under the model that left its fold out: shape (rows,)."""
+        density = self.surfaces.read(Z, folds)
+        by_distance = density <= self.floor
+        needed = np.flatnonzero(by_distance | math.isfinite(self.reach))
+        # A copy must not find its original either.
+        positions = needed if originals is None else originals[needed]
         distance = np.zeros(len(Z))
-        distance[needed] = self.neighbours.distance(Z[needed], numbers)
-        far |= distance > self.reach
-        return _settled(np.where(far, -distance, shouldered(density, self.cap)))
+        distance[needed] = self.neighbours.distance(Z[needed], positions)
+        by_distance |= distance > self.reach
+        return self._combined(density, distance, by_distance)
+
+    def _combined(self, density: Array, distance: Array, by_distance: Array) -> Array:
+        scores = np.where(by_distance, -distance, share_of_cap(density, self.cap))
+        mantissa, exponent = np.frexp(scores)
+        return np.ldexp(np.rint(mantissa * 2**SCORE_BITS), exponent - SCORE_BITS)

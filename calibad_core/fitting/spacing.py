@@ -8,49 +8,67 @@ from calibad_core.arrays import Array
 from calibad_core.scaling import subsample
 from calibad_core.validation import DEFAULT_TAIL_MASS
 
-#: The best bandwidth falls about as this power of the number of rows.
-SHRINK_RATE = 1 / 8
+#: Spacing is measured on this many rows, and scaled from there to the table's size.
 SPACING_ROWS = 1000
-#: Rows lie in small clusters if far neighbours are this much farther than near ones imply.
-CLUSTERED = 4
-#: This many equal rows are a pile. Where piles hold most rows, others stay so many spacings off.
-PILE, PILE_CLEARANCE = 4, 16
-#: A guide's reach, against the middle bandwidth of a fit without one.
-REACH = 2.5
+#: The bandwidth that ranks best falls about as this power of the number of rows. That is slower
+#: than for a whole density, because the tail fills up slowly.
+SHRINK_RATE = 1 / 8
+#: The row that stands for "the edge of the data" is sparser than this share of the rows.
+EDGE_QUANTILE = 0.9
+#: So near a neighbour lies in the row's own cluster, even if clusters are tiny.
+CLOSE_NEIGHBOUR = 3
+#: Rows lie in tiny clusters if far neighbours are this much farther than close ones imply.
+CLUSTERED_RATIO = 4
+#: A point that holds this many rows makes a peak of its own.
+ROWS_IN_A_PEAK = 4
+#: Where such peaks hold most rows, other points are kept this many spacings from them.
+PEAK_CLEARANCE = 16
+#: With one value seen, any other is unusual, so the spacing is all but zero.
+SPACING_OF_ONE_VALUE = 1e-3
+#: On a line, neighbours lie about this much closer than on a plane, but want no less smoothing.
+ONE_COLUMN_WIDENING = 4
+#: A guide's reach, as a multiple of the middle bandwidth that a fit without one tries.
+REACH_IN_BANDWIDTHS = 2.5
 
 
 def edge_spacing(Z: Array) -> float:
-    """How far a row near the edge of the data is from its neighbours: the scale for a bandwidth."""
+    """How far a row near the edge of the data is from its neighbours."""
     sample = subsample(Z, SPACING_ROWS)
-    distinct, counts = np.unique(sample, axis=0, return_counts=True)
-    if len(distinct) == 1:
-        return 1e-3  # With one value seen, any other is unusual.
-    neighbour = max(1, round(np.sqrt(len(distinct)) / 2))
-    near = min(3, neighbour)
-    distances = KDTree(distinct).query(distinct, [near + 1, neighbour + 1])[0]
-    close, spacing = np.quantile(distances, 0.9, axis=0, method="lower")
-    if spacing > CLUSTERED * close * (neighbour / near) ** (1 / Z.shape[1]):
-        spacing = close
-    # Repeats of a value are evidence too, and allow a narrower kernel.
-    spacing *= (len(distinct) / len(sample)) ** 0.25
-    is_pile = counts >= PILE
-    if counts[is_pile].sum() >= (1 - DEFAULT_TAIL_MASS) * len(sample):
-        # The cap then lies near the piles' peaks, and whatever their kernels reach would tie.
-        gaps = cdist(distinct, distinct[is_pile])
-        gaps = np.where(gaps > 0, gaps, np.inf).min(axis=1)
-        spacing = min(spacing, np.quantile(gaps, 0.25, method="lower") / PILE_CLEARANCE)
+    points, counts = np.unique(sample, axis=0, return_counts=True)
+    if len(points) == 1:
+        return SPACING_OF_ONE_VALUE
+    far = max(1, round(np.sqrt(len(points)) / 2))
+    close = min(CLOSE_NEIGHBOUR, far)
+    distances = KDTree(points).query(points, [close + 1, far + 1])[0]  # The first is the point.
+    to_close, to_far = np.quantile(distances, EDGE_QUANTILE, axis=0, method="lower")
+    # Among evenly scattered rows in d columns, the distance to neighbour k grows as k^(1/d).
+    is_clustered = to_far > CLUSTERED_RATIO * to_close * (far / close) ** (1 / Z.shape[1])
+    spacing = to_close if is_clustered else to_far
+    # Repeats of a value are evidence too, and allow a somewhat narrower kernel.
+    spacing *= (len(points) / len(sample)) ** 0.25
+
+    is_peak = counts >= ROWS_IN_A_PEAK
+    if counts[is_peak].sum() >= (1 - DEFAULT_TAIL_MASS) * len(sample):
+        # The cap then lies near the peaks' tops, and any point that their kernels reach would tie.
+        gaps = cdist(points, points[is_peak])
+        to_nearest_peak = np.where(gaps > 0, gaps, np.inf).min(axis=1)
+        spacing = min(spacing, np.quantile(to_nearest_peak, 0.25, method="lower") / PEAK_CLEARANCE)
     return float(spacing)
 
 
 def middle_bandwidth(Z: Array, spacing: float) -> float:
-    # Neighbours lie closer on a line, but want no less smoothing.
-    return spacing * (4 if Z.shape[1] == 1 else 1) * min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
+    """The bandwidth that tuning searches around."""
+    if Z.shape[1] == 1:
+        spacing *= ONE_COLUMN_WIDENING
+    return spacing * min(1, SPACING_ROWS / len(Z)) ** SHRINK_RATE
 
 
 def guide_reach(Z: Array) -> float:
-    return float(rounded(np.array([REACH * middle_bandwidth(Z, edge_spacing(Z))]))[0])
+    """A kernel this wide reaches from the outer rows to their neighbours."""
+    reach = REACH_IN_BANDWIDTHS * middle_bandwidth(Z, edge_spacing(Z))
+    return float(two_digits(np.array([reach]))[0])
 
 
-def rounded(values: Array) -> Array:
-    """Two significant digits: fit to show, and the same after rounding noise in the data."""
+def two_digits(values: Array) -> Array:
+    """Rounded so as to be fit to show, and the same after rounding noise in the data."""
     return np.array([float(f"{value:.2g}") for value in values])

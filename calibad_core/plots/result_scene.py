@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,8 +26,6 @@ NUMBERED = 10
 #: More rows than this would only overprint each other, and slow a drag.
 _PLACED_ROWS = 2000
 _OUTLINED_GROUPS = 5
-#: These depend on the rows alone, so a drag finds them ready.
-_standouts: WeakKeyDictionary[Rows, dict[str, Any]] = WeakKeyDictionary()
 
 
 def data_axes(dataset: Dataset) -> tuple[Axis, ...]:
@@ -76,14 +73,14 @@ def with_row_costs(scene: Scene, result: Result) -> Scene:
 
     def costs() -> Array:
         rows = subsample(result.rows.preview[0], _PLACED_ROWS)
-        can_read_off_map = result.draft and not result.is_finer_than_map
+        can_read_off_map = result.is_preview and not result.is_finer_than_map
         density = scene.read(scene.density, rows) if can_read_off_map else result.density_at(rows)
         if scene.alpha is not None:
             density[density >= scene.shoulder * scene.alpha] = scene.alpha
         odds = density * detector.scaling_.volume * background_volume(scene.dimension)
         return np.sort(odds / (1 + odds))
 
-    return replace(scene, row_costs=result.once("row costs", costs))
+    return replace(scene, row_costs=result.steps.run("row costs", costs))
 
 
 def _extremes(points: Array) -> Array:
@@ -106,10 +103,8 @@ def _apart(rows: Rows) -> Apart | None:
 
 
 def _standouts_of(rows: Rows) -> dict[str, Any]:
-    if rows not in _standouts:
-        far = rows.judged.X[~rows.window.holds(rows.judged.X)]
-        _standouts[rows] = {"apart": _apart(rows), "far": subsample(far, _PLACED_ROWS)}
-    return _standouts[rows]
+    far = rows.judged.X[~rows.window.holds(rows.judged.X)]
+    return {"apart": _apart(rows), "far": subsample(far, _PLACED_ROWS)}
 
 
 def scene_of(
@@ -136,9 +131,11 @@ def scene_of(
         flagged=flagged,
         row_counts=counts,
         probe=probe,
-        numbered=result.points[result.listed[:numbered]] if numbered and not result.draft else None,
+        numbered=result.points[result.listed[:numbered]]
+        if numbered and not result.is_preview
+        else None,
         own_rows=not result.has_new_rows and result.settings.calibration != "in_sample",
-        **_standouts_of(result.rows),
+        **result.rows.steps.run("standouts", lambda: _standouts_of(result.rows)),
         **truth,
         **_model(result),
     )

@@ -12,7 +12,7 @@ from calibad_core.plots.result_scene import SMALLEST_SHOWN_P, scene_of
 from calibad_core.plots.views import plain_view
 from calibad_core.prose.cases import reasons_at
 from calibad_core.prose.pointing import Dots
-from calibad_core.watch import ANOMALY, SHIFTED, Watch, chance_allows
+from calibad_core.watch import ANOMALY, SHIFTED, Watch
 
 _FIRST_HORIZON = 40
 _LONGEST_NAME = 28
@@ -90,10 +90,10 @@ def _shift_marks(stream: Watch) -> list[Mark]:
 
 def tally_view(stream: Watch, level: float) -> Panel:
     """Alarms so far, over the band that chance allows if every arrival is ordinary."""
-    tally, smallest = stream.tally(level), stream.model.smallest_p
+    tally = stream.tally(level)
     horizon = _reach(tally.arrived + 1, _FIRST_HORIZON)
     counts = np.linspace(0, horizon, 11)
-    promised, fewest, most = np.transpose([chance_allows(int(n), level, smallest) for n in counts])
+    promised, fewest, most = np.transpose([stream.chance(int(n), level) for n in counts])
     raised = np.flatnonzero(stream.p_values <= level) + 1
     across = np.r_[0, raised.repeat(2), tally.arrived]
     layers = [

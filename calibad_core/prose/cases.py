@@ -46,7 +46,7 @@ def _usual(result: Result) -> Usual:
         ordinary = np.delete(result.reference.X, result.rows.reference_verdict.named, axis=0)
         return Usual.of(ordinary, units_of(result.reference, result.judged))
 
-    return result.once("usual", compute)
+    return result.rows.steps.run("usual", compute)
 
 
 def reasons_at(result: Result, points: Array, p_values: Array) -> Array:

@@ -5,10 +5,10 @@ import math
 from calibad_core.analysis.calibration_check import (
     FEWEST_EXPECTED,
     MOST_ROWS,
-    SET_ASIDE,
     CalibrationCheck,
 )
 from calibad_core.evaluation import LabelMetrics
+from calibad_core.splitting import SET_ASIDE
 from calibad_core.text import counted, percent
 
 CHECK_METHOD = (

@@ -60,9 +60,10 @@ def dots_of(result: Result) -> Dots:
 
     A large table has dots only for its first `MOST_DOTS` listed rows.
     """
-    latest: dict[float, Dots] = result.once("dots", dict)
-    if dots := latest.get(result.cutoff):
-        return dots
+    return result.steps.run("dots", lambda: _dots(result), result.cutoff)
+
+
+def _dots(result: Result) -> Dots:
     rows, count = result.listed[:MOST_DOTS], len(result.points)
     if count <= MOST_DOTS:
         rows = np.r_[rows, np.setdiff1d(np.arange(count), rows)]
@@ -74,10 +75,7 @@ def dots_of(result: Result) -> Dots:
         for name, word in zip(row_names(result.judged, rows), standing, strict=True)
     ]
     lines = reasons(result, rows), _crossings(result, rows)
-    dots = Dots.of(result, result.points[rows], names, result.p_values[rows], *lines)
-    latest.clear()
-    latest[result.cutoff] = dots
-    return dots
+    return Dots.of(result, result.points[rows], names, result.p_values[rows], *lines)
 
 
 def spot_of(result: Result, row: int) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calibad_core.analysis import Settings, analyse
+from calibad_core.analysis import Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.cli.summary import summary
@@ -66,7 +66,7 @@ def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):
     before = headline(found)[1]
     monkeypatch.setattr("calibad_core.analysis.rows.stand_apart", None)
     for change in ({"level": 0.1}, {"gamma": 1.0}):
-        later = analyse(found.settings.but(**change), found.rows, start=found, draft=True)
+        later = preview(found.settings.but(**change), found.rows, found)
         assert headline(later)[1] == before
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from calibad_core import CalibratedAnomalyDetector
 from calibad_core.analysis import analyse
-from calibad_core.analysis.calibration_check import _chance_range, against_labels, calibration_check
+from calibad_core.analysis.calibration_check import against_labels, calibration_check
+from calibad_core.analysis.chance import chance_allows
 from calibad_core.errors import CalibadError
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.checks import check_verdict
@@ -38,7 +39,9 @@ def test_the_chance_range_is_that_of_simulated_conformal_counts():
     rng = np.random.default_rng(0)
     cuts = np.sort(rng.random((20_000, 99)))[:, [4]]
     counts = (rng.random((20_000, 200)) < cuts).sum(axis=1)
-    assert _chance_range(200, 5, 99) == pytest.approx(np.quantile(counts, [0.025, 0.975]), abs=1)
+    mean, *ends = chance_allows(200, 0.05, 99)
+    assert mean == pytest.approx(counts.mean(), rel=0.02)
+    assert ends == pytest.approx(np.quantile(counts, [0.025, 0.975]), abs=1)
 
 
 @pytest.mark.parametrize("calibration", ["cross", "split"])

@@ -317,3 +317,10 @@ def test_every_method_has_a_look_of_its_own():
     for theme in (colours, [palette.DARK[colour] for colour in colours]):
         for one, other in combinations(theme, 2):
             assert np.linalg.norm(lab(one) - lab(other)) > LEAST_DISTANCE, (one, other)
+
+
+def test_no_held_out_row_has_a_copy_in_training():
+    X = np.random.default_rng(0).normal(size=(100, 2)).repeat(3, axis=0)
+    contest = Contest.on(Rows(select(table_from_frame(pd.DataFrame(X, columns=[*"ab"])))), "file")
+    assert (len(contest.held_out), len(contest.training)) == (30, 210)
+    assert not {*map(tuple, contest.held_out)} & {*map(tuple, contest.training)}

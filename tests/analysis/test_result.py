@@ -10,7 +10,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Rows, Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.window import Window
 from calibad_core.analysis.wording import headline
@@ -46,7 +46,7 @@ def test_the_default_result_is_the_default_detector(opening):
 
 
 def test_the_alarm_level_needs_no_refit(opening):
-    later = analyse(Settings(level=0.01), opening.rows, start=opening, draft=True)
+    later = preview(Settings(level=0.01), opening.rows, opening)
     assert later.estimator is opening.estimator
     assert later.flagged.sum() == 10
 
@@ -65,8 +65,8 @@ def test_the_alarm_level_needs_no_refit(opening):
 def test_what_settles_after_previews_is_a_cold_fit(opening, path):
     result, rows = opening, opening.rows
     for change in path:
-        result = analyse(result.settings.but(**change), rows, start=result, draft=True)
-        assert result.draft
+        result = preview(result.settings.but(**change), rows, result)
+        assert result.is_preview
     settled, cold = analyse(result.settings, rows, start=result), analyse(result.settings, rows)
     np.testing.assert_array_equal(settled.p_values, cold.p_values)
     np.testing.assert_array_equal(settled.density_map, cold.density_map)
@@ -74,9 +74,9 @@ def test_what_settles_after_previews_is_a_cold_fit(opening, path):
 
 def test_large_data_previews_a_sample_and_draws_as_a_density():
     settings = Settings(size=30_000, gamma=0.3, bandwidth=0.2)
-    preview = analyse(settings, rows_of(settings), draft=True)
-    assert "Flagged about 1,500 of 30,000 rows" in "".join(headline(preview))
-    scene = scene_of(analyse(settings, preview.rows, start=preview))
+    quick = preview(settings, rows_of(settings))
+    assert "Flagged about 1,500 of 30,000 rows" in "".join(headline(quick))
+    scene = scene_of(analyse(settings, quick.rows, start=quick))
     assert scene.row_counts.sum() == 30_000
     assert len(scene.rows) == scene.flagged.sum() == 1500
 

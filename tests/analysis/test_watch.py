@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from calibad_core.analysis import Settings, analyse
@@ -55,3 +56,11 @@ def test_a_file_s_stream_ends_and_holds_no_labelled_anomaly():
     assert watch(result.with_decision(result.settings.but(level=0.1))).model is stream.model
     with pytest.raises(CalibadError, match="at least 30"):
         watch(result_of(pumps(20)))
+
+
+def test_no_arrival_has_a_copy_among_the_fitted_rows():
+    stream = watch(result_of(pd.concat([pumps(150)] * 3, ignore_index=True))).advanced(1000)
+    arrived, fitted = ({*map(tuple, rows)} for rows in (stream.points, stream.model.reference.X))
+    assert len(arrived) == len(stream.arrivals) == 50
+    assert len(fitted) == 100
+    assert not arrived & fitted

@@ -5,9 +5,10 @@ import pytest
 from scipy.stats import chi2
 
 from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
-from calibad_core.calibration import Calibration, assign_folds, empirical_p_values
+from calibad_core.calibration import Calibration, empirical_p_values
 from calibad_core.data.laws import LAWS
 from calibad_core.losses import LOSSES
+from calibad_core.splitting import PLANS, Folds, Splitter
 
 LEVELS = np.array([0.01, 0.05, 0.10])
 
@@ -46,7 +47,7 @@ def test_no_hole_is_flagged_in_the_dense_core(loss):
 
 def test_split_keeps_its_calibration_rows_out_of_scaling_tuning_and_fit():
     X = LAWS["banana"].sample(400, 0)
-    moved = np.where((assign_folds(400, "split", 0) == 0)[:, None], 3 * X + 1, X)
+    moved = np.where((Splitter(400).deal(PLANS["split"]).of_row == 0)[:, None], 3 * X + 1, X)
     first, second = (CalibratedAnomalyDetector(calibration="split").fit(A) for A in (X, moved))
     np.testing.assert_array_equal(first.density(X), second.density(X))
     assert not np.array_equal(first.p_values(X), second.p_values(X))
@@ -77,7 +78,7 @@ def test_scores_decisions_and_p_values_agree(method):
 
 def test_counts_by_hand():
     scores, folds = np.array([1.0, 2, 2, 4, 5, 3, 3, 3, 3, 3]), np.arange(10) // 5
-    held_out = Calibration.from_folds(scores, folds, "split")
+    held_out = Calibration.from_folds(scores, Folds(PLANS["split"], folds))
     counts = held_out.counts([np.array([0, 2, 9])])
     np.testing.assert_allclose(held_out.p_values(counts), [1 / 6, 4 / 6, 1])
     np.testing.assert_allclose(empirical_p_values(scores[:5], [0, 2, 5]), [0, 1 / 5, 4 / 5])

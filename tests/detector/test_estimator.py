@@ -14,7 +14,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import Calibrated
+from calibad_core.fitting.model import Preview
 from calibad_core.losses import LOSSES
+from calibad_core.solvers.grid.problem import EXACT
 
 X = LAWS["two_gaussians"].sample(500, 0)
 
@@ -60,10 +62,11 @@ def test_alpha_q_and_tail_mass_name_the_same_fit(solver):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_a_warm_start_reaches_the_cold_fit(loss):
+def test_a_warm_start_reaches_the_cold_fit(loss, monkeypatch):
+    monkeypatch.setattr("calibad_core.detector.ROUGH", EXACT)
     earlier = CalibratedAnomalyDetector(loss, q=0.6, bandwidth=0.5, gamma=0.02).fit(X)
     later = clone(earlier).set_params(gamma=0.03)
-    warm, cold = clone(later).fit(X, start=earlier), later.fit(X)
+    warm, cold = clone(later).fit_quietly(X, preview=Preview(earlier.model_)), later.fit(X)
     assert np.abs(warm.density(X) - cold.density(X)).mean() < 0.01 * cold.alpha_
 
 

@@ -10,16 +10,17 @@ from sklearn.base import clone
 from sklearn.mixture import GaussianMixture
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Rows, Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.calibration import assign_folds
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import wrongly_flagged_share
 from calibad_core.fitting import groundwork
 from calibad_core.fitting.guide import Blend, Chart
 from calibad_core.fitting.mixtures import fit_mixtures, membership
+from calibad_core.fitting.model import Preview
 from calibad_core.losses import LOSSES
 from calibad_core.scaling import Scaling
+from calibad_core.splitting import CROSS, PLANS, Splitter
 
 MOONS = LAWS["moons"]
 X = MOONS.sample(600, 0)
@@ -33,6 +34,11 @@ def mesh(low, high, nodes=250):
     sides = [np.linspace(a, b, 2 * nodes + 1)[1::2] for a, b in zip(low, high, strict=True)]
     points = np.reshape(np.meshgrid(*sides), (len(sides), -1)).T
     return points, np.prod(np.subtract(high, low)) / len(points)
+
+
+@pytest.fixture(scope="module")
+def laid():
+    return groundwork.Groundwork.of(X, guided().terms_for(X, "xy"))
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +76,7 @@ def test_it_minimises_the_risk_about_the_guide(loss):
     rows, (nodes, cell) = rows / rows.std(), mesh([-5], [5], 200)
     shared = {"alpha": alpha, "bandwidth": width, "standardize": False, "calibration": None}
     trusting = guided(loss=loss, gamma=1e5, **shared).fit(rows)
-    fitted = guided(loss=loss, gamma=gamma, **shared).fit(rows, start=trusting)
+    fitted = guided(loss=loss, gamma=gamma, **shared).fit(rows)
 
     def kernel(A):
         return np.exp(-np.square(A - nodes.T) / (2 * width**2)) / np.sqrt(2 * np.pi * width**2)
@@ -95,22 +101,22 @@ def test_it_minimises_the_risk_about_the_guide(loss):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_alpha_q_and_tail_mass_name_one_fit_and_q_is_its_area(first, loss):
+def test_alpha_q_and_tail_mass_name_one_fit_and_q_is_its_area(laid, loss):
     fixed = {"loss": loss, "gamma": 0.3, "bandwidth": 0.8}
-    by_q = guided(q=0.5, **fixed).fit(X, start=first)
+    by_q = guided(q=0.5, **fixed).fit_quietly(X, laid)
     points, volume = mesh(*np.transpose(MOONS.box), 150)
     assert by_q.density(points).sum() * volume == pytest.approx(0.5, rel=0.03)
     assert by_q.tail_mass_ == pytest.approx(np.mean(by_q.density(X) < 0.9 * by_q.alpha_), abs=0.002)
     for threshold in ({"alpha": by_q.alpha_}, {"tail_mass": by_q.tail_mass_}):
-        other = guided(**threshold, **fixed).fit(X, start=first)
+        other = guided(**threshold, **fixed).fit_quietly(X, laid)
         assert other.q_ == pytest.approx(0.5, rel=0.04)
 
 
-def test_the_loss_and_gamma_still_change_the_picture(first):
+def test_the_loss_and_gamma_still_change_the_picture(first, laid):
     points, _ = mesh(*np.transpose(MOONS.box), 100)
 
     def moved(**changes):
-        other = guided(alpha=first.alpha_, **changes).fit(X, start=first)
+        other = guided(alpha=first.alpha_, **changes).fit_quietly(X, laid)
         return np.abs(other.density(points) - first.density(points)).max() / first.alpha_
 
     assert moved(loss="logistic") > 0.03
@@ -122,7 +128,7 @@ def test_the_loss_and_gamma_still_change_the_picture(first):
 def test_no_row_shapes_the_model_of_its_own_fold(guide, loss):
     """Four rows of one fold leave a bump in every model but that fold's."""
     rows = np.random.default_rng(0).normal(size=(300, 1))
-    folds = assign_folds(300, "cross")
+    folds = Splitter(300).deal(CROSS).of_row
     moved = rows.copy()
     moved[np.flatnonzero(folds == 0)[:4]] = [[2.4], [2.45], [2.5], [2.55]]
     fixed = {"alpha": 0.3, "gamma": 1e-3, "bandwidth": 0.2, "standardize": False, "guide": guide}
@@ -137,7 +143,7 @@ def test_no_row_shapes_the_model_of_its_own_fold(guide, loss):
 @pytest.mark.parametrize("method", ["cross", "split"])
 def test_the_level_holds_with_bounds(method):
     """Against the true density, calibrated on the same rows, which takes out their luck."""
-    gaps, calibrating = [], (assign_folds(400, method) == 0) | (method == "cross")
+    gaps, calibrating = [], (Splitter(400).deal(PLANS[method]).of_row == 0) | (method == "cross")
     for seed in range(8):
         rows = np.random.default_rng(seed).exponential(size=(3400, 2))
         detector = guided(bounds=[(0, None)] * 2, calibration=method, gamma=0.3, bandwidth=1)
@@ -195,16 +201,15 @@ def test_a_drag_never_refits_the_guide_and_ends_where_a_cold_start_does(monkeypa
     moved = settings.but(guide="mixture", gamma=0.05, bandwidth=0.7, loss="logistic", q=0.6)
     result, cold = analyse(settings, rows), analyse(moved, rows)
     monkeypatch.delattr(groundwork, "fit_guide")
-    for step, draft in ((settings.but(tail_mass=0.3), True), (moved, True), (moved, False)):
-        result = analyse(step, rows, start=result, draft=draft)
+    for run, step in ((preview, settings.but(tail_mass=0.3)), (preview, moved), (analyse, moved)):
+        result = run(step, rows, start=result)
         assert result.detector.guide_ == "mixture"
     np.testing.assert_array_equal(result.p_values, cold.p_values)
 
 
-def test_a_preview_shows_rows_that_its_guide_never_saw(first):
+def test_a_preview_shows_rows_that_its_guide_never_saw(first, laid):
     sprayed = np.vstack([X, np.random.default_rng(0).normal([2.2, 1.5], 0.15, (80, 2))])
-    preview = clone(first).set_params(gamma=first.gamma_, bandwidth=first.bandwidth_)
-    preview.fit(sprayed, start=first, draft=True)
-    assert first.p_values([[2.2, 1.5]]) < 0.01 < 0.05 < preview.p_values([[2.2, 1.5]])
-    exact = clone(preview).fit(sprayed, start=first)
-    assert exact.p_values([[2.2, 1.5]]) > 0.2
+    quick = clone(first).set_params(gamma=first.gamma_, bandwidth=first.bandwidth_)
+    quick.fit_quietly(sprayed, laid.lent_to(sprayed), Preview(first.model_))
+    assert first.p_values([[2.2, 1.5]]) < 0.01 < 0.05 < quick.p_values([[2.2, 1.5]])
+    assert clone(quick).fit(sprayed).p_values([[2.2, 1.5]]) > 0.2

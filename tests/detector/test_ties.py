@@ -6,10 +6,10 @@ import pytest
 
 from calibad_core import CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.analysis.calibration_check import calibration_check
-from calibad_core.calibration import assign_folds
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import Calibrated
-from calibad_core.ties import find_originals
+from calibad_core.splitting import CROSS, Splitter
+from calibad_core.ties.copies import find_originals
 from tests.tables import result_of
 
 both_starts = pytest.mark.parametrize("guide", ["mixture", None])
@@ -44,7 +44,7 @@ def test_every_copy_shares_its_originals_fold(times, dim):
     originals = find_originals(X)
     np.testing.assert_array_equal(X[originals], X)
     assert len(np.unique(originals)) == 200
-    folds = assign_folds(len(X), "cross", 0, originals)
+    folds = Splitter(len(X), 0, originals).deal(CROSS).of_row
     np.testing.assert_array_equal(folds[originals], folds)
 
 

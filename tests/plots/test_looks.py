@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import pytest
 from scipy import stats
 
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Rows, Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.losses import LOSSES, cap_loss
 from calibad_core.plots.density import first_cut, relief_view, slice_view
@@ -121,7 +121,7 @@ def test_rows_that_change_sides_are_followed_through_a_drawing():
 def test_a_preview_of_large_data_counts_for_all_its_rows():
     settings = SETTINGS.but(size=40_000)
     exact = analyse(settings, rows := rows_of(settings))
-    preview = analyse(settings.but(level=0.1, gamma=0.021), rows, start=exact, draft=True)
-    changes = Kept(exact).changes(preview)
+    quick = preview(settings.but(level=0.1, gamma=0.021), rows, exact)
+    changes = Kept(exact).changes(quick)
     assert changes.sentence.startswith("About ")
     assert changes.weight * changes.flagged.sum() == pytest.approx(0.05 * 40_000, rel=0.15)

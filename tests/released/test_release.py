@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 import pytest
 
+from calibad_core import CalibadError, load
 from calibad_core.analysis.settings import from_json, from_query
 from calibad_core.cli import main
 
@@ -46,13 +47,37 @@ def test_the_command_keeps_its_flags(release, capsys, monkeypatch):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize(("path", "expected"), DETECTORS)
 def test_a_pickled_detector_gives_the_same_answers(path, expected):
-    loaded = pickle.loads(gzip.decompress(path.read_bytes()))
-    for detector in (loaded, pickle.loads(pickle.dumps(loaded))):
+    with gzip.open(path) as file:
+        loaded = load(file)
+    detectors = [loaded, pickle.loads(pickle.dumps(loaded))]
+    if path.parent != FIRST:
+        detectors.append(pickle.loads(gzip.decompress(path.read_bytes())))
+    for detector in detectors:
+        assert isinstance(detector.warnings_at(0.05), list)
         assert detector.p_values(expected["rows"]) == pytest.approx(expected["p_values"])
         if "density" in expected:
             density = detector.density(expected["rows"])
             assert density == pytest.approx(expected["density"], rel=1e-5, abs=1e-9)
     assert loaded.get_params().keys() == type(loaded)().get_params().keys()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_first_release_detector_opens_by_path_and_refits_without_a_guide(tmp_path):
+    path = tmp_path / "detector.pickle"
+    path.write_bytes(gzip.decompress((FIRST / "default.pickle.gz").read_bytes()))
+    rows = pd.read_csv(FIRST / "example_scored.csv")[["x", "y"]].to_numpy()
+    assert load(path).fit(rows).guide_ is None
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(None, "no file"), (b"", "cut short"), (b"a,b", "not a pickle"), (b"cgone\nX\n.", "not here")],
+)
+def test_load_says_what_is_wrong_with_a_file(content, message, tmp_path):
+    if content is not None:
+        (tmp_path / "model").write_bytes(content)
+    with pytest.raises(CalibadError, match=message):
+        load(tmp_path / "model")
 
 
 @every_release

@@ -7,7 +7,6 @@ import pytest
 
 from calibad_core import CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.data.laws import LAWS
-from calibad_core.fitting import model
 from calibad_core.losses import LOSSES, BetaLoss
 from calibad_core.solvers.grid import admm
 from calibad_core.solvers.grid.lattice import Lattice
@@ -99,5 +98,5 @@ def test_a_steep_link_does_not_stop_the_solver_early(loss, settings, monkeypatch
     detector = CalibratedAnomalyDetector(loss, bandwidth=1, calibration=None, **settings)
     usual = detector.fit(X).density(U).clip(max=0.1)
     monkeypatch.setattr(admm, "MAX_ITERATIONS", 5000)
-    monkeypatch.setattr(model, "EXACT", Quality(4, 1e-4))
+    monkeypatch.setattr("calibad_core.detector.EXACT", Quality(4, 1e-4))
     assert np.abs(detector.fit(X).density(U).clip(max=0.1) - usual).mean() < 0.02 * 0.1

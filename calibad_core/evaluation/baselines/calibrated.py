@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core import validation as check
 from calibad_core.arrays import Array
-from calibad_core.calibration import FOLDS, CalibratedMixin, assign_folds, count_copies
+from calibad_core.calibration import CalibratedMixin
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.evaluation.baselines.cells import MinimumVolumeSet, NestedSets
 from calibad_core.evaluation.baselines.classifiers import CostSensitiveHinge, HeuristicSampling
@@ -21,7 +21,8 @@ from calibad_core.evaluation.baselines.standard import (
     NearestNeighbours,
     OneClassSVM,
 )
-from calibad_core.ties import find_originals
+from calibad_core.splitting import PLANS, Splitter
+from calibad_core.ties import Ties
 from calibad_core.validation import checked_rows
 
 #: The first four are the rows of Menon & Williamson's Table 1.
@@ -68,7 +69,7 @@ class Calibrated(CalibratedMixin, BaseEstimator):
 
     def _fit(self, X: ArrayLike) -> Self:
         method, scorer = self.calibration, self.baseline
-        check.check_choice("calibration", method, FOLDS)
+        check.check_choice("calibration", method, PLANS)
         check.checked_level(self.level)
         if not hasattr(scorer, "fit"):
             check.check_choice("baseline", scorer, BASELINES)
@@ -77,17 +78,16 @@ class Calibrated(CalibratedMixin, BaseEstimator):
         names = getattr(self, "feature_names_in_", range(rows.shape[1]))
         check.check_fitting_data(rows, [str(name) for name in names])
 
-        originals = find_originals(rows)
-        folds = assign_folds(len(rows), method, self.random_state, originals)
-        self.copies_ = count_copies(originals)
+        ties = Ties.of(rows)
+        folds = Splitter.keeping_copies_together(ties, self.random_state).deal(PLANS[method])
+        self.copies_ = ties.copies
         models, own_scores = [], np.empty(len(rows))
-        for fold in range(FOLDS[method]):
-            held_out = folds == fold
-            models.append(clone(scorer).fit(rows if method == "in_sample" else rows[~held_out]))
-            own_scores[held_out] = models[-1].score_samples(rows[held_out])
-        self.models_ = models if method == "cross" else models[:1]
+        for fitted, scored in folds:
+            models.append(clone(scorer).fit(rows[fitted]))
+            own_scores[scored] = models[-1].score_samples(rows[scored])
+        self.models_ = models[: folds.judges]
         self.note_ = getattr(models[0], "note_", None)
-        self._calibrate(rows, own_scores, folds, method)
+        self._calibrate(rows, own_scores, folds)
         return self
 
     @property

@@ -57,7 +57,8 @@ class Objective:
     gammas: Array
     caps: Array
     scales: Array
-    #: Each layer's first guess, already capped. It needs no intercept and suffers no shrinkage.
+    #: Each layer's first guess, already capped. The penalty then pulls towards it and not
+    #: towards zero, so the fit needs no intercept, and is not scaled down by γ.
     guides: Array | None = None
 
     def per_layer(self, values: Array | list[float]) -> Array:
@@ -65,7 +66,7 @@ class Objective:
 
     @property
     def shrinkage(self) -> Array:
-        gammas = self.gammas * (self.guides is None)
+        gammas = self.gammas if self.guides is None else np.zeros_like(self.gammas)
         return self.per_layer([self.loss.shrinkage(gamma) for gamma in gammas])
 
     @property

@@ -63,7 +63,7 @@ class GuidedSurfaces:
 
 
 class GuidedProblem(GridProblem):
-    """If the guide ``is_stale``, it came from other rows, so the fit may depart from it freely."""
+    """A grid problem whose penalty pulls towards the guide."""
 
     def __init__(
         self,
@@ -75,9 +75,8 @@ class GuidedProblem(GridProblem):
         full_cap: bool,
         quality: Quality,
         guide: Guide,
-        is_stale: bool = False,
     ) -> None:
-        self.guide, self.is_stale, self.rows = guide, is_stale, subsample(Z, COUNTED_ROWS)
+        self.guide, self.rows = guide, subsample(Z, COUNTED_ROWS)
         super().__init__(Z, folds, kernel, loss, box, full_cap, quality)
         self.nodes = self.lattice.points
         at_nodes = guide.read(self.nodes).reshape(-1, *self.lattice.shape)
@@ -96,8 +95,6 @@ class GuidedProblem(GridProblem):
         return Lattice.around(Z, self.guide.reach, nodes, box, self.quality.size)
 
     def guess_cap(self, kind: str, value: float) -> float:
-        if self.is_stale:
-            return super().guess_cap(kind, value)
         density = self.guide.read(self.rows).mean(axis=0)
         return guess_cap(density, np.full(len(density), 1 / len(density)), kind, value)
 
@@ -120,8 +117,7 @@ class GuidedProblem(GridProblem):
     def _surfaces(
         self, objective: Objective, fields: Array, trusted: Array, report: Convergence
     ) -> tuple[Surfaces, Surfaces]:
-        if self.is_stale or objective.guides is None:
-            return super()._surfaces(objective, fields, trusted, report)
+        assert objective.guides is not None
         guides, fade = objective.guides, FADE * objective.per_layer(objective.scales)
         # Even in an empty region, γ stops the fit from falling by more than this.
         limit = 1 + objective.per_layer(
@@ -145,3 +141,14 @@ class GuidedProblem(GridProblem):
         tail_mass = float(np.mean(fit.density.read(self.rows)[0] < SHOULDER * cap))
         area = fit.density.read(self.nodes)[0].clip(0, cap).sum() * self.lattice.cell_volume
         return replace(fit, tail_mass=tail_mass, q=min(1.0, float(area + 1 - self.masses.sum())))
+
+
+class BorrowedGuideProblem(GuidedProblem):
+    """For a guide that was fitted to other rows, as in a preview while points are sprayed.
+
+    No factor on the guide could show rows where it is all but zero. So the density is read from
+    the nodes, and the cap is guessed from the rows, as without a guide.
+    """
+
+    guess_cap = GridProblem.guess_cap
+    _surfaces = GridProblem._surfaces

@@ -18,10 +18,12 @@ from calibad_core.solvers.grid.spectrum import Spectrum
 
 @dataclass(frozen=True)
 class Quality:
-    """Nodes for each bandwidth, and the solver's tolerance."""
+    """How finely a fit is solved."""
 
     nodes_per_width: float
     tolerance: float
+    #: The search for the cap may miss by this many times its usual tolerance.
+    search_slack: float = 1
 
     @property
     def size(self) -> float:
@@ -29,8 +31,10 @@ class Quality:
         return min(1, self.nodes_per_width / EXACT.nodes_per_width)
 
 
+#: This keeps the mean error under 1% of the cap.
 EXACT = Quality(4, 3e-3)
-DRAFT = Quality(2, 1.5e-2)
+#: For previews, and for the candidates of tuning.
+ROUGH = Quality(2, 1.5e-2, search_slack=3)
 #: Nodes along each axis for a kernel that has no bandwidth, by dimension.
 PERIODIC_NODES = {1: 256, 2: 96}
 #: Eigenvalues under this pass nothing that single precision could hold.
@@ -68,8 +72,8 @@ class GridFit:
     #: The trusted density at the nodes.
     rough: GridSurfaces
     #: Whether the nodes lie over a bandwidth apart.
-    is_too_coarse: bool = False
-    lattice: Lattice | None = None
+    is_too_coarse: bool
+    lattice: Lattice
 
 
 class GridProblem:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Rows, analyse
+from calibad_core.analysis import Result, Rows, analyse, preview
 from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.pairing import paired
 from calibad_core.analysis.samples import chosen_rows, sample_table
@@ -126,7 +126,7 @@ def result_for(rows: Rows, draft: bool = False, step: str = "result", **changes:
     current = session()
     _, start = current.memory.get(step, (None, None))
     settings = current.settings.but(**changes) if changes else current.settings
-    result = analyse(settings, rows, start=start, draft=draft)
+    result = preview(settings, rows, start) if draft else analyse(settings, rows, start=start)
     current.memory[step] = None, result
     return result
 
@@ -150,14 +150,12 @@ def uncapped_map(result: Result) -> Array | None:
     )
     key, grid = (result.rows, free.model_dump(exclude=AFTER_THE_FIT)), result.grid
     try:
-        ghost = remember(
-            "uncapped", key, lambda: analyse(free, result.rows, start=result, draft=True)
-        )
+        ghost = remember("uncapped", key, lambda: preview(free, result.rows, result))
     except CalibadError:
         return None
     density = cast(CalibratedAnomalyDetector, ghost.detector).density
-    return ghost.once(
-        f"uncapped {result.draft}", lambda: grid.shaped(density(grid.points, clip=False)).clip(0)
+    return ghost.steps.run(
+        "uncapped", lambda: grid.shaped(density(grid.points, clip=False)).clip(0), grid
     )
 
 

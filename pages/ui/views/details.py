@@ -52,7 +52,7 @@ def flagged_table(result: Result, board: str) -> None:
         st.caption("No row is flagged at this level.")
         return
     # A choice is a position, so it must not outlive the order of the list.
-    key = f"listed-{board}-{result.once('list key', uuid4)}"
+    key = f"listed-{board}-{result.steps.run('list key', uuid4)}"
     # Streamlit keeps every callback until the session ends, and with it whatever it holds.
     if_alive = weakref.ref(result)
 

@@ -77,7 +77,7 @@ def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
         panels,
         headline=headline(result),
         note=words,
-        preview=result.draft,
+        preview=result.is_preview,
         cut=cut,
         dots=None if dragging else dots_of(result),
     )

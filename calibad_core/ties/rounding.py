@@ -1,0 +1,66 @@
+"""The steps to which a column's values were rounded."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from calibad_core.arrays import Array
+
+#: Two gaps side by side are steps of one rounding if neither is this many times the other. It is
+#: above 1 so that counts on a log scale, whose steps shrink, still pass.
+MOST_STEP_RATIO = 2.5
+#: With more distinct values than this, a step is too fine for any kernel to see.
+MOST_ROUNDED_VALUES = 5000
+#: On a log scale, the gap from 1 to 2 is this many times that from 2 to 3: log 2 / log 1.5.
+LOG_STEP_GROWTH = 1.71
+#: A value that occurs this often is no chance tie, so the gaps beside it are true steps.
+WELL_USED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Rounding:
+    """One column's distinct ``values`` in rising order, and the ``counts`` of rows at each."""
+
+    values: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, column: Array) -> Self:
+        return cls(*np.unique(column, return_counts=True))
+
+    @cached_property
+    def gaps(self) -> Array:
+        return np.diff(self.values)
+
+    @property
+    def finest_step(self) -> float:
+        """The least difference between two values; infinite if all are equal."""
+        return float(self.gaps.min(initial=np.inf))
+
+    @property
+    def widest_step(self) -> float:
+        """The widest gap that rounding alone could explain; 0 if no value repeats."""
+        if len(self.values) <= 1 or self.counts.max() == 1:
+            return 0.0
+        narrower_side = np.minimum(self.gaps[1:], self.gaps[:-1])
+        steps = LOG_STEP_GROWTH * narrower_side[self.counts[1:-1] >= WELL_USED]
+        return float(steps.max(initial=self.finest_step))
+
+    def steps_at(self, column: Array) -> Array:
+        """The step that each of these values was rounded to; 0 if it shows no sign of rounding.
+
+        The sign is that it is one of three neighbouring values which all repeat, evenly spaced.
+        """
+        repeats = self.counts > 1
+        if repeats.sum() < 3 or len(self.values) > MOST_ROUNDED_VALUES:
+            return np.zeros(len(column))
+        gaps = np.where(repeats[1:] & repeats[:-1], self.gaps, np.nan)
+        like_the_next = np.abs(np.diff(np.log(gaps))) < np.log(MOST_STEP_RATIO)
+        is_step = np.r_[like_the_next, False] | np.r_[False, like_the_next]
+        gaps[~is_step] = np.nan
+        above, below = np.r_[gaps, np.nan], np.r_[np.nan, gaps]
+        steps = np.nan_to_num(np.fmin(above, below))
+        nearest = np.searchsorted(self.values, column).clip(max=len(self.values) - 1)
+        return np.where(self.values[nearest] == column, steps[nearest], 0)
