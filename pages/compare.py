@@ -6,8 +6,7 @@ from pages.ui.session.address import write_link
 from pages.ui.session.pipeline import COMPARE_BOARD
 from pages.ui.views.compare import show_charts, show_maps, show_table
 
-read_lineup()
-begin_page(COMPARE_BOARD)
+begin_page(COMPARE_BOARD, read_own=read_lineup)
 if comparison := reported_comparison(chosen_entries()):
     show_maps(comparison)
     show_table(comparison)

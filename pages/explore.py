@@ -13,7 +13,6 @@ from pages.ui.session.address import write_link
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, reported_result
 from pages.ui.session.state import session
-from pages.ui.session.view import kept_query
 from pages.ui.text import show_warnings
 from pages.ui.views.details import fit_details, flagged_table
 from pages.ui.views.explore import show_introduction, show_views
@@ -42,4 +41,4 @@ if session().settings.data == FILE:
         table = current_table()
         st.subheader("How the file was read", anchor=False)
         reading_account(table)
-write_link(EXPLORE_BOARD, **kept_query())
+write_link(EXPLORE_BOARD)

@@ -30,7 +30,8 @@ class Frame:
     preview   Mark the figures as provisional.
     probe     Let a click on a spatial panel set `BoardState.probe`.
     dots      The rows that can be pointed at on spatial panels. A click on one pins it exactly.
-    draw      Offer the spray, the eraser and undo; see `BoardState.edited`.
+    draw      Offer the spray, the eraser and undo; see `Input.strokes`.
+    undoable  There is a stroke to undo.
     cut       The ends of a line across the maps, (x, y, x, y), which the person may move.
     large     Type and marks for a projector.
     """
@@ -47,6 +48,7 @@ class Frame:
     probe: bool = False
     dots: Dots | None = None
     draw: bool = False
+    undoable: bool = False
     cut: Sequence[float] | None = None
     large: bool = False
 
@@ -70,5 +72,4 @@ class Frame:
             "columns": min(self.columns, max(len(panels), 1)),
             "view": {"zoom": state.zoom, "turn": state.turn, "cut": self.cut},
             "pinned": state.probe if self.probe else None,
-            "undoable": bool(state.strokes),
         }

@@ -11,8 +11,6 @@ _PLACES = ("probe", "zoom", "cut", "turn")
 #: No map is this many times wider than its rows. Further out, dates and squares overflow.
 _FARTHEST = 1000
 PARAMETERS = {*_PLACES, *LOOKS}
-#: In a link to rows as they were sampled, whatever this session has drawn on them.
-UNDRAWN = {"drawing": "none"}
 
 
 def view_to_query(state: BoardState) -> dict[str, str]:
@@ -26,8 +24,6 @@ def view_from_query(
     state: BoardState, query: Mapping[str, str], window: Sequence[Ends]
 ) -> list[str]:
     """Sets the view, and names the parameters that make no sense for rows within `window`."""
-    if UNDRAWN.items() <= query.items():
-        state.reset()
     state.looks = {
         name: look for name in LOOKS if (look := query.get(name, "").title()) in LOOKS[name]
     }

@@ -13,16 +13,16 @@ from calibad_core.data.reader import ReadOptions, Table
 from calibad_core.data.selection import default_columns
 from calibad_core.errors import CalibadError
 from calibad_core.text import listed, quoted
+from calibad_core.workspace.slots import NAMING, READING, Role
 
-_READING = {
+#: What a notice calls each setting that a change of table may drop.
+_WORDS = {
     "sheet": "the sheet",
     "header_line": "the header line",
     "separator": "the separator",
     "decimal": "the decimal mark",
     "encoding": "the encoding",
     "day_first": "the order of dates",
-}
-_WORDS = _READING | {
     "missing": "the codes for no value",
     "columns": "the columns",
     "log": "the log scale",
@@ -35,7 +35,7 @@ _WORDS = _READING | {
     "gamma": "the smoothing (γ)",
     "bandwidth": "the bandwidth",
 }
-_WORDS |= {f"new_{x}": _WORDS[x] for x in (*_READING, "identifier", "label")}
+_WORDS |= {Role.NEW_ROWS.setting(choice): _WORDS[choice] for choice in READING + NAMING}
 #: Settings that describe one table, or are in its units.
 OF_THE_TABLE = {field.name for field in (*fields(ReadOptions), *fields(Selection))}
 OF_THE_TABLE |= {"bounds", "alpha", "gamma", "bandwidth", "guide", "kernel"}
@@ -66,83 +66,111 @@ def resets(before: Settings, after: Settings) -> list[str]:
 
 @dataclass(frozen=True)
 class Carried:
-    """A table, the settings that suit it, and in words those that it ``kept`` and ``lost``."""
+    """A table and the settings that suit it. `kept` and `lost` name choices, in words.
+
+    `other_columns` are the ones that it will show, if the earlier ones are not all there.
+    """
 
     table: Table
     settings: Settings
     kept: list[str]
     lost: list[str]
+    other_columns: tuple[str, ...] = ()
 
 
-def carried_to_table(settings: Settings, used: tuple[str, ...], read: Read) -> Carried:
-    """``used`` are the columns last fitted, if known. Raises only if no table can be read."""
-    wanted = settings.columns or used
-    table, after = _reading(settings, "", wanted, read)
-    found = tuple(filter(None, (_numeric(table, name) for name in wanted)))
-    is_whole = len(found) == len(wanted)
-    columns = found if settings.columns or (is_whole and len(found) == 2) else ()
-    after = _naming(after, "", table).but(columns=columns)
-    after = after.but(log=tuple(filter(None, (_numeric(table, name) for name in settings.log))))
-    if not is_whole or (found and not columns and default_columns(table) != found):
-        after = after.with_columns(columns)
-    if wanted and not found:  # Another kind of table, in which a code may be a true value.
-        after = after.but(missing=())
-        table = read(after.read_options) if settings.missing else table
-    if after.bounds and not _within_bounds(table, after):
-        unbounded = after.with_columns(columns)
-        after = after.but(bounds=None, kernel=unbounded.kernel)
-    gone = [f"the column {quoted(x)}" for x in settings.columns if found and not _numeric(table, x)]
-    kept = [_WORDS[x] for x in _chosen(after) if x in _chosen(settings) and x in OF_THE_TABLE]
-    return Carried(table, after, kept, [*gone, *resets(settings, after)])
+def carry(role: Role, settings: Settings, used: tuple[str, ...], read: Read) -> Carried:
+    """Pass the choices in `settings` to the table that `read` gives.
 
-
-def carried_to_new_rows(settings: Settings, used: tuple[str, ...], read: Read) -> Carried:
-    """The same for the second table, which needs the reference's columns, ``used``."""
-    table, after = _reading(settings, "new_", used, read)
-    after = _naming(after, "new_", table)
-    kept = [_WORDS[name] for name in _chosen(after) if name.startswith("new_")]
+    `used` are the columns last fitted, if known. Raises only if no table can be read.
+    """
+    if role is Role.REFERENCE:
+        return _carry_to_reference(settings, settings.columns or used, read)
+    table, after = _carry_reading(role, settings, used, read)
+    after = _carry_naming(role, after, table)
+    kept = [_WORDS[choice] for choice, value in role.choices(after).items() if value is not None]
     return Carried(table, after, kept, resets(settings, after))
 
 
-def _reading(
-    settings: Settings, prefix: str, wanted: tuple[str, ...], read: Read
-) -> tuple[Table, Settings]:
-    """Overrides stay for as long as the wanted columns can be read under them."""
-    options = settings.new_read_options if prefix else settings.read_options
-    automatic = ReadOptions(missing=options.missing)
-    for tried in dict.fromkeys([options, replace(automatic, sheet=options.sheet)]):
-        if tried != automatic:
-            with suppress(CalibadError):
-                table = read(tried)
-                select(table, Selection(wanted), new_rows=True)
-                break
+def _carry_to_reference(settings: Settings, wanted: tuple[str, ...], read: Read) -> Carried:
+    """The reference also decides the columns, and with them whatever is in their units."""
+    table, after = _carry_reading(Role.REFERENCE, settings, wanted, read)
+    after = _carry_naming(Role.REFERENCE, after, table)
+    found = _numeric_among(table, wanted)
+    has_all = len(found) == len(wanted)
+    # Columns that were the default are named only if this table's default would be others.
+    if settings.columns or (has_all and found and found != default_columns(table)):
+        columns = found
     else:
-        tried, table = automatic, read(automatic)
-    tried = tried if table.sheets else replace(tried, sheet=None)
-    return table, settings.but(**{prefix + name: getattr(tried, name) for name in _READING})
+        columns = ()
+    after = after.but(columns=columns, log=_numeric_among(table, settings.log))
+    if not has_all:
+        after = after.with_columns(columns)
+    if wanted and not found and settings.missing:
+        # This is another kind of table, in which a code may be a true value.
+        after = after.but(missing=())
+        table = read(after.read_options)
+    if after.bounds and not _within_bounds(table, after):
+        unbounded = after.with_columns(columns)
+        after = after.but(bounds=None, kernel=unbounded.kernel)
+
+    kept = [_WORDS[x] for x in _chosen(after) if x in _chosen(settings) and x in OF_THE_TABLE]
+    lost = resets(settings, after)
+    if found:
+        absent = [name for name in wanted if not _numeric_among(table, (name,))]
+        lost = [*(f"the column {quoted(name)}" for name in absent), *lost]
+    return Carried(table, after, kept, lost, () if has_all else _shown_columns(table, after))
 
 
-def _naming(settings: Settings, prefix: str, table: Table) -> Settings:
+def _shown_columns(table: Table, settings: Settings) -> tuple[str, ...]:
+    try:
+        return select(table, settings.selection).columns
+    except CalibadError:  # The page will say why.
+        return ()
+
+
+def _carry_reading(
+    role: Role, settings: Settings, wanted: tuple[str, ...], read: Read
+) -> tuple[Table, Settings]:
+    """Keep every override, or else only the sheet, if the wanted columns can be read that way."""
+    given = role.read_options(settings)
+    automatic = ReadOptions(missing=given.missing)
+    for options in dict.fromkeys([given, replace(automatic, sheet=given.sheet)]):
+        if options != automatic and (table := _table_with(wanted, options, read)):
+            break
+    else:
+        options, table = automatic, read(automatic)
+    if not table.sheets:
+        options = replace(options, sheet=None)
+    return table, role.with_choices(settings, **{x: getattr(options, x) for x in READING})
+
+
+def _table_with(columns: tuple[str, ...], options: ReadOptions, read: Read) -> Table | None:
+    with suppress(CalibadError):
+        table = read(options)
+        select(table, Selection(columns), new_rows=True)
+        return table
+    return None
+
+
+def _carry_naming(role: Role, settings: Settings, table: Table) -> Settings:
     """The identifier and the label stay if the table has them, and the label can be read."""
-    identifier, label = (
-        shared_column(table, getattr(settings, prefix + name)) for name in ("identifier", "label")
-    )
+    chosen = role.choices(settings)
+    identifier, label = (shared_column(table, chosen[choice]) for choice in NAMING)
     try:
         if label:
             read_labels(table, label, settings.anomaly_label)
     except CalibadError:
         label = None
-    changes = {f"{prefix}identifier": identifier, f"{prefix}label": label}
-    had_label = getattr(settings, f"{prefix}label")
-    settings = settings.but(**changes)
-    if had_label and not (settings.label or settings.new_label):
+    settings = role.with_choices(settings, identifier=identifier, label=label)
+    if chosen["label"] and not (settings.label or settings.new_label):
         return settings.but(anomaly_label=None)
     return settings
 
 
-def _numeric(table: Table, name: str) -> str | None:
-    found = shared_column(table, name)
-    return found if found in table.numeric_columns else None
+def _numeric_among(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that are columns of numbers in this table, as it spells them."""
+    found = (shared_column(table, name) for name in names)
+    return tuple(name for name in found if name and name in table.numeric_columns)
 
 
 def _within_bounds(table: Table, settings: Settings) -> bool:

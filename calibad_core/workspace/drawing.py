@@ -14,6 +14,8 @@ from calibad_core.validation import FEWEST_ROWS
 
 #: How the warning about a drawing begins.
 DRAWING_NOTICE = "These figures include a drawing"
+#: The notes of the rows that a drawing adds and takes away.
+_DRAWN, _ERASED = "drawn in the app", "erased in the app"
 Ends = tuple[float | None, float | None]
 
 
@@ -40,8 +42,8 @@ def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | 
         cells.setdefault(selection.identifier, DRAWN_POINT)
     erased = np.delete(np.flatnonzero(dataset.usable), stayed)
     usable = np.r_[dataset.usable, np.ones(len(sprayed), bool)]
-    notes = np.r_[dataset.notes, np.full(len(sprayed), "drawn in the app", object)]
-    usable[erased], notes[erased] = False, "erased in the app"
+    notes = np.r_[dataset.notes, np.full(len(sprayed), _DRAWN, object)]
+    usable[erased], notes[erased] = False, _ERASED
     # Nobody knows whether a drawn point is an anomaly, so with any the labels do not apply.
     labels = None if len(sprayed) or dataset.labels is None else dataset.labels[stayed]
     return replace(
@@ -56,11 +58,21 @@ def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | 
     )
 
 
-def _drawing_notice(dataset: Dataset, added: int, erased: int) -> list[str]:
+def what_was_drawn(dataset: Dataset) -> str:
+    """Such as "12 rows added and 1 row erased". Empty if a drawing has changed no row."""
+    return _in_words(int((dataset.notes == _DRAWN).sum()), int((dataset.notes == _ERASED).sum()))
+
+
+def _in_words(added: int, erased: int) -> str:
     counts = {"added": added, "erased": erased}
-    done = " and ".join(f"{counted(count, 'row')} {x}" for x, count in counts.items() if count)
+    return " and ".join(f"{counted(count, 'row')} {x}" for x, count in counts.items() if count)
+
+
+def _drawing_notice(dataset: Dataset, added: int, erased: int) -> list[str]:
+    done = _in_words(added, erased)
     notice = f"{DRAWING_NOTICE} made on the Explore page: {done}."
     if added:
         notice += f" An added row is in no file, so its line is {NO_LINE}."
-        notice += " It has no label, so the labels are not used." * (dataset.labels is not None)
+        if dataset.labels is not None:
+            notice += " It has no label, so the labels are not used."
     return [notice] if done else []

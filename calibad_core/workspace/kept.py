@@ -9,6 +9,7 @@ import pandas as pd
 from calibad_core.analysis.result import Result
 from calibad_core.arrays import Array
 from calibad_core.text import counted
+from calibad_core.workspace.strokes import Drawing
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,10 @@ class Changes:
 
 
 class Kept:
-    """An exact result, held while the settings or the rows change."""
+    """An exact result, held while the settings or the rows change, and the drawing it includes."""
 
-    def __init__(self, result: Result) -> None:
-        self.result = result
+    def __init__(self, result: Result, drawing: Drawing | None = None) -> None:
+        self.result, self.drawing = result, drawing or Drawing()
         self._matched: tuple[Array, Array] = result.points, np.arange(len(result.points))
 
     def shares_axes(self, other: Result) -> bool:

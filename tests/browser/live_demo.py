@@ -9,8 +9,10 @@ import numpy as np
 import streamlit as st
 
 from calibad_core.board import Button, Frame, Slider
+from calibad_core.data.column import Column, Transform
 from calibad_core.plots import Axis, Panel, figure, four_views, marks
-from pages.ui.live import ROUTES, load_runtime, show_board
+from calibad_core.workspace.strokes import Drawing
+from pages.ui.live import ROUTES, load_runtime, show_board, store
 from tests.plots.scenes import normal_rows, normal_scene
 
 SLIDERS = [
@@ -25,7 +27,11 @@ def explore(dimension, state, done):
         state.values["cap"] = 0.25
     if done.pressed == "Slow":
         time.sleep(2)
-    rows, origin = state.edited(normal_rows(dimension))
+    drawings = store().item("drawings", lambda: [Drawing()])
+    plain = Transform((Column("x"), Column("y"))[:dimension])
+    for event in done.strokes:
+        drawings[0] = drawings[0].after(event, plain)
+    rows, origin = drawings[0].applied(normal_rows(dimension), plain)
     report = {
         **state.values,
         "kept": int((origin >= 0).sum()),
@@ -42,6 +48,7 @@ def explore(dimension, state, done):
         preview=done.dragging,
         probe=True,
         draw=True,
+        undoable=bool(drawings[0].strokes),
     )
 
 

@@ -9,8 +9,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRe
 
 from app import main
 from calibad_core.data.reader import Table
+from calibad_core.workspace.slots import Upload
 from pages.ui.live import ROUTES
-from pages.ui.session.state import Upload
 
 
 async def held(request):

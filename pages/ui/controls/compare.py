@@ -1,6 +1,6 @@
 """Which methods the Compare page runs, and running them."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,12 +20,13 @@ from calibad_core.comparison.trials import LABELS, SECOND, Contest
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS, kernel_type
-from calibad_core.text import listed, percent
+from calibad_core.text import percent
+from calibad_core.workspace.state import Outcome
 from pages.ui.controls.model import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES, SOLVERS, STARTS
 from pages.ui.controls.widgets import choice, controlled, pick
-from pages.ui.live import store
-from pages.ui.session.address import pending_link
-from pages.ui.session.pipeline import FileNeededError, current_rows, remember
+from pages.ui.session.address import Query
+from pages.ui.session.links import report_lost
+from pages.ui.session.pipeline import FileNeededError, current_rows
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
@@ -48,37 +49,30 @@ _MENUS = {
 }
 
 
-@dataclass
-class _Choices:
-    lineup: Lineup = field(default_factory=Lineup)
-    #: The settings that the defaults gave, and those that they replaced.
-    undo: tuple[Settings, Settings] | None = None
+def read_lineup(query: Query) -> None:
+    """A visit from the menu brings no parameters, and changes nothing."""
+    if query:
+        current, (lineup, lost) = session(), Lineup.from_query(query)
+        current.amend(Outcome(replace(current.workspace, lineup=lineup)))
+        report_lost(lost)
 
 
-def _choices() -> _Choices:
-    return store().item("compare", _Choices)
+def _lineup() -> Lineup:
+    return session().workspace.lineup
 
 
-def read_lineup() -> None:
-    """Call before `begin_page`. A visit from the menu brings no parameters, and changes nothing."""
-    if query := pending_link():
-        _choices().lineup, lost = Lineup.from_query(query)
-        if lost:
-            session().notices.append(f"The link's {listed(lost)} could not be restored.")
+def lineup_query() -> Query:
+    return _lineup().to_query()
 
 
-def lineup_query() -> dict[str, str]:
-    return _choices().lineup.to_query()
-
-
-def _second_controls(choices: _Choices) -> None:
+def _second_controls() -> None:
     def change(name: str, value: Any) -> None:
-        choices.lineup = choices.lineup.with_second(name, value)
+        session().update(lineup=_lineup().with_second(name, value))
 
     help = "For the second calibad. “Same” keeps the first one's."
     with st.container(horizontal=True, border=True):
         for name in (*SECOND_CHOICES, *SECOND_NUMBERS):
-            label, key, value = _LABELS[name], f"second-{name}", choices.lineup.second.get(name)
+            label, key, value = _LABELS[name], f"second-{name}", _lineup().second.get(name)
             with st.container(width=158):
                 if name in SECOND_CHOICES:
                     menu = {None: _SAME} | _MENUS[name]
@@ -119,34 +113,42 @@ def _model_in_words(settings: Settings) -> list[str]:
     ]
 
 
-def _own_settings(choices: _Choices) -> None:
-    """calibad runs with the session's settings, which a lesson or a link may have spoilt."""
-    current = session()
-    settings = current.settings
+def _at_defaults(settings: Settings) -> Settings:
     # Past the default tail mass, every further row ties.
     level = settings.level if settings.level <= max(LEVELS) else Settings().level
-    defaults = settings.but(**DEFAULT_MODEL, level=level)
-    words, usual = _model_in_words(settings), _model_in_words(defaults)
+    return settings.but(**DEFAULT_MODEL, level=level)
 
-    def switch(to: Settings) -> None:
-        choices.undo, current.settings = (to, current.settings), to
 
+def _use_defaults() -> None:
+    settings = session().settings
+    session().update(settings=_at_defaults(settings), cap_by=None, before_defaults=settings)
+
+
+def _leave_defaults() -> None:
+    if earlier := session().workspace.before_defaults:
+        session().update(settings=earlier, before_defaults=None)
+
+
+def _own_settings() -> None:
+    """calibad runs with the session's settings, which a lesson or a link may have spoilt."""
+    settings, earlier = session().settings, session().workspace.before_defaults
+    words, usual = _model_in_words(settings), _model_in_words(_at_defaults(settings))
     with st.container(key="own-settings", horizontal=True, vertical_alignment="center"):
         marked = " · ".join(x if x in usual else f":orange-background[{x}]" for x in words)
         lead = "uses its defaults" if words == usual else "is not at its defaults"
         st.markdown(f"**{LABELS[CALIBAD]} {lead}:** {marked}", width="stretch")
         if words != usual:
             help = "Resets the model on every page. The baselines always run at their defaults."
-            st.button("Use the defaults", help=help, on_click=switch, args=[defaults])
-        elif choices.undo and choices.undo[0] == settings:
-            st.button("Back to my settings", on_click=switch, args=[choices.undo[1]])
+            st.button("Use the defaults", help=help, on_click=_use_defaults)
+        elif earlier and _at_defaults(earlier) == settings:
+            st.button("Back to my settings", on_click=_leave_defaults)
 
 
 def chosen_entries() -> dict[str, Settings]:
-    settings, choices = session().settings, _choices()
+    settings = session().settings
 
     def choose(names: list[str]) -> None:
-        choices.lineup = choices.lineup.with_rivals(names)
+        session().update(lineup=_lineup().with_rivals(names))
 
     methods, level = st.columns([6, 1.25])
     with methods:
@@ -154,7 +156,7 @@ def chosen_entries() -> dict[str, Settings]:
             st.pills,
             "Compare calibad with",
             "rivals",
-            list(choices.lineup.rivals),
+            list(_lineup().rivals),
             choose,
             options=RIVALS,
             selection_mode="multi",
@@ -165,16 +167,16 @@ def chosen_entries() -> dict[str, Settings]:
     with level:
         levels = {each: percent(each) for each in sorted({*LEVELS, settings.level})}
         choice("Alarm level", "level", levels, "The share of ordinary rows that may be flagged.")
-    _own_settings(choices)
+    _own_settings()
     with st.container():
-        if SECOND in choices.lineup.rivals:
-            _second_controls(choices)
-    return choices.lineup.entries(settings)
+        if SECOND in _lineup().rivals:
+            _second_controls()
+    return _lineup().entries(settings)
 
 
 def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
     """The comparison, with progress while it is made, and whatever went wrong."""
-    settings = session().settings
+    settings, steps = session().settings, session().steps
     with st.container():
         bar = st.empty()
 
@@ -184,9 +186,8 @@ def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
         try:
             with st.spinner("Preparing the rows…"):
                 rows = current_rows()
-                contest = remember("contest", rows, lambda: Contest.on(rows, settings.data))
-            comparison = remember(
-                "comparison",
+                contest = steps.contest.get(rows, lambda: Contest.on(rows, settings.data))
+            comparison = steps.comparison.get(
                 (contest, chosen, settings.level),
                 lambda: compare(contest, chosen, settings.level, progress),
             )

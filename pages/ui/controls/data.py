@@ -13,6 +13,9 @@ from calibad_core.data.selection import default_columns
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS
+from calibad_core.workspace import edits
+from calibad_core.workspace.slots import Role
+from calibad_core.workspace.strokes import Drawing
 from pages.ui.controls.reading import (
     automatic_reading_button,
     missing_codes_control,
@@ -21,9 +24,8 @@ from pages.ui.controls.reading import (
 )
 from pages.ui.controls.uploads import file_picker
 from pages.ui.controls.widgets import bound, choice, controlled, folded, number_box, pick
-from pages.ui.live import board_state
-from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, undrawn_rows
-from pages.ui.session.state import Discard, session
+from pages.ui.session.pipeline import current_table, has_rows, undrawn_rows
+from pages.ui.session.state import session
 from pages.ui.text import literal
 
 SOURCES = (
@@ -41,9 +43,11 @@ _NO_CROSSES = "<style>.st-key-sample [data-testid=stNumberInputClearButton] {dis
 
 def _switch_columns(*columns: str | None) -> None:
     chosen = tuple(dict.fromkeys(name for name in columns if name))
-    current = session()
-    with current.reporting_resets():
-        current.adopt(current.settings.with_columns(chosen))
+    session().act(edits.choose_columns, chosen)
+
+
+def _switch_data(data: str) -> None:
+    session().act(edits.choose_data, data)
 
 
 def data_controls() -> None:
@@ -53,7 +57,7 @@ def data_controls() -> None:
         "data",
         SOURCES,
         data,
-        session().switch_data,
+        _switch_data,
         "A simulated law, a real table, or yours.",
     )
     if data in LAWS:
@@ -61,47 +65,38 @@ def data_controls() -> None:
         _sample_controls()
     elif data in EXAMPLES:
         st.caption(f"{EXAMPLES[data].description} Source: {EXAMPLES[data].credit}")
-    file_picker("Upload a table" if data == FILE else "Or upload your own table", "upload")
+    file_picker("Upload a table" if data == FILE else "Or upload your own table", Role.REFERENCE)
     if data not in LAWS:
-        _table_controls(data)
+        _table_controls()
     _drawing_control()
 
 
-def _table_controls(data: str) -> None:
+def _table_controls() -> None:
     table = None
     with suppress(CalibadError), st.spinner("Reading the file…"):  # The page shows the error.
         table = current_table()
     if table:
-        sheet_picker(table)
+        sheet_picker(Role.REFERENCE, table)
         _column_controls(table)
-    elif data == FILE and session().upload:
-        automatic_reading_button(session().settings.read_options)
-    if data == FILE and session().upload:
+    elif session().workspace.reference.in_use:
+        automatic_reading_button(Role.REFERENCE)
+    if session().workspace.reference.in_use:
         folded("How the file is read", _file_controls)
 
 
+def _clear_drawing() -> None:
+    current = session()
+    current.act(edits.replace_drawing, Drawing(current.workspace.canvas))
+
+
 def _drawing_control() -> None:
-    board = board_state(EXPLORE_BOARD)
-    if not (has_rows() and (strokes := board.strokes)):
-        return
-
-    def clear() -> None:
-        cleared = strokes.copy()
-
-        def undo() -> None:
-            strokes[:0] = cleared
-            board.edits += 1
-
-        strokes.clear()
-        board.edits += 1
-        session().discard = Discard("The drawing was cleared.", undo)
-
-    label = f"Clear the drawing ({counted(len(strokes), 'stroke')})"
-    st.button(label, key="clear-drawing", type="tertiary", on_click=clear)
+    if has_rows() and (strokes := session().workspace.drawing.strokes):
+        label = f"Clear the drawing ({counted(len(strokes), 'stroke')})"
+        st.button(label, key="clear-drawing", type="tertiary", on_click=_clear_drawing)
 
 
 def _file_controls() -> None:
-    reading_controls()
+    reading_controls(Role.REFERENCE)
     missing_codes_control()
 
 
@@ -169,9 +164,8 @@ def _scale_controls(columns: tuple[str, ...], dataset: Dataset | None) -> None:
         if name in logged or (dataset and name in dataset.skewed_columns):
 
             def toggle(_: bool, name: str = name) -> None:
-                with current.reporting_resets():
-                    log = sorted(logged ^ {name})
-                    current.change(log=log, alpha=None, gamma=None, bandwidth=None)
+                log = sorted(logged ^ {name})
+                current.change_and_name_resets(log=log, alpha=None, gamma=None, bandwidth=None)
 
             help = "This column has a long upper tail. A log scale compares ratios instead."
             label = f"Log scale for {literal(name)}"

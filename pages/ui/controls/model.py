@@ -46,9 +46,9 @@ def _switch_threshold(measure: str) -> None:
     """Name the present cap another way. The fit stays exactly as it is."""
     current = session()
     if measure == current.settings.threshold[0]:
-        current.cap_by = None
+        current.update(cap_by=None)
     elif _present_cap(measure):
-        current.cap_by = measure
+        current.update(cap_by=measure)
     else:
         current.change(**{measure: DEFAULT_TAIL_MASS})
 
@@ -58,15 +58,14 @@ def _switch_capping(capping: str) -> None:
     current, cap = session(), {}
     if capping == "full" and current.settings.q:
         cap = {"tail_mass": _present_cap("tail_mass") or DEFAULT_TAIL_MASS}
-    if capping == "full" and current.cap_by == "q":
-        current.cap_by = None
+    if capping == "full" and current.workspace.cap_by == "q":
+        current.update(cap_by=None)
     current.change(capping=capping, **cap)
 
 
 def _retune(**changes: Any) -> None:
     """Make a change after which γ and the bandwidth are chosen afresh."""
-    with session().reporting_resets():
-        session().change(**changes, gamma=None, bandwidth=None)
+    session().change_and_name_resets(**changes, gamma=None, bandwidth=None)
 
 
 def model_controls() -> None:
@@ -77,7 +76,7 @@ def model_controls() -> None:
         _shape_controls()
         _start_control()
         if settings.capping != "none":
-            measure = session().cap_by or settings.threshold[0]
+            measure = session().workspace.cap_by or settings.threshold[0]
             has_q = settings.capping != "full" or measure == "q"
             controlled(
                 st.segmented_control,
@@ -120,10 +119,11 @@ def _start_control() -> None:
 
 def _switch_method(method: str) -> None:
     """A baseline that has a cap takes no q."""
-    has_own_cap = method != CALIBAD and BASELINES[method].thresholds
-    session().cap_by = None
-    with session().reporting_resets():
-        session().change(method=method, **({"q": None} if has_own_cap else {}))
+    changes: dict[str, Any] = {"method": method}
+    if method != CALIBAD and BASELINES[method].thresholds:
+        changes["q"] = None
+    session().update(cap_by=None)
+    session().change_and_name_resets(**changes)
 
 
 def _switch_solver(solver: str) -> None:

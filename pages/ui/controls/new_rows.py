@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import streamlit as st
 
-from calibad_core.analysis import Rows, Settings
-from calibad_core.analysis.samples import PLANTED, sample_table
+from calibad_core.analysis import Rows
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
+from calibad_core.workspace.files import simulate_new_rows
+from calibad_core.workspace.slots import Role
 from pages.ui.controls.reading import (
     AUTOMATIC,
     automatic_reading_button,
@@ -17,29 +18,18 @@ from pages.ui.controls.reading import (
 from pages.ui.controls.uploads import file_picker
 from pages.ui.controls.widgets import choice
 from pages.ui.session.pipeline import new_table
-from pages.ui.session.state import Upload, session
+from pages.ui.session.state import session
 from pages.ui.text import literal
-
-_NEW_ROW_DEFAULTS = {name: None for name in Settings.model_fields if name.startswith("new_")}
 
 
 def _simulate() -> None:
-    current = session()
-    seed = (current.settings.seed + 1) % 2**32
-    cells = sample_table(current.settings.but(seed=seed, size=300, contamination=0.1)).cells
-    text = cells.to_csv(index=False, float_format="%.5g")
-    current.new_rows = st.session_state["new-rows-seen"] = Upload("Simulated rows", text, True)
-    current.change(**_NEW_ROW_DEFAULTS | {"new_label": PLANTED, "anomaly_label": "1"})
+    session().act(simulate_new_rows, size=300, planted=0.1)
 
 
 def new_rows_picker() -> None:
     current = session()
-    # Overrides belong to one file, unless they came by link or settings file before any did.
-    if st.session_state.get("new-rows-seen") not in (None, current.new_rows):
-        current.change(**_NEW_ROW_DEFAULTS)
-    st.session_state["new-rows-seen"] = current.new_rows
-    file_picker("New rows to judge", "new_rows")
-    if current.new_rows is None and current.settings.data in LAWS:
+    file_picker("New rows to judge", Role.NEW_ROWS)
+    if not current.workspace.new_rows.in_use and current.settings.data in LAWS:
         help = "300 fresh rows from the same law, a tenth of them planted anywhere."
         st.button("Try with simulated rows", on_click=_simulate, help=help)
 
@@ -68,6 +58,6 @@ def new_rows_options() -> None:
         columns = AUTOMATIC | {name: name for name in table.columns}
         choice("Label", "new_label", columns, "Marks known anomalies among the new rows.")
         choice("Identifier", "new_identifier", columns, "Names each new row.")
-        sheet_picker(table, "new_")
-    reading_controls("new_")
-    automatic_reading_button(session().settings.new_read_options, "new_")
+        sheet_picker(Role.NEW_ROWS, table)
+    reading_controls(Role.NEW_ROWS)
+    automatic_reading_button(Role.NEW_ROWS)

@@ -1,15 +1,14 @@
 """What the reader decided about a file, and the controls that override it."""
 
-from dataclasses import asdict, replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from calibad_core.data.reader import SEPARATORS, ReadOptions, Table, read_table
-from calibad_core.errors import CalibadError
-from calibad_core.text import quoted
+from calibad_core.data.reader import SEPARATORS, Table
+from calibad_core.workspace.slots import READING, Role
 from pages.ui.controls.widgets import bound, choice, number_box, pick
-from pages.ui.session.pipeline import hold_table
+from pages.ui.session.files import choose_sheet
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
@@ -64,57 +63,37 @@ def reading_account(table: Table) -> None:
         st.dataframe(pd.DataFrame(table.left_out[:10_000]), hide_index=True)
 
 
-def sheet_picker(table: Table, prefix: str = "") -> None:
-    """``prefix`` is "new_" for the settings of the new rows, here and below."""
-    current = session()
-
-    def switch(sheet: str | None) -> None:
-        """Another sheet is another table, with its own header and columns."""
-        before, upload = current.settings, current.new_rows if prefix else current.upload
-        options = before.new_read_options if prefix else before.read_options
-        options = replace(options, sheet=sheet, header_line=None)
-        if upload is None:
-            return
-        try:
-            read = read_table(upload.content, upload.name, options)
-        except CalibadError:
-            current.refuse(f"Sheet {quoted(sheet)} holds no table that can be read.")
-            return
-        hold_table("new table" if prefix else "table", upload, options, read)
-        stale = {prefix + name: None for name in ("header_line", "identifier", "label")}
-        after = before.but(**stale | {f"{prefix}sheet": sheet})
-        with current.reporting_resets():
-            current.adopt(after if prefix else after.with_columns(()))
-
+def sheet_picker(role: Role, table: Table) -> None:
     if len(table.sheets) > 1:
         sheets = {name: name for name in table.sheets}
         help = "The sheet of the workbook that holds the table."
-        pick("Sheet", f"{prefix}sheet", sheets, table.options.sheet, switch, help)
+        switch = partial(choose_sheet, role)
+        pick("Sheet", role.setting("sheet"), sheets, table.options.sheet, switch, help)
 
 
-def reading_controls(prefix: str = "") -> None:
+def reading_controls(role: Role) -> None:
     bound(
         number_box,
         "Header line",
-        f"{prefix}header_line",
+        role.setting("header_line"),
         min_value=0,
         step=1,
         placeholder="Automatic",
         help="The line that holds the column names; 0 if there is none.",
     )
     for name, (label, choices, help) in MENUS.items():
-        choice(label, prefix + name, AUTOMATIC | choices, help)
+        choice(label, role.setting(name), AUTOMATIC | choices, help)
 
 
-def automatic_reading_button(options: ReadOptions, prefix: str = "") -> None:
+def automatic_reading_button(role: Role) -> None:
     """The way back from an override, such as an empty sheet, under which nothing can be read."""
-    given = [name for name, value in asdict(options).items() if value not in (None, ())]
-    if stale := {prefix + name: None for name in given if name != "missing"}:
+    chosen = role.choices(session().settings)
+    if overrides := [role.setting(name) for name in READING if chosen[name] is not None]:
         st.button(
             "Read it automatically",
-            key=f"{prefix}automatic",
+            key=f"automatic-{role.value}",
             on_click=session().change,
-            kwargs=stale,
+            kwargs=dict.fromkeys(overrides),
         )
 
 

@@ -10,6 +10,7 @@ from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
 from calibad_core.board import BoardState, Button, Input, Slider
 from calibad_core.kernels import kernel_type
 from calibad_core.solvers.base import background_volume
+from pages.ui.live import store
 from pages.ui.session.pipeline import last_result
 from pages.ui.session.state import session
 
@@ -28,7 +29,7 @@ _SLIDERS = {
 
 
 def _values(settings: Settings, result: Result | None) -> dict[str, float]:
-    values, cap_by = threshold_of(settings), session().cap_by
+    values, cap_by = threshold_of(settings), session().workspace.cap_by
     if values and cap_by and (cap := session().cap_as(cap_by)):
         values = {cap_by: cap}
     if settings.method == CALIBAD:
@@ -59,15 +60,11 @@ def fit_sliders(state: BoardState, dragging: bool) -> list[Slider]:
     result = last_result()
     values = _values(session().settings, result)
     state.values.update(values)
-    memory = session().memory
-    if not dragging or "sliders" not in memory:
-        memory["sliders"] = (
-            None,
-            [slider_for(name, value, result) for name, value in values.items()],
-        )
-    sliders: list[Slider] = memory["sliders"][1]
+    sliders: list[Slider] = store().item("sliders", list)
+    if not dragging or not sliders:
+        sliders[:] = [slider_for(name, value, result) for name, value in values.items()]
     if not result:
-        return sliders
+        return list(sliders)
     return [
         replace(x, reading=_cap_reading(result)) if x.name in THRESHOLDS else x for x in sliders
     ]

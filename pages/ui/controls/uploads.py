@@ -9,8 +9,10 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.ui.session.files import Slot, load_settings, remove_table, take_table
-from pages.ui.session.state import Upload, session
+from calibad_core.workspace.files import load_settings
+from calibad_core.workspace.slots import Role, Upload
+from pages.ui.session.files import remove_file, take_file
+from pages.ui.session.state import session
 from pages.ui.text import literal
 
 
@@ -40,25 +42,19 @@ def _receiver(label: str, name: str, take: Callable[[Upload], object], help: str
     st.file_uploader(label, key=key, on_change=receive, help=help)
 
 
-def _take(slot: Slot, upload: Upload) -> bool:
-    if (is_taken := take_table(slot, upload)) and slot == "new_rows":
-        st.session_state["new-rows-seen"] = upload  # Their overrides have been carried over.
-    return is_taken
-
-
-def _paste_box(slot: Slot) -> None:
-    key = _fresh_key(f"pasted-{slot}")
+def _paste_box(role: Role) -> None:
+    key = _fresh_key(f"pasted-{role.value}")
 
     def take() -> None:
-        st.session_state[f"paste-{slot}"] = False
+        st.session_state[f"paste-{role.value}"] = False
         if not (text := st.session_state[key]).strip():
             session().refuse("No cells were pasted.")
-        elif _take(slot, Upload("Pasted cells", text)):
-            _empty(f"pasted-{slot}")
+        elif take_file(role, Upload("Pasted cells", text)):
+            _empty(f"pasted-{role.value}")
 
     with (
-        st.popover("Paste", type="tertiary", key=f"paste-{slot}", on_change="rerun"),
-        st.form(f"paste-form-{slot}", border=False),
+        st.popover("Paste", type="tertiary", key=f"paste-{role.value}", on_change="rerun"),
+        st.form(f"paste-form-{role.value}", border=False),
     ):
         st.text_area("Cells copied from a spreadsheet", key=key, height=180, width=360)
         st.form_submit_button("Use these cells", on_click=take)
@@ -67,7 +63,7 @@ def _paste_box(slot: Slot) -> None:
 def _settings_box() -> None:
     def take(upload: Upload) -> None:
         st.session_state["load-settings"] = False
-        load_settings(upload)
+        session().act(load_settings, upload)
 
     box = st.popover("Load saved settings", type="tertiary", key="load-settings", on_change="rerun")
     if box.open:
@@ -76,23 +72,23 @@ def _settings_box() -> None:
             _receiver("A settings file", "settings", take, help)
 
 
-def file_picker(label: str, slot: Slot) -> None:
-    """Upload or paste a table into the session's ``slot``, and show what it holds."""
+def file_picker(label: str, role: Role) -> None:
+    """Upload or paste a table into this role's slot, and show what it holds."""
     _receiver(
         label,
-        slot,
-        partial(_take, slot),
+        role.value,
+        partial(take_file, role),
         "CSV, TSV, text, Excel, ODS, JSON or Parquet, however it was saved, zipped or not.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        _paste_box(slot)
-        if slot == "upload":
+        _paste_box(role)
+        if role is Role.REFERENCE:
             _settings_box()
-        if upload := getattr(session(), slot):
+        if upload := session().workspace.slot(role).upload:
             st.button(
                 f"Remove {literal(upload.name)}",
-                key=f"remove-{slot}",
+                key=f"remove-{role.value}",
                 type="tertiary",
-                on_click=remove_table,
-                args=(slot,),
+                on_click=remove_file,
+                args=(role,),
             )

@@ -1,39 +1,58 @@
-"""The page's address: following one that the person went to, and writing the session's own."""
+"""The page's address: noticing that the person went to one, and writing the session's own."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from calibad_core.analysis import Settings
-from calibad_core.analysis.settings import THRESHOLDS, from_query, to_query
-from calibad_core.board.link import PARAMETERS, UNDRAWN, view_to_query
-from calibad_core.errors import CalibadError
+from calibad_core.analysis.settings import to_query
+from calibad_core.board.link import PARAMETERS, view_to_query
+from calibad_core.workspace.strokes import Drawing
 from pages.ui.live import board_state, store
+from pages.ui.session.pipeline import EXPLORE_BOARD, has_rows
 from pages.ui.session.state import session
 
 _mend_history = st.components.v2.component(
     "calibad_address", js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 )
 
+Query = dict[str, str]
+
 #: The parameter that holds the settings of the kept fit, as a query of their own.
 KEPT = "kept"
-#: The parameter that holds `Session.cap_by`.
+#: The parameter that holds `Workspace.cap_by`.
 CAP_BY = "cap_by"
+#: The parameter that names the drawing in force. So each stroke has an address for Back to pass.
+DRAWING = "drawing"
+#: In a lesson's link, which is to rows as they were sampled, whatever was drawn on them since.
+UNDRAWN = {DRAWING: "none"}
+
+
+class Link(NamedTuple):
+    """An address that the person went to. `is_history` if they did so by Back or Forward."""
+
+    query: Query
+    is_history: bool
 
 
 @dataclass
-class _Address:
+class Address:
     page: str | None = None
-    written: dict[str, str] = field(default_factory=dict)
-    #: The parameters that the person went to, until `read_link` takes them.
-    link: dict[str, str] | None = None
+    written: Query = field(default_factory=dict)
     is_history_mended: bool = False
+    #: A link that is still to be followed, and then one whose view still waits for its rows.
+    arrived: Link | None = None
+    waiting: Link | None = None
+    #: An address holds no strokes. These are the drawings that the written ones stand for, by
+    #: the value of their parameter `DRAWING` or `KEPT`.
+    drawings: dict[str, Drawing] = field(default_factory=dict)
 
 
-def _address() -> _Address:
-    return store().item("address", _Address)
+def address() -> Address:
+    return store().item("address", Address)
 
 
 def note_arrival(page: str) -> None:
@@ -41,54 +60,55 @@ def note_arrival(page: str) -> None:
 
     Any other run may carry an old address, sent before the last one written reached the browser.
     """
-    address, query, run = _address(), st.query_params.to_dict(), get_script_run_ctx()
-    if page != address.page or (run and run.is_history_navigation):
-        address.page, address.link = page, None if query == address.written else query
+    current, query, run = address(), st.query_params.to_dict(), get_script_run_ctx()
+    is_history = bool(run and run.is_history_navigation)
+    if page != current.page or is_history:
+        current.page = page
+        current.arrived = None if query == current.written else Link(query, is_history)
 
 
-def pending_link() -> dict[str, str] | None:
-    """For a page's own parameters, before `read_link`. A visit from the menu brings none."""
-    return _address().link
-
-
-def read_link() -> None:
-    """Take the settings from the address that the person went to, once."""
-    current, address = session(), _address()
-    query, address.link = address.link, None
-    if not query or not query.keys() & {"v", *Settings.model_fields, *PARAMETERS}:
-        return
-    current.linked_view = query
-    if not query.keys() & {"v", *Settings.model_fields}:
-        return
-    own = current.own_settings()
-    try:
-        current.load(from_query(query), "The settings in this address have replaced yours.")
-    except CalibadError as error:
-        current.notices.append(f"This link is damaged, so it was not followed. {error}")
+def write_link(board: str, **own: str) -> None:
+    """Put the settings, this board's view and the page's `own` parameters in the address."""
+    workspace, waiting = session().workspace, address().waiting
+    query = to_query(workspace.settings)
+    if workspace.cap_by:
+        query[CAP_BY] = workspace.cap_by
+    if waiting:  # Its file is still to be uploaded.
+        names = {*PARAMETERS, KEPT, DRAWING}
+        query |= {name: text for name, text in waiting.query.items() if name in names}
     else:
-        current.cap_by = query[CAP_BY] if query.get(CAP_BY) in THRESHOLDS else None
-        if UNDRAWN.items() <= query.items():  # Only a lesson's link says so.
-            current.lesson = own, current.settings
+        query |= view_to_query(board_state(board))
+        if has_rows():
+            query |= _drawing_query(session().workspace.drawing)
+        if board == EXPLORE_BOARD:
+            query |= kept_query()
+    _write_address(query | own)
 
 
-def write_link(board: str, **more: str) -> None:
-    """Put the settings and this board's view in the URL, so that a copied link restores both."""
-    current = session()
-    view = view_to_query(board_state(board)) | more
-    if waiting := current.linked_view:  # for a file that is still to be uploaded
-        view = {name: text for name, text in waiting.items() if name in {*PARAMETERS, KEPT}}
-    cap_by = {CAP_BY: current.cap_by} if current.cap_by else {}
-    _write_address(to_query(current.settings) | cap_by | view)
+def _drawing_query(drawing: Drawing) -> Query:
+    if drawing.name is None:
+        return {}
+    address().drawings[drawing.name] = drawing
+    return {DRAWING: drawing.name}
+
+
+def kept_query() -> Query:
+    kept = session().workspace.kept
+    if kept is None:
+        return {}
+    text = urlencode(to_query(kept.result.settings) | _drawing_query(kept.drawing))
+    address().drawings[text] = kept.drawing
+    return {KEPT: text}
 
 
 @st.fragment
-def _write_address(query: dict[str, str]) -> None:
+def _write_address(query: Query) -> None:
     """The first time, this waits for address.js, lest Back have one more address to pass."""
-    address = _address()
-    address.is_history_mended = address.is_history_mended or bool(
-        _mend_history(key="address", on_ready_change=lambda: None).ready
-    )
+    current = address()
+    if not current.is_history_mended:
+        mending = _mend_history(key="address", on_ready_change=lambda: None)
+        current.is_history_mended = bool(mending.ready)
     # The last one written may still be on its way, to replace the one that the browser sent.
-    if address.is_history_mended and not query == address.written == st.query_params.to_dict():
+    if current.is_history_mended and not query == current.written == st.query_params.to_dict():
         st.query_params.from_dict(query)
-    address.written = st.query_params.to_dict()
+    current.written = st.query_params.to_dict()

@@ -1,26 +1,27 @@
-"""From the session's settings to a result. Each step is redone only when its inputs change.
-
-Nothing is shared between sessions, and each step keeps only its latest value.
-"""
+"""From the session's workspace to a result, through the steps in `steps.py`."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import cast
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Rows, analyse, preview
+from calibad_core.analysis import Result, Rows, Settings, analyse, preview
 from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.pairing import paired
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.arrays import Array
-from calibad_core.data.dataset import Dataset, Selection
-from calibad_core.data.reader import ReadOptions, Table, read_table
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.reader import ReadOptions, Table
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
+from calibad_core.workspace import edits
 from calibad_core.workspace.drawing import DRAWING_NOTICE, redrawn
-from pages.ui.live import board_state
-from pages.ui.session.state import Upload, session
+from calibad_core.workspace.slots import Role
+from calibad_core.workspace.strokes import Canvas, Drawing
+from pages.ui.live import board_state, store
+from pages.ui.session.state import session
+from pages.ui.session.steps import Step
 from pages.ui.text import literal, show_warnings
 
 #: The boards that show the session's rows.
@@ -31,89 +32,98 @@ BOARDS = EXPLORE_BOARD, DECIDE_BOARD, COMPARE_BOARD, PRESENT_BOARD = (
     "present",
 )
 
-Value = TypeVar("Value")
-
 
 class FileNeededError(CalibadError):
     """The settings are for a person's own file, and none is loaded."""
 
 
-def remember(step: str, key: Any, compute: Callable[[], Value]) -> Value:
-    """The value of ``compute``, or its error again, for as long as ``key`` stays equal."""
-    memory = session().memory
-    if step not in memory or memory[step][0] != key:
-        try:
-            memory[step] = key, compute()
-        except CalibadError as error:
-            memory[step] = key, error
-    value: Value = memory[step][1]
-    if isinstance(value, CalibadError):
-        raise value.with_traceback(None)
-    return value
+def _file_needed(role: Role) -> FileNeededError:
+    is_loaded = session().workspace.is_loaded
+    if role is Role.NEW_ROWS:
+        message = (
+            "Upload the new rows above. They need the same columns as the reference, which is the "
+            "data in the sidebar."
+        )
+        if is_loaded:
+            message += " Links and settings files never contain them."
+    elif is_loaded:
+        message = (
+            "These settings are for a file of your own, which links and settings files never "
+            "contain. Upload it in the sidebar."
+        )
+    else:
+        message = "Upload a table in the sidebar, or paste cells from a spreadsheet."
+    return FileNeededError(message)
 
 
-def uploaded_table(step: str, upload: Upload, options: ReadOptions) -> Table:
-    return remember(
-        step, (upload, options), lambda: read_table(upload.content, upload.name, options)
-    )
-
-
-def hold_table(step: str, upload: Upload, options: ReadOptions, table: Table) -> None:
-    """A table that was read to see whether to accept it need not be read again."""
-    session().memory[step] = (upload, options), table
+def uploaded_table(role: Role, options: ReadOptions) -> Table:
+    current = session()
+    upload = current.workspace.slot(role).upload
+    if upload is None:
+        raise _file_needed(role)
+    return current.steps.tables[role].get((upload, options), lambda: upload.read(options))
 
 
 def current_table() -> Table:
-    settings, upload = session().settings, session().upload
-    options = settings.read_options
-    if settings.data != FILE:
-        key = settings.data, settings.size, settings.seed, settings.contamination, options
-        return remember("table", key, lambda: sample_table(settings))
-    if upload is None:
-        raise FileNeededError(
-            "These settings are for a file of your own, which links and settings files never "
-            "contain. Upload it in the sidebar."
-            if session().is_loaded
-            else "Upload a table in the sidebar, or paste cells from a spreadsheet."
-        )
-    return uploaded_table("table", upload, options)
+    """The reference: an example, or the person's file."""
+    current = session()
+    settings, options = current.settings, current.settings.read_options
+    if settings.data == FILE:
+        return uploaded_table(Role.REFERENCE, options)
+    inputs = settings.data, settings.size, settings.seed, settings.contamination, options
+    return current.steps.tables[Role.REFERENCE].get(inputs, lambda: sample_table(settings))
+
+
+def new_table() -> Table:
+    if not session().workspace.new_rows.in_use:
+        raise _file_needed(Role.NEW_ROWS)
+    return uploaded_table(Role.NEW_ROWS, session().settings.new_read_options)
 
 
 def undrawn_rows() -> Rows:
-    table, settings = current_table(), session().settings
-
-    rows = remember("rows", (table, settings.selection), lambda: Rows(chosen_rows(table, settings)))
-    chosen, upload = rows.reference.selection, session().upload if settings.data == FILE else None
-    canvas = settings.data, settings.sheet, chosen.columns
-    remember("axes", (canvas, upload, chosen.log), lambda: _enter(canvas, chosen))
+    """The reference's chosen columns. Only these tell which drawing is in force."""
+    current, table = session(), current_table()
+    settings = current.settings
+    rows = current.steps.chosen_rows.get(
+        (table, settings.selection), lambda: Rows(chosen_rows(table, settings))
+    )
+    canvas = canvas_of(rows, settings)
+    if canvas != current.workspace.canvas:
+        current.amend(edits.show_canvas(current.workspace, canvas))
+    # Probes and zooms mean nothing on other axes.
+    axes: Step[None] = store().item("axes", Step)
+    axes.get((canvas, rows.reference.transform), _reset_boards)
     return rows
 
 
-def _enter(canvas: tuple, chosen: Selection) -> None:
-    """Probes and zooms mean nothing on other axes. A drawing stays with its data and columns."""
-    current, explore = session(), board_state(EXPLORE_BOARD)
-    strokes = current.drawings.setdefault(canvas, [])
-    if explore.strokes and explore.strokes is not strokes:
-        current.notices.append("Your drawing is put aside. It returns with its data and columns.")
+def _reset_boards() -> None:
     for board in BOARDS:
         board_state(board).reset()
-    explore.strokes = strokes
-    explore.logged = tuple(name in chosen.log for name in chosen.columns)
-    if current.settings.data == FILE:
-        current.upload_columns = chosen.columns
+
+
+def canvas_of(rows: Rows, settings: Settings) -> Canvas:
+    source, dataset = session().workspace.source_of(settings.data), rows.reference
+    return Canvas(source, dataset.table.options.sheet, dataset.columns)
+
+
+def with_drawing(rows: Rows, drawing: Drawing, settings: Settings) -> Rows:
+    """The maps keep their window, so that they hold still under the brush."""
+    if not drawing.strokes:
+        return rows
+    dataset = rows.reference
+    points, origin = drawing.applied(dataset.X, dataset.transform)
+    drawn = redrawn(dataset, points, origin, fitted_bounds(settings, dataset))
+    return Rows(drawn, fixed_window=rows.window, is_drawn=True)
 
 
 def current_rows() -> Rows:
     """The chosen columns, with whatever was sprayed and erased on the Explore page."""
-    rows, board = undrawn_rows(), board_state(EXPLORE_BOARD)
-    if not board.strokes:
+    rows, current = undrawn_rows(), session()
+    drawing, settings = current.workspace.drawing, current.settings
+    if not drawing.strokes:
         return rows
-    dataset = rows.reference
-    bounds = fitted_bounds(session().settings, dataset)
-    return remember(
-        "drawing",
-        (rows, bounds, board.edits),
-        lambda: Rows(redrawn(dataset, *board.edited(dataset.X), bounds), None, rows.window, True),
+    return current.steps.drawn_rows.get(
+        (rows, drawing, settings.bounds), lambda: with_drawing(rows, drawing, settings)
     )
 
 
@@ -121,19 +131,27 @@ def current_dataset() -> Dataset:
     return current_rows().reference
 
 
-def result_for(rows: Rows, draft: bool = False, step: str = "result", **changes: Any) -> Result:
-    """These rows under the session's settings and ``changes``, reusing the step's last result."""
-    current = session()
-    _, start = current.memory.get(step, (None, None))
-    settings = current.settings.but(**changes) if changes else current.settings
-    result = preview(settings, rows, start) if draft else analyse(settings, rows, start=start)
-    current.memory[step] = None, result
+def drawing_notice(rows: Rows) -> str | None:
+    """How many rows the drawing has added and erased, if any."""
+    return next((x for x in rows.reference.warnings if x.startswith(DRAWING_NOTICE)), None)
+
+
+def _updated(
+    step: Step[Result], settings: Settings, rows: Rows, is_preview: bool = False
+) -> Result:
+    """The library itself sees how much of the step's last result still holds."""
+    if is_preview:
+        result = preview(settings, rows, step.last)
+    else:
+        result = analyse(settings, rows, start=step.last)
+    step.put((settings, rows), result)
     return result
 
 
-def current_result(draft: bool = False) -> Result:
+def current_result(is_preview: bool = False) -> Result:
     """The table's own rows, ranked. False-discovery control is only for new rows."""
-    return result_for(current_rows(), draft, fdr=None)
+    rows, current = current_rows(), session()
+    return _updated(current.steps.own_result, current.settings.but(fdr=None), rows, is_preview)
 
 
 def uncapped_map(result: Result) -> Array | None:
@@ -150,7 +168,7 @@ def uncapped_map(result: Result) -> Array | None:
     )
     key, grid = (result.rows, free.model_dump(exclude=AFTER_THE_FIT)), result.grid
     try:
-        ghost = remember("uncapped", key, lambda: preview(free, result.rows, result))
+        ghost = session().steps.uncapped.get(key, lambda: preview(free, result.rows, result))
     except CalibadError:
         return None
     density = cast(CalibratedAnomalyDetector, ghost.detector).density
@@ -159,42 +177,33 @@ def uncapped_map(result: Result) -> Array | None:
     )
 
 
-def new_table() -> Table:
-    upload, options = session().new_rows, session().settings.new_read_options
-    if upload is None:
-        raise FileNeededError(
-            "Upload the new rows above. They need the same columns as the reference, which is the "
-            "data in the sidebar."
-            + " Links and settings files never contain them."
-            * session().is_loaded
-        )
-    return uploaded_table("new table", upload, options)
-
-
 def _paired_rows() -> Rows:
-    reference, settings = current_dataset(), session().settings
+    reference, current = current_dataset(), session()
+    settings = current.settings
     try:
         table = new_table()
-        key = reference, table, settings.new_identifier, settings.new_label, settings.anomaly_label
-        return remember(
-            "new rows", (*key, settings.leave_out), lambda: paired(reference, table, settings)
+        naming = settings.new_identifier, settings.new_label, settings.anomaly_label
+        return current.steps.paired_rows.get(
+            (reference, table, naming, settings.leave_out),
+            lambda: paired(reference, table, settings),
         )
+    except FileNeededError:
+        raise
     except CalibadError as error:
-        raise (
-            error if session().new_rows is None else CalibadError(f"New rows: {error}")
-        ) from None
+        raise CalibadError(f"New rows: {error}") from None
 
 
 def decided_result() -> Result:
     """The answer to whichever question is being asked."""
-    if session().settings.question == "own_rows":
+    current = session()
+    if current.settings.question == "own_rows":
         return current_result()
-    return result_for(_paired_rows(), step="decision")
+    return _updated(current.steps.new_rows_result, current.settings, _paired_rows())
 
 
 def last_result() -> Result | None:
-    result: Result | None = session().memory.get("result", (None, None))[1]
-    return result
+    """The latest ranking of the table's own rows, even if the settings have changed since."""
+    return session().steps.own_result.last
 
 
 def has_rows() -> bool:
@@ -217,7 +226,9 @@ def reported_result(
         except CalibadError as error:
             (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
             return None
-        # Where the drawing is made it is in plain view, and a notice would move the maps.
-        about_rows = [x for x in result.reference.warnings if not x.startswith(DRAWING_NOTICE)]
-        show_warnings([] if quiet else [*about_rows, *result.warnings])
+        if not quiet:
+            # Explore tells of a drawing in its caption, since a warning would move the maps.
+            notice = drawing_notice(result.rows)
+            about_rows = [x for x in result.reference.warnings if x != notice]
+            show_warnings([*about_rows, *result.warnings])
     return result

@@ -70,7 +70,7 @@ def question_controls() -> None:
             help="False alarms: the share of ordinary rows that get flagged. False discoveries: "
             "the share of flagged rows that are ordinary (Benjamini–Hochberg, split calibration).",
         )
-        if current.new_rows:
+        if current.workspace.new_rows.in_use:
             with st.popover("Labels and reading of the new rows"):
                 new_rows_options()
 

@@ -66,8 +66,10 @@ def flagged_table(result: Result, board: str) -> None:
             state.probe, state.zoom = spot_of(listing, row), None
 
     rows, headings = _listed_rows(result)
-    shown = f" These are the first {SHOWN_ROWS:,}." * (count > SHOWN_ROWS)
-    st.caption(f"The first {NUMBERED} are numbered on the map. Tick any row to mark it.{shown}")
+    caption = f"The first {NUMBERED} are numbered on the map. Tick any row to mark it."
+    if count > SHOWN_ROWS:
+        caption += f" These are the first {SHOWN_ROWS:,}."
+    st.caption(caption)
     st.dataframe(
         rows,
         hide_index=True,

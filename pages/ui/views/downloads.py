@@ -10,8 +10,6 @@ import streamlit as st
 from calibad_core.analysis import Result
 from calibad_core.export import figure_html, python_script, report_html, scored_csv, settings_json
 from calibad_core.export.report import result_panels
-from pages.ui.live import board_state
-from pages.ui.session.pipeline import EXPLORE_BOARD
 from pages.ui.session.state import session
 
 
@@ -36,9 +34,10 @@ def report_button(result: Result) -> None:
 
 
 def download_buttons(result: Result) -> None:
-    stem, current = _stem(result), session()
-    upload, new = ((x.name, x.content) if x else None for x in (current.upload, current.new_rows))
-    drawn = bool(board_state(EXPLORE_BOARD).strokes)
+    stem, workspace = _stem(result), session().workspace
+    files = workspace.reference.in_use, workspace.new_rows.in_use
+    upload, new = ((file.name, file.content) if file else None for file in files)
+    drawn = bool(workspace.drawing.strokes)
     with st.container(horizontal=True, gap="xsmall"):
         report_button(result)
         _button(

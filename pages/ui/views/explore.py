@@ -16,11 +16,20 @@ from calibad_core.plots.result_scene import NUMBERED, scene_of, with_row_costs, 
 from calibad_core.plots.views import views_with_looks
 from calibad_core.prose.pointing import dots_of
 from calibad_core.prose.probe import note
+from calibad_core.workspace.drawing import what_was_drawn
 from calibad_core.workspace.kept import Kept
+from calibad_core.workspace.state import Outcome
 from pages.ui.controls.sliders import AUTO, fit_sliders, take_moves
 from pages.ui.live import show_board
 from pages.ui.session.navigation import link
-from pages.ui.session.pipeline import EXPLORE_BOARD, current_result, last_result, uncapped_map
+from pages.ui.session.pipeline import (
+    EXPLORE_BOARD,
+    current_result,
+    current_rows,
+    last_result,
+    uncapped_map,
+    undrawn_rows,
+)
 from pages.ui.session.state import session
 from pages.ui.views.details import CHOSEN_ROW
 
@@ -32,28 +41,51 @@ _COLOURS = "Blue is where rows are common, and orange where they are rare enough
 _CAP = "The fit caps the common part, to concentrate on the rare."
 
 
-def show_introduction() -> None:
+def _introduction() -> str:
+    """What the colours mean or, in the same line so that the maps stay put, what was drawn."""
+    with suppress(CalibadError):
+        rows = current_rows()
+        if rows.is_drawn and (drawn := what_was_drawn(rows.reference)):
+            return f":orange-background[These figures include your drawing: {drawn}.]"
     settings = session().settings
+    is_capped = settings.method == CALIBAD and settings.capping != "none"
+    return f"{_COLOURS} {_CAP}" if is_capped else _COLOURS
+
+
+def show_introduction() -> None:
     with st.container(
         key="introduction", horizontal=True, gap="xsmall", vertical_alignment="center"
     ):
-        is_capped = settings.method == CALIBAD and settings.capping != "none"
-        st.caption(f"{_COLOURS} {_CAP}" if is_capped else _COLOURS, width="content")
+        st.caption(_introduction(), width="content")
         link(next(iter(TITLES)), "New here? Take the lessons →")
 
 
 def _kept_beside(result: Result | None) -> Kept | None:
     """A fit of other columns cannot be drawn here, but it waits for their return."""
-    kept = session().kept
+    kept = session().workspace.kept
     return kept if kept and result and kept.shares_axes(result) else None
+
+
+def _take_strokes(done: Input) -> None:
+    transform, current = undrawn_rows().reference.transform, session()
+    drawing = current.workspace.drawing
+    for event in done.strokes:
+        drawing = drawing.after(event, transform)
+    current.accept(Outcome(current.workspace.with_drawing(drawing)))
+
+
+def _keep_or_drop_fit() -> None:
+    result, current = current_result(), session()
+    current.update(kept=None if _kept_beside(result) else Kept(result, current.workspace.drawing))
 
 
 def _react(state: BoardState, done: Input) -> None:
     take_moves(state, done)
-    if done.pressed == KEEP.label:
-        with suppress(CalibadError):
-            result = current_result()
-            session().kept = None if _kept_beside(result) else Kept(result)
+    with suppress(CalibadError):  # The full run says why there are no rows, or no fit.
+        if done.strokes:
+            _take_strokes(done)
+        if done.pressed == KEEP.label:
+            _keep_or_drop_fit()
 
 
 def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
@@ -85,7 +117,7 @@ def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
 
 def _frame(state: BoardState, done: Input) -> Frame:
     try:
-        frame = _views(current_result(draft=done.dragging), state, done.dragging)
+        frame = _views(current_result(is_preview=done.dragging), state, done.dragging)
     except CalibadError:  # The full run says why. Until then, a held brush needs its panel.
         last = last_result() if done.dragging else None
         frame = replace(
@@ -102,7 +134,10 @@ def _frame(state: BoardState, done: Input) -> Frame:
     sliders = fit_sliders(state, done.dragging)
     if not frame.panels:  # The last fit's cap is not this one's.
         sliders = [replace(slider, reading="") for slider in sliders]
-    return replace(frame, sliders=sliders, buttons=buttons, probe=True, draw=True)
+    undoable = bool(session().workspace.drawing.strokes)
+    return replace(
+        frame, sliders=sliders, buttons=buttons, probe=True, draw=True, undoable=undoable
+    )
 
 
 @st.fragment

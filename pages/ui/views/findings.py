@@ -11,7 +11,7 @@ from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import reference_cautions
 from calibad_core.prose.findings import evidence, groups_in_words, search_in_words, story
 from calibad_core.text import counted, shortened
-from pages.ui.session.pipeline import remember
+from calibad_core.workspace import edits
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
@@ -33,7 +33,7 @@ def show_findings(result: Result) -> None:
     ]
     if (more := len(rows.lone) - _MOST_LONE_ROWS) > 0:
         found.append(f"{counted(more, 'more lone row')}, listed below.")
-    verdict = standing(rows.verdict, "new " * result.has_new_rows + "row")
+    verdict = standing(rows.verdict, "new row" if result.has_new_rows else "row")
     lead = f"**{verdict}.** {evidence(rows)} {story(result)}"
     st.markdown("\n- ".join([lead, *found]))
 
@@ -64,8 +64,7 @@ def reference_check(result: Result | None) -> None:
 
 
 def _choose(columns: tuple[str, ...]) -> None:
-    current = session()
-    current.adopt(current.settings.with_columns(columns))
+    session().act(edits.choose_columns, columns)
 
 
 def other_columns(result: Result) -> None:
@@ -76,7 +75,8 @@ def other_columns(result: Result) -> None:
     st.subheader("Other columns", anchor=False)
     tables = rows.judged, rows.reference
     with st.spinner("Searching the other columns…"):
-        search = remember("search", tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
+        step = session().steps.other_columns
+        search = step.get(tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
     st.markdown(f"{search_in_words(search)} The widest gaps are in these.")
     with st.container(horizontal=True, gap="xsmall"):
         for at, lead in enumerate(search.leads):

@@ -8,15 +8,14 @@ import streamlit as st
 from calibad_core.analysis import Settings
 from calibad_core.analysis.settings import CALIBAD, FILE
 from calibad_core.board import BoardState, Button, Frame, Input
-from calibad_core.board.link import UNDRAWN
 from calibad_core.lessons import TITLES, figure_anchor, figure_number, load_lesson
 from calibad_core.lessons.address import figure_from_query, figure_to_query
 from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE, Exhibit, Formula, Quiz, View
 from calibad_core.text import listed
 from pages.ui.live import board_state, show_board
+from pages.ui.session.address import UNDRAWN, kept_query
 from pages.ui.session.navigation import link
 from pages.ui.session.state import session
-from pages.ui.session.view import kept_query
 from pages.ui.text import show_warnings
 
 _STYLE = Path(__file__).with_suffix(".css")
@@ -91,7 +90,9 @@ def _exhibit(name: str, number: int, exhibit: Exhibit) -> None:
         show_board(key, draw)
     values = board_state(key).values
     with aside, st.container(key=f"aside-{key}", gap="xsmall"):
-        title = f"Figure {figure_number(name, number)}" + " · Try this" * bool(exhibit.experiments)
+        title = f"Figure {figure_number(name, number)}"
+        if exhibit.experiments:
+            title += " · Try this"
         st.markdown(f"###### {title}", anchors=False)
         _experiments(key, exhibit, values, view)
         formula = exhibit.formula
@@ -107,10 +108,9 @@ def _exhibit(name: str, number: int, exhibit: Exhibit) -> None:
 
 def _weight_link(shaped: Settings) -> None:
     """Takes the weight alone to the person's file, or else to the data that Explore has."""
-    current = session()
-    own = current.settings
-    if current.upload and own.data != FILE:
-        own = current.upload_settings or own.with_data(FILE)
+    own, reference = session().settings, session().workspace.reference
+    if reference.upload and reference.waiting:
+        own = reference.waiting
     weight = shaped.model_dump(include={"loss", "beta_a", "beta_b", "knots", "cost"})
     # The absorbed solver takes no loss but LSIF.
     own = own.but(method=CALIBAD, solver="auto", **weight)

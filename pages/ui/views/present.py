@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Settings
+from calibad_core.analysis import Result
 from calibad_core.board import BoardState, Frame, Input, Slider
 from calibad_core.data.examples import EXAMPLES, STORY
 from calibad_core.plots.result_scene import scene_of
@@ -15,11 +15,13 @@ from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.findings import groups_in_words, plain_headline, story
 from calibad_core.prose.pointing import STANDING, dots_of
 from calibad_core.prose.probe import plain_note
+from calibad_core.workspace import edits
+from calibad_core.workspace.state import OPENING
 from pages.ui.controls.widgets import controlled
 from pages.ui.live import show_board, store
-from pages.ui.session.address import pending_link
+from pages.ui.session.address import Query
 from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
-from pages.ui.session.state import OPENING, Upload, session
+from pages.ui.session.state import session
 from pages.ui.text import literal
 from pages.ui.views.downloads import report_button
 
@@ -41,31 +43,28 @@ _STYLE = """<style>
 @dataclass
 class Stage:
     is_watching: bool = False
-    #: What the story put aside.
-    before_story: tuple[Settings, Upload | None] | None = None
 
 
-def _tell_story(stage: Stage) -> None:
+def _tell_story() -> None:
     current = session()
-    stage.before_story, stage.is_watching = (current.settings, current.new_rows), False
-    current.adopt(OPENING.with_data(STORY))
+    _stage().is_watching = False
+    current.update(before_story=current.settings)
+    current.act(edits.adopt, OPENING.with_data(STORY))
 
 
-def _leave_story(stage: Stage) -> None:
-    if stage.before_story:
-        current, (settings, new_rows) = session(), stage.before_story
-        current.adopt(settings)
-        current.new_rows, stage.before_story = new_rows, None
+def _leave_story() -> None:
+    current = session()
+    if earlier := current.workspace.before_story:
+        current.update(before_story=None)
+        current.act(edits.adopt, earlier)
 
 
 def _stage() -> Stage:
     return store().item("stage", Stage)
 
 
-def read_stage() -> None:
-    """Call before `begin_page`."""
-    if (query := pending_link()) is not None:
-        _stage().is_watching = WATCH_QUERY.items() <= query.items()
+def read_stage(query: Query) -> None:
+    _stage().is_watching = WATCH_QUERY.items() <= query.items()
 
 
 def stage_controls() -> bool:
@@ -84,9 +83,9 @@ def stage_controls() -> bool:
             label_visibility="collapsed",
         )
         if session().settings.data != STORY:
-            st.button(f"A real story: {EXAMPLES[STORY].label}", on_click=_tell_story, args=(stage,))
-        elif stage.before_story:
-            st.button("Back to the earlier data", on_click=_leave_story, args=(stage,))
+            st.button(f"A real story: {EXAMPLES[STORY].label}", on_click=_tell_story)
+        elif session().workspace.before_story:
+            st.button("Back to the earlier data", on_click=_leave_story)
     return stage.is_watching
 
 

@@ -1,22 +1,21 @@
 """Present's second board: rows arrive one by one, and a tally sets alarms beside the promise."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import streamlit as st
 
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
 from calibad_core.watch import Watch, watch
-from pages.ui.live import show_board, store
+from pages.ui.live import show_board
 from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
+from pages.ui.session.showing import Showing
 from pages.ui.session.state import session
 from pages.ui.views.present import plain_slider
 
 SLIPPED = 5
 #: In quarters of the column's usual range.
 SHIFT_BY = 1.5
-#: Seconds between arrivals. The first are slow enough to follow, and so are those slipped in.
-SLOWEST, FASTEST, QUICKENING = 0.6, 0.04, 0.9
 
 PLAY = Button("Play", "Let new cases arrive")
 PAUSE = Button("Pause", "Stop the arrivals, so that any can be pointed at", active=True)
@@ -26,66 +25,39 @@ SHIFT = Button("Shift the data", "Move later cases along one column; press again
 AGAIN = Button("Start again", "Clear the map and the tally")
 
 
-@dataclass
-class Showing:
-    """``stream`` began as ``start``. ``slipping`` anomalies are still to arrive."""
+def _press(showing: Showing, label: str | None) -> None:
+    match label:
+        case PLAY.label:
+            if not showing.stream.remaining:
+                showing.stream = showing.start
+            showing.is_playing = True
+        case PAUSE.label:
+            showing.is_playing = False
+        case ONE_MORE.label:
+            showing.is_playing = False
+            showing.step()
+        case SLIP.label:
+            showing.slipping += SLIPPED
+        case SHIFT.label:
+            showing.stream = showing.stream.shifted(0 if showing.stream.shift else SHIFT_BY)
+        case AGAIN.label:
+            showing.stream, showing.is_playing, showing.slipping = showing.start, False, 0
 
-    start: Watch
-    stream: Watch
-    is_playing: bool = False
-    slipping: int = 0
 
-    def step(self) -> None:
-        if self.slipping:
-            self.stream, self.slipping = self.stream.with_anomalies(), self.slipping - 1
-        else:
-            self.stream = self.stream.advanced()
-        self.is_playing &= self.stream.remaining > 0
-
-    def press(self, label: str | None) -> None:
-        match label:
-            case PLAY.label:
-                self.stream = self.stream if self.stream.remaining else self.start
-                self.is_playing = True
-            case PAUSE.label:
-                self.is_playing = False
-            case ONE_MORE.label:
-                self.is_playing = False
-                self.step()
-            case SLIP.label:
-                self.slipping += SLIPPED
-            case SHIFT.label:
-                self.stream = self.stream.shifted(0 if self.stream.shift else SHIFT_BY)
-            case AGAIN.label:
-                self.stream, self.is_playing, self.slipping = self.start, False, 0
-
-    @property
-    def beat(self) -> float | None:
-        if self.slipping:
-            return SLOWEST / 2
-        if not self.is_playing:
-            return None
-        # A short stream is spun out, to leave time to step in.
-        fastest = min(max(FASTEST, 30 / self.start.remaining), SLOWEST)
-        return max(SLOWEST * QUICKENING ** len(self.stream.arrivals), fastest)
-
-    def note(self, level: float) -> str:
-        stream = self.stream
-        if not stream.arrivals:
-            return "Press Play. The model has seen none of the cases that will arrive."
-        shifted = " The data is shifted." * bool(stream.shift)
-        return stream.tally(level).reading + (
-            shifted if stream.remaining else " No cases are left."
-        )
+def _note(stream: Watch, level: float) -> str:
+    if not stream.arrivals:
+        return "Press Play. The model has seen none of the cases that will arrive."
+    reading = stream.tally(level).reading
+    if not stream.remaining:
+        return f"{reading} No cases are left."
+    return f"{reading} The data is shifted." if stream.shift else reading
 
 
 def _showing() -> Showing:
     """Another fit is another show."""
     start = watch(decided_result())
-    held: list[Showing] = store().item("showing", list)
-    if not held or held[0].start is not start:
-        held[:] = [Showing(start, start)]
-    return held[0]
+    # The show holds its start, so no other can have the same id.
+    return session().steps.showing.get(id(start), lambda: Showing(start, start))
 
 
 def _react(state: BoardState, done: Input) -> None:
@@ -94,7 +66,7 @@ def _react(state: BoardState, done: Input) -> None:
         session().change(level=state.values["level"])
     if "beat" in done.moved and showing.beat:
         showing.step()
-    showing.press(done.pressed)
+    _press(showing, done.pressed)
 
 
 def _frame(state: BoardState, done: Input) -> Frame:
@@ -104,7 +76,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
     return Frame(
         [arrivals_view(stream, level), replace(tally_view(stream, level), beat=showing.beat)],
         headline=stream.headline(level),
-        note=showing.note(level),
+        note=_note(stream, level),
         sliders=[plain_slider(level, stream.model.smallest_p)],
         buttons=[PAUSE if showing.is_playing else PLAY, ONE_MORE, SLIP, shift, AGAIN],
         dots=None if done.dragging else arrival_dots(stream, level),

@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 from calibad_core.analysis import Settings
-from calibad_core.board import BoardState
+from calibad_core.data.column import Column, Transform
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.reader import read_table, table_from_frame
-from calibad_core.workspace.carry import carried_to_new_rows, carried_to_table, resets
+from calibad_core.workspace.carry import carry, resets
 from calibad_core.workspace.drawing import redrawn
+from calibad_core.workspace.slots import Role
+from calibad_core.workspace.strokes import Drawing
 
 CHOSEN = Settings(
     data="file", columns=("b", "a"), log=("a",), identifier="id", missing=("-9",), gamma=0.3
@@ -24,35 +26,35 @@ def reader(header, above="", scale=1):
 
 
 def test_a_corrected_copy_keeps_everything():
-    carried = carried_to_table(CHOSEN, (), reader("id,a,b"))
+    carried = carry(Role.REFERENCE, CHOSEN, (), reader("id,a,b"))
     assert (carried.settings, carried.lost) == (CHOSEN, [])
 
 
 def test_a_lost_column_takes_the_smoothing_and_bounds_along():
-    carried = carried_to_table(CHOSEN, (), reader("id,a,c"))
+    carried = carry(Role.REFERENCE, CHOSEN, (), reader("id,a,c"))
     assert carried.settings == CHOSEN.but(columns=("a",), gamma=None, bounds=None)
     assert carried.lost == ["the column 'b'", "the bounds", "the smoothing (γ)"]
 
 
 def test_another_kind_of_table_starts_afresh():
-    carried = carried_to_table(CHOSEN, (), reader("name,x,y"))
+    carried = carry(Role.REFERENCE, CHOSEN, (), reader("name,x,y"))
     assert carried.settings == Settings(data="file")
     assert carried.table.options.missing == ()
 
 
 def test_bounds_that_the_copy_breaks_are_dropped():
-    assert carried_to_table(CHOSEN, (), reader("id,a,b", scale=100)).lost == ["the bounds"]
+    assert carry(Role.REFERENCE, CHOSEN, (), reader("id,a,b", scale=100)).lost == ["the bounds"]
 
 
 @pytest.mark.parametrize(("above", "line"), [("Title\n\n", 3), ("", None)])
 def test_an_override_stays_only_while_it_finds_the_columns(above, line):
     settings, read = CHOSEN.but(header_line=3, new_header_line=3), reader("id,a,b", above)
-    assert carried_to_table(settings, (), read).settings.header_line == line
-    assert carried_to_new_rows(settings, ("a", "b"), read).settings.new_header_line == line
+    assert carry(Role.REFERENCE, settings, (), read).settings.header_line == line
+    assert carry(Role.NEW_ROWS, settings, ("a", "b"), read).settings.new_header_line == line
 
 
 def test_default_columns_stay_though_the_copy_has_them_in_another_order():
-    carried = carried_to_table(Settings(data="file"), ("a", "b"), reader("id,b,a"))
+    carried = carry(Role.REFERENCE, Settings(data="file"), ("a", "b"), reader("id,b,a"))
     assert carried.settings.columns == ("a", "b")
 
 
@@ -91,12 +93,11 @@ def test_a_drawing_leaves_the_tables_own_rows_as_they_were(make):
 
 
 def test_strokes_mean_the_same_on_either_scale():
-    state, rows = BoardState(logged=(False, False)), np.array([[1.0, 10], [1, 100], [1, 1000]])
+    plain, logged = (Transform((Column("x"), Column("y", is_log))) for is_log in (False, True))
+    rows = np.array([[1.0, 10], [1, 100], [1, 1000]])
     spray = {"kind": "spray", "points": [[2, 10_000], [2, -5]]}
     erase = {"kind": "erase", "points": [[1, 90]], "radius": [20, 20], "log": [False, False]}
-    events = [each | {"id": n, "stroke": n} for n, each in enumerate([spray, erase], 1)]
-    state.receive({"client": "a", "events": events, "dragging": False})
-    state.logged = (False, True)
-    edited, origin = state.edited(np.c_[rows[:, 0], np.log10(rows[:, 1])])
+    drawing = Drawing().after(spray | {"stroke": 1}, plain).after(erase | {"stroke": 2}, plain)
+    edited, origin = drawing.applied(logged.to_map(rows), logged)
     np.testing.assert_allclose(edited, [[1, 1], [1, 3], [2, 4]])
     assert list(origin) == [0, 2, -1]

@@ -1,0 +1,159 @@
+"""What becomes of a workspace when its settings or its drawing change.
+
+Each function takes a workspace and gives an `Outcome`. One that refuses raises `CalibadError`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS, Settings
+from calibad_core.workspace.carry import resets
+from calibad_core.workspace.slots import NAMING, READING, Role, Slot, Upload
+from calibad_core.workspace.state import OPENING, Lesson, Outcome, Workspace
+from calibad_core.workspace.strokes import Canvas, Drawing
+
+#: A change to these leaves the reference's fit as it is.
+_NO_REFIT = {
+    *AFTER_THE_FIT,
+    *NAMING,
+    "anomaly_label",
+    *map(Role.NEW_ROWS.setting, READING + NAMING),
+}
+
+
+def change(workspace: Workspace, changes: Mapping[str, Any], cap: float | None = None) -> Outcome:
+    """Edit some settings. `cap` is the present fit's cap, in the measure `workspace.cap_by`.
+
+    No search finds the very same cap from another measure of it. So the settings take up that
+    measure only when the fit has to change anyway.
+    """
+    settings, cap_by = workspace.settings, workspace.cap_by
+    if cap_by and changes.keys() - _NO_REFIT:
+        if cap and not changes.keys() & THRESHOLDS:
+            settings = settings.but(**{cap_by: cap})
+        cap_by = None
+    return Outcome(replace(workspace, settings=settings.but(**changes), cap_by=cap_by))
+
+
+def naming_resets(before: Settings, outcome: Outcome) -> Outcome:
+    """The outcome of a change that may have taken other choices with it, saying which."""
+    # The columns are what was changed, and a column takes its own log scale along.
+    if lost := resets(before.but(columns=(), log=()), outcome.workspace.settings):
+        return replace(outcome, discarded=f"That also reset {', '.join(lost)}.")
+    return outcome
+
+
+def choose_columns(workspace: Workspace, columns: tuple[str, ...]) -> Outcome:
+    settings = workspace.settings
+    return naming_resets(settings, adopt(workspace, settings.with_columns(columns)))
+
+
+def choose_data(workspace: Workspace, data: str) -> Outcome:
+    """Switch to an example, or to the person's own file as they left it."""
+    before, reference = workspace.settings, workspace.reference
+    if data != FILE:
+        settings = before.with_data(data)
+    elif reference.upload and reference.waiting:
+        settings = reference.waiting
+    else:
+        settings = workspace.own_settings.with_data(FILE)
+    outcome = adopt(replace(workspace, is_loaded=False), settings)
+    if reference.in_use or (data == FILE and workspace.lesson):
+        return outcome  # The file's settings wait for it, and a lesson's are nobody's work.
+    if workspace.new_rows.in_use:  # Their choices stay with them.
+        before = Role.NEW_ROWS.without_choices(before).but(anomaly_label=None)
+    return naming_resets(before, outcome)
+
+
+def adopt(workspace: Workspace, settings: Settings) -> Outcome:
+    """Replace all the settings. If they are for other data, tables are put aside or come back."""
+    before, notices = workspace.settings, []
+    after = replace(workspace, settings=settings, cap_by=None)
+    if settings.data != before.data:
+        after = _move_new_rows(_move_reference(after, before), before)
+    rows = workspace.new_rows.in_use
+    if rows and not rows.is_simulated and not after.new_rows.in_use:
+        notices.append(f"{rows.name} is put aside until you go back to its reference.")
+    if settings.data == FILE and workspace.lesson:
+        after = replace(after, lesson=None)
+        notices.append("The lesson's settings are not used on your own table.")
+    return Outcome(after, tuple(notices))
+
+
+def _move_reference(workspace: Workspace, before: Settings) -> Workspace:
+    """The person's file waits while an example is shown."""
+    upload = workspace.reference.upload
+    if upload and workspace.settings.data == FILE:
+        return replace(workspace, reference=Slot(upload))
+    if upload and before.data == FILE:
+        return replace(workspace, reference=Slot(upload, waiting=before))
+    return workspace
+
+
+def _move_new_rows(workspace: Workspace, before: Settings) -> Workspace:
+    """New rows wait while data that they do not suit is shown, and their question with them."""
+    role, slot, settings = Role.NEW_ROWS, workspace.new_rows, workspace.settings
+    if not slot.upload:
+        return workspace
+    last_used = slot.waiting or before
+    if _suits(slot.upload, last_used.data, settings.data):
+        settings = with_new_rows_choices(settings, last_used).but(question=last_used.question)
+        return replace(workspace, settings=settings, new_rows=Slot(slot.upload))
+    settings = role.without_choices(settings)
+    if slot.in_use and not slot.upload.is_simulated:
+        settings = settings.but(question="own_rows")
+    return replace(workspace, settings=settings, new_rows=Slot(slot.upload, waiting=last_used))
+
+
+def _suits(new_rows: Upload, judged_against: str, data: str) -> bool:
+    """A person's new rows may suit any file of theirs, but no other example."""
+    return data == judged_against or (data == FILE and not new_rows.is_simulated)
+
+
+def with_new_rows_choices(settings: Settings, earlier: Settings) -> Settings:
+    """`settings`, with what was chosen for the new rows in `earlier`."""
+    if earlier.new_label and not settings.anomaly_label:  # The two tables share this one.
+        settings = settings.but(anomaly_label=earlier.anomaly_label)
+    return Role.NEW_ROWS.with_choices(settings, **Role.NEW_ROWS.choices(earlier))
+
+
+def load(workspace: Workspace, settings: Settings, origin: str) -> Outcome:
+    """Take stored settings, exactly as they are. `origin` names their link or file."""
+    outcome = adopt(replace(workspace, lesson=None), settings)
+    after = replace(outcome.workspace, settings=settings, is_loaded=True)
+    # Stored settings that wait for a table are not about the one that was last removed.
+    if settings.data == FILE and not after.reference.upload:
+        after = replace(after, reference=Slot(), file_columns=())
+    if settings.question == "new_rows" and not after.new_rows.upload:
+        after = replace(after, new_rows=Slot())
+    if workspace.settings in (OPENING, settings):
+        return Outcome(after, outcome.notices)
+    return Outcome(after, outcome.notices, f"The settings in {origin} have replaced yours.")
+
+
+def load_lesson(workspace: Workspace, settings: Settings, origin: str) -> Outcome:
+    """The same for a lesson's figure. The person's own settings are kept for their own table."""
+    outcome = load(workspace, settings, origin)
+    lesson = Lesson(taught=settings, own=workspace.own_settings)
+    return replace(outcome, workspace=replace(outcome.workspace, lesson=lesson))
+
+
+def show_canvas(workspace: Workspace, canvas: Canvas) -> Outcome:
+    """Note which data and columns the settings have led to, now that the table has been read."""
+    after = replace(workspace, canvas=canvas)
+    if workspace.settings.data == FILE:
+        after = replace(after, file_columns=canvas.columns)
+    if canvas != workspace.canvas and workspace.drawing.strokes:
+        return Outcome(after, ("Your drawing is put aside. It returns with its data and columns.",))
+    return Outcome(after)
+
+
+def replace_drawing(workspace: Workspace, drawing: Drawing) -> Outcome:
+    """Put another drawing on the present canvas, such as an empty or an earlier one."""
+    after, present = workspace.with_drawing(drawing), workspace.drawing
+    if drawing.strokes[: len(present.strokes)] == present.strokes:  # No stroke is lost.
+        return Outcome(after)
+    if drawing.strokes:
+        return Outcome(after, discarded="An earlier drawing has replaced yours.")
+    return Outcome(after, discarded="The drawing was cleared.")

@@ -1,0 +1,95 @@
+"""The workspace: everything that a person has loaded and done, as one value that never changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from calibad_core.analysis.settings import FILE, Settings
+from calibad_core.comparison.lineup import Lineup
+from calibad_core.data.reader import Table
+from calibad_core.workspace.kept import Kept
+from calibad_core.workspace.slots import Role, Slot
+from calibad_core.workspace.strokes import Canvas, Drawing
+
+#: What the app shows first.
+OPENING = Settings(guide="auto")
+
+
+class Lesson(NamedTuple):
+    """The settings of a lesson's figure, and the person's own that they replaced."""
+
+    taught: Settings
+    own: Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """The functions in `edits` and `files` lead from one workspace to the next."""
+
+    settings: Settings = OPENING
+    #: The measure on the cap's slider, while the settings still hold the cap in another one.
+    cap_by: str | None = None
+    #: Whether the settings came from a link or a settings file, neither of which holds a table.
+    is_loaded: bool = False
+
+    reference: Slot = field(default_factory=Slot)
+    new_rows: Slot = field(default_factory=Slot)
+    #: The columns of the person's reference that were last shown, whether chosen or by default.
+    file_columns: tuple[str, ...] = ()
+
+    #: The data and columns that were last shown, and the drawings made on these and others.
+    canvas: Canvas = field(default_factory=Canvas)
+    drawings: Mapping[Canvas, Drawing] = field(default_factory=dict)
+    #: The fit that Explore keeps for comparison, and the methods that Compare runs.
+    kept: Kept | None = None
+    lineup: Lineup = field(default_factory=Lineup)
+
+    #: What a lesson's link, Present's story and Compare's defaults each took the place of.
+    lesson: Lesson | None = None
+    before_story: Settings | None = None
+    before_defaults: Settings | None = None
+
+    def slot(self, role: Role) -> Slot:
+        return self.new_rows if role is Role.NEW_ROWS else self.reference
+
+    def with_slot(self, role: Role, slot: Slot) -> Self:
+        if role is Role.NEW_ROWS:
+            return replace(self, new_rows=slot)
+        return replace(self, reference=slot)
+
+    def source_of(self, data: str) -> str:
+        """What a `Canvas` calls this data."""
+        upload = self.reference.upload
+        return upload.fingerprint if data == FILE and upload else data
+
+    @property
+    def drawing(self) -> Drawing:
+        """The one on the present canvas. It may have no strokes."""
+        return self.drawings.get(self.canvas) or Drawing(self.canvas)
+
+    def with_drawing(self, drawing: Drawing) -> Self:
+        return replace(self, drawings={**self.drawings, drawing.canvas: drawing})
+
+    @property
+    def own_settings(self) -> Settings:
+        """The settings without what a lesson set, which may be bad on purpose."""
+        if not self.lesson:
+            return self.settings
+        taught, own = map(dict, self.lesson)
+        untouched = [name for name, value in self.settings if value == taught[name]]
+        return self.settings.but(**{name: own[name] for name in untouched})
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The workspace after an act, and what to tell the person.
+
+    notices    Shown once.
+    discarded  Says what work the act replaced. It is shown beside an offer to undo the act.
+    table      A table that was read on the way, and need not be read again.
+    """
+
+    workspace: Workspace
+    notices: tuple[str, ...] = ()
+    discarded: str | None = None
+    table: Table | None = None
