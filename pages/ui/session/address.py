@@ -41,7 +41,8 @@ class Link(NamedTuple):
 @dataclass
 class Address:
     page: str | None = None
-    written: Query = field(default_factory=dict)
+    #: The address of what the session shows. None from following a link until the next is written.
+    written: Query | None = None
     is_history_mended: bool = False
     #: A link that is still to be followed, and then one whose view still waits for its rows.
     arrived: Link | None = None

@@ -46,6 +46,7 @@ def follow_link(read_own: Callable[[Query], None] | None) -> None:
     link, address().arrived = address().arrived, None
     if link is None:
         return
+    address().written = None  # Forward may come before this run has ended.
     if link.query.keys() & {*_SETTINGS, *PARAMETERS}:
         address().waiting = link
     if link.query.keys() & _SETTINGS:
