@@ -65,13 +65,13 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     alpha_ : the cap in the data's units; infinite without one.
     background_alpha_ : the cap against the background μ, which has no units.
     q_ : the q for which this cap is optimal.
-    tail_mass_ : the share of fitted rows under the plateau.
+    tail_mass_ : the share of fitted rows whose density is below the cap.
     gamma_, bandwidth_, guide_, solver_ : the values used.
     tuning_ : the criterion for every candidate, or None if nothing was "auto".
     convergence_ : the solver's report.
     shortfalls_ : the warnings that the fit gave, whatever the level.
     copies_ : how many rows are copies of others, and were held out with them.
-    train_p_values_ : the fitted rows' out-of-fold ranks. About 5% are always at or under 0.05.
+    train_p_values_ : the fitted rows' out-of-fold ranks. Ties aside, 5% are at or under 0.05.
     """
 
     model_: Model
@@ -149,17 +149,18 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.solver_ = recipe.solver
         guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
 
-        def recipe_for(sample_number: int) -> Recipe:
+        def recipe_for(sample_number: int, guide: str | None) -> Recipe:
             return replace(recipe, guide=groundwork.guides[sample_number]) if guide else recipe
 
         self.tuning_ = None
         if bandwidth is None or gamma is None:
-            self.tuning_ = tuning = Tuner(sample, recipe_for(0), bandwidth, gamma).choose(guide)
+            tuner = Tuner(sample, recipe_for(0, guide), bandwidth, gamma)
+            self.tuning_ = tuning = tuner.choose(guide)
             bandwidth, gamma, guide = tuning.bandwidth, tuning.gamma, tuning.guide
         self.bandwidth_, self.gamma_, self.guide_ = bandwidth, gamma, guide
 
         earlier = preview.earlier if preview else None
-        self.model_ = model = fit_model(sample, recipe_for(0), bandwidth, gamma, earlier)
+        self.model_ = model = fit_model(sample, recipe_for(0, guide), bandwidth, gamma, earlier)
         cap = model.solution.cap
         self.alpha_ = cap / self.scaling_.volume
         self.background_alpha_ = cap * background_volume(dim)
@@ -171,7 +172,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         self.__dict__.pop("train_p_values_", None)
         if groundwork.folds:
             scorers = [model.scorer] + [
-                fit_scorer_at_cap(other, recipe_for(number), bandwidth, gamma, cap)
+                fit_scorer_at_cap(other, recipe_for(number, guide), bandwidth, gamma, cap)
                 for number, other in enumerate(groundwork.samples[1:], 1)
             ]
             self._calibrate(rows, groundwork.own_scores(scorers), groundwork.folds)

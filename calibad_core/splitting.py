@@ -12,7 +12,7 @@ from calibad_core.arrays import Array
 from calibad_core.ties import Ties
 
 #: To try a whole recipe on rows that it never saw, one row in this many is set aside.
-SET_ASIDE = 3
+ROWS_PER_ROW_ASIDE = 3
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Folds:
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """Divides a table's ``rows`` at random, and never parts a group.
+    """Divides a table at random, and never parts a group.
 
     ``groups`` has, for each row, the position of the first row of its group: its *leader*. Without
     it, each row is a group of its own.
     """
 
-    rows: int
+    row_count: int
     random_state: Any = 0
     groups: Array | None = None
 
@@ -73,7 +73,7 @@ class Splitter:
 
     @cached_property
     def leaders(self) -> Array:
-        return np.arange(self.rows) if self.groups is None else np.unique(self.groups)
+        return np.arange(self.row_count) if self.groups is None else np.unique(self.groups)
 
     def deal(self, plan: Plan) -> Folds:
         """Each fold gets about as many groups."""
@@ -93,7 +93,7 @@ class Splitter:
         counts of false alarms assume independent rows.
         """
         order = np.random.default_rng(self.random_state).permutation(self.leaders)
-        count = min(len(order) // SET_ASIDE, most)
+        count = min(len(order) // ROWS_PER_ROW_ASIDE, most)
         return order[:count], order[count:]
 
     def members(self, leaders: Array) -> Array:

@@ -11,7 +11,7 @@ from calibad_core.analysis.result import Result
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation import LabelMetrics, Reliability, label_metrics, reliability
-from calibad_core.splitting import SET_ASIDE, Splitter
+from calibad_core.splitting import ROWS_PER_ROW_ASIDE, Splitter
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.15)
 #: With fewer false alarms than this to expect, a rate twice too high would usually pass.
@@ -72,7 +72,7 @@ def _trial(result: Result) -> tuple[Array, int]:
     """The p-values of the rows set aside, and the number of calibration rows behind them."""
     reference, ties = result.reference, result.rows.ties
     splitter = Splitter.keeping_copies_together(ties, result.settings.random_state)
-    aside, others = splitter.set_a_third_aside(MOST_ROWS // SET_ASIDE)
+    aside, others = splitter.set_a_third_aside(MOST_ROWS // ROWS_PER_ROW_ASIDE)
     kept = splitter.members(others[: MOST_ROWS - len(aside)])
     if reference.labels is not None:  # Flagging a known anomaly is no false alarm.
         aside = aside[~reference.labels[aside]]
@@ -82,7 +82,8 @@ def _trial(result: Result) -> tuple[Array, int]:
         estimator = estimator_of(result.settings, reference).fit_quietly(reference.X[kept])
     except CalibadError:
         return np.empty(0), 0
-    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * len(ties.distinct) / len(reference.X)
+    originals = len(ties.original_positions)
+    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * originals / len(reference.X)
     return estimator.p_values(reference.X[aside]), round(calibrated_by)
 
 

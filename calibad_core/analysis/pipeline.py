@@ -36,8 +36,9 @@ def preview(settings: Settings, rows: Rows, start: Result | None = None) -> Resu
 
 def _result(settings: Settings, rows: Rows, start: Result | None, is_preview: bool) -> Result:
     settings = _in_force(settings, rows)
-    is_good_enough = start and start.rows is rows and (is_preview or not start.is_preview)
-    if start and is_good_enough and (result := start.with_decision(settings)):
+    # An exact fit can stand in for a preview, but not the other way round.
+    can_reuse_fit = start and start.rows is rows and (is_preview or not start.is_preview)
+    if start and can_reuse_fit and (result := start.with_decision(settings)):
         return result
 
     reference, points = rows.preview if is_preview else (rows.reference.X, rows.judged.X)
@@ -81,7 +82,9 @@ def _groundwork(
 ) -> Groundwork:
     terms = detector.terms_for(reference, [*map(quoted, rows.reference.coordinate_names)])
     if start and start.groundwork and start.groundwork.terms == terms:
-        earlier = start.groundwork.lent_to(reference) if is_preview else start.groundwork.own
+        earlier = start.groundwork.source
+        if is_preview:
+            return start.groundwork.lent_to(reference)
         if earlier.ties.X is reference:
             return earlier
     return Groundwork.of(reference, terms)
@@ -96,7 +99,7 @@ def _tuning_that_holds(start: Result | None, settings: Settings, rows: Rows) -> 
         return None
     irrelevant = {*THRESHOLDS, *AFTER_THE_FIT, "guide"}
     # With both chosen together, it serves when both are automatic again, or both are fixed.
-    chose_both = min(tuning.criterion.shape) > 1
+    chose_both = len(tuning.bandwidths) > 1 and len(tuning.gammas) > 1
     if chose_both and (settings.gamma is None) == (settings.bandwidth is None):
         irrelevant |= {"gamma", "bandwidth"}
     before, after = (each.model_dump(exclude=irrelevant) for each in (start.settings, settings))

@@ -1,6 +1,6 @@
 """From a table's rows to a scorer, in the order that `CalibratedAnomalyDetector.fit` goes.
 
-groundwork   What depends on the rows alone: their scaling, folds, samples and guides.
+groundwork   What no loss, cap or smoothing changes: the scaling, folds, samples and guides.
 sample       The rows that one model is fitted to.
 guide        The smooth first guess at the density, made of Gaussian `mixtures`.
 tuning       Chooses the bandwidth and γ on held-out rows, around a scale from `spacing`.

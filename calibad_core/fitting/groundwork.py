@@ -49,21 +49,21 @@ class Groundwork:
         if not terms.standardize:
             return cls(terms, ties, folds, Scaling.identity(terms.columns))
         if folds and not folds.plan.is_pooled:
-            fitted_by_the_judge, _ = next(iter(folds))
-            X = X[fitted_by_the_judge]
+            # The first model judges new rows, so nothing about it may see the first fold.
+            X = X[folds.of_row != 0]
         # Rotated, a box of bounds would no longer be a box.
         return cls(terms, ties, folds, Scaling.fit(X, decorrelate=not terms.bounds))
 
     def lent_to(self, X: Array) -> "Groundwork":
         """For a preview of similar rows, which has no time to fit a scaling and guides."""
-        for known in (self, self.own):
+        for known in (self, self.source):
             if known.ties.X is X:
                 return known
-        ties = Ties.of(X) if self.own.ties.copies else Ties(X)
-        return Groundwork(self.terms, ties, _deal(ties, self.terms), self.scaling, self.own)
+        ties = Ties.of(X) if self.source.ties.copies else Ties(X)
+        return Groundwork(self.terms, ties, _deal(ties, self.terms), self.scaling, self.source)
 
     @property
-    def own(self) -> "Groundwork":
+    def source(self) -> "Groundwork":
         """The one whose rows the scaling and the guides were fitted to."""
         return self.lender or self
 
@@ -109,8 +109,8 @@ class Groundwork:
         return [self._guide(sample) for sample in self.samples]
 
     def _guide(self, sample: Sample) -> Guide:
-        Z = sample.distinct_rows
-        return fit_guide(Z, sample.distinct_folds, self.scaling, self.box, guide_reach(Z))
+        Z = sample.original_rows
+        return fit_guide(Z, sample.original_folds, self.scaling, self.box, guide_reach(Z))
 
 
 def _deal(ties: Ties, terms: Terms) -> Folds | None:

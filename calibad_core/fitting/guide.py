@@ -181,16 +181,17 @@ class Guide:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-def _densities(folds: tuple[tuple[Blend, ...], ...], box: Box | None, Z: Array) -> Array:
+def _densities(by_fold: tuple[tuple[Blend, ...], ...], box: Box | None, Z: Array) -> Array:
     if not len(Z):
-        return np.zeros((len(folds), 0))
-    return np.array([np.sum([blend(Z, box)[0] for blend in blends], axis=0) for blends in folds])
+        return np.zeros((len(by_fold), 0))
+    return np.array([np.sum([blend(Z, box)[0] for blend in blends], axis=0) for blends in by_fold])
 
 
 def fit_guide(Z: Array, folds: Array, scaling: Scaling, box: Box | None, reach: float) -> Guide:
     """``scaling`` is the one that made ``Z``.
 
-    Fold k's guide is not fitted to fold k, and its mixtures are weighed on the other folds.
+    Fold k's mixtures are fitted without fold k, and weighed by how those of the same size did on
+    the other folds. So fold k touches its own guide only through the scalings and those weights.
     """
     chosen = subsample(np.arange(len(Z)), MOST_ROWS)
     Z, folds, fold_count = Z[chosen], folds[chosen], folds.max() + 1

@@ -1,8 +1,8 @@
 """Gaussian mixtures of several sizes, fitted side by side by expectation–maximisation (EM).
 
-A component's log density is linear in a row's monomials (1, x, y, x², xy, y²), so a component is
-stored as those *coefficients*. Its count, mean and covariance follow from the *sums* of its rows'
-monomials. So one step of EM, for every size at once, is two matrix products.
+A component's log density is linear in a row's monomials (1, x, y, xx, xy, yx, yy), so a component
+is stored as those *coefficients*. Its count, mean and covariance follow from the *sums* of its
+rows' monomials. So one step of EM, for every size at once, is two matrix products.
 
 The components of all the mixtures lie in one array, in order of size; `membership` says which
 belong together. ``T`` holds rows in the coordinates of a guide's chart.

@@ -20,7 +20,7 @@ from calibad_core.solvers.cap_search import search_cap
 #: The tail mass counts rows, so it moves in jumps.
 TOLERANCES = {"q": 2e-3, "tail_mass": 0.04}
 #: This many bandwidths from its neighbours, a point has no density to speak of.
-KERNEL_REACH = 4
+EMPTY_BEYOND_WIDTHS = 4
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ def _solve(
 def _scorer(
     sample: Sample, recipe: Recipe, bandwidth: float, solution: Solution, surfaces: Surfaces
 ) -> TailScorer:
-    neighbours = Neighbours.among(sample.unrounded, sample.ties.distinct, solution.rough)
-    floor = recipe.floor(sample.distinct_rows, bandwidth, solution.cap)
+    neighbours = Neighbours.among(sample.unrounded, sample.ties.original_positions, solution.rough)
+    floor = recipe.floor(sample.original_rows, bandwidth, solution.cap)
     width = max(bandwidth, recipe.guide.reach) if recipe.guide else bandwidth
-    reach = KERNEL_REACH * width if solution.is_too_coarse else math.inf
-    return TailScorer(surfaces, solution.cap, floor, neighbours, recipe.box, reach)
+    empty_beyond = EMPTY_BEYOND_WIDTHS * width if solution.is_too_coarse else math.inf
+    return TailScorer(surfaces, solution.cap, floor, neighbours, recipe.box, empty_beyond)

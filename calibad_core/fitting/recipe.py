@@ -15,8 +15,9 @@ from calibad_core.solvers.base import Problem
 from calibad_core.solvers.grid.guided import BorrowedGuideProblem, GuidedProblem
 from calibad_core.solvers.grid.problem import GridProblem, Quality
 
-#: The floor is the height of one row's own kernel, but at most this share of the cap. In a tiny
-#: table one row is a large part of the whole, and the floor would swallow the tail.
+#: The floor is the height that one row adds to a kernel estimate, but at most this share of the
+#: cap. In a tiny table one row is a large part of the whole,
+#: and the floor would swallow the tail.
 MOST_FLOOR_SHARE = 0.3
 #: A guide's tails are smooth, so they still rank well down to this share of that floor.
 GUIDED_FLOOR_SHARE = 0.01

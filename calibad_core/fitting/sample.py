@@ -29,9 +29,9 @@ class Sample:
     @classmethod
     def of(cls, ties: Ties, scaling: Scaling, box: Box | None, folds: Array | None) -> Self:
         Z = scaling.transform(ties.X)
-        if (spread := ties.unrounded()) is None:
+        if (moved := ties.unrounded()) is None:
             return cls(ties, Z, Z, folds)
-        unrounded = scaling.transform(spread)
+        unrounded = scaling.transform(moved)
         if box:  # A row that was moved past a bound is moved the other way instead.
             low, high = np.transpose(box)
             is_outside = (unrounded < low) | (unrounded > high)
@@ -49,13 +49,13 @@ class Sample:
         return min(tail_mass, MOST_TAIL_BESIDE_A_PILE * float(1 - pile.share))
 
     @property
-    def distinct_rows(self) -> Array:
+    def original_rows(self) -> Array:
         """``unrounded`` without copies: what the guide and tuning learn from."""
         return self.ties.without_copies(self.unrounded)
 
     @property
-    def distinct_folds(self) -> Array:
-        """Folds for ``distinct_rows``. The guide needs five, whatever the calibration."""
+    def original_folds(self) -> Array:
+        """Folds for ``original_rows``. The guide needs five, whatever the calibration."""
         if self.folds is None:
-            return Splitter(len(self.ties.distinct)).deal(CROSS).of_row
+            return Splitter(len(self.ties.original_positions)).deal(CROSS).of_row
         return self.ties.without_copies(self.folds)

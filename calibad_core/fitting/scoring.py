@@ -1,8 +1,8 @@
 """From a fitted density to a score that orders every point, however far from the data.
 
-A score has three ranges. Where the density has reached the cap (the *plateau*) it is one constant.
-In the tail it is the density as a share of the cap. Where the density is too small to tell points
-apart it is minus the distance to the nearest rows.
+A score has three ranges. Where the density is within a tenth of the cap (the *plateau*) it is one
+constant. In the tail it is the density as a share of the cap. Where the density is too small to
+tell points apart it is minus the distance to the nearest rows.
 """
 
 import math
@@ -74,7 +74,8 @@ class TailScorer:
     floor: float
     neighbours: Neighbours
     box: Box | None
-    #: It also does beyond this distance, where a grid too coarse for the kernel bridges gaps.
+    #: Distance also ranks points farther than this from the rows. It is finite only if the grid is
+    #: too coarse for the kernel, and so spreads density across empty gaps.
     reach: float
 
     def scores(self, Z: Array) -> Array:

@@ -19,6 +19,9 @@ EDGE_QUANTILE = 0.9
 CLOSE_NEIGHBOUR = 3
 #: Rows lie in tiny clusters if far neighbours are this much farther than close ones imply.
 CLUSTERED_RATIO = 4
+#: Repeats of a value are evidence too, though weaker than new points. The spacing shrinks as this
+#: power of the share of rows that are distinct.
+REPEAT_RATE = 1 / 4
 #: A point that holds this many rows makes a peak of its own.
 ROWS_IN_A_PEAK = 4
 #: Where such peaks hold most rows, other points are kept this many spacings from them.
@@ -44,15 +47,15 @@ def edge_spacing(Z: Array) -> float:
     # Among evenly scattered rows in d columns, the distance to neighbour k grows as k^(1/d).
     is_clustered = to_far > CLUSTERED_RATIO * to_close * (far / close) ** (1 / Z.shape[1])
     spacing = to_close if is_clustered else to_far
-    # Repeats of a value are evidence too, and allow a somewhat narrower kernel.
-    spacing *= (len(points) / len(sample)) ** 0.25
+    spacing *= (len(points) / len(sample)) ** REPEAT_RATE
 
     is_peak = counts >= ROWS_IN_A_PEAK
     if counts[is_peak].sum() >= (1 - DEFAULT_TAIL_MASS) * len(sample):
         # The cap then lies near the peaks' tops, and any point that their kernels reach would tie.
         gaps = cdist(points, points[is_peak])
         to_nearest_peak = np.where(gaps > 0, gaps, np.inf).min(axis=1)
-        spacing = min(spacing, np.quantile(to_nearest_peak, 0.25, method="lower") / PEAK_CLEARANCE)
+        lower_quartile = np.quantile(to_nearest_peak, 0.25, method="lower")
+        spacing = min(spacing, lower_quartile / PEAK_CLEARANCE)
     return float(spacing)
 
 

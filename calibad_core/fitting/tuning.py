@@ -69,8 +69,8 @@ class Tuning:
 class Tuner:
     """Chooses ``bandwidth`` and ``gamma``, or whichever of them is None.
 
-    Candidates are coarse fits under the partial cap at the default tail mass, whatever was asked
-    for. So every level set that is judged lies in their tail, and moving the cap retunes nothing.
+    Candidates are coarse fits. If there is a cap, theirs is the partial one at the default tail
+    mass. So every level set that is judged lies in their tail, and moving the cap needs no tuning.
     """
 
     def __init__(
@@ -85,14 +85,14 @@ class Tuner:
         )
         self.paper_recipe = replace(self.guided_recipe, guide=None)
         self.sample, self.bandwidth, self.gamma = sample, bandwidth, gamma
-        self.criterion = MassVolume(sample.distinct_rows, recipe)
+        self.criterion = MassVolume(sample.original_rows, recipe)
 
     def choose(self, guide: str | None) -> Tuning:
         """``guide`` is "mixture", None, or "auto" for the better of the two."""
         if guide is None:
             return self._without_guide()
         # On any other folds, a guide would be judged on rows that it was fitted to.
-        folds = self.sample.distinct_folds[self.criterion.positions]
+        folds = self.sample.original_folds[self.criterion.positions]
         guided = self._with_guide(folds)
         return guided if guide == "mixture" else self._better(guided, folds)
 

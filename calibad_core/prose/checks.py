@@ -8,7 +8,7 @@ from calibad_core.analysis.calibration_check import (
     CalibrationCheck,
 )
 from calibad_core.evaluation import LabelMetrics
-from calibad_core.splitting import SET_ASIDE
+from calibad_core.splitting import ROWS_PER_ROW_ASIDE
 from calibad_core.text import counted, percent
 
 CHECK_METHOD = (
@@ -37,7 +37,7 @@ def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
         f"{rates.flagged[at]:,} ({rates.observed[at]:.1%}; 95% interval {rates.low[at]:.1%} to "
         f"{rates.high[at]:.1%}). Chance allows {check.fewest[at]:,} to {check.most[at]:,}."
     )
-    needed = SET_ASIDE * math.ceil(FEWEST_EXPECTED / max(check.level, 1e-12))
+    needed = ROWS_PER_ROW_ASIDE * math.ceil(FEWEST_EXPECTED / max(check.level, 1e-12))
     advice = {
         "too many": " Chance does this in up to 1 check in 40, so try another seed. If it stays, "
         "use split calibration.",

@@ -50,9 +50,13 @@ class Solution(Protocol):
     @property
     def q(self) -> float: ...
     @property
-    def density(self) -> Surfaces: ...
+    def density(self) -> Surfaces:
+        """As it was solved. This is the one to show."""
+
     @property
-    def trusted(self) -> Surfaces: ...
+    def trusted(self) -> Surfaces:
+        """The one to score by: held within what the rows nearby support; see `estimate_limit`."""
+
     @property
     def rough(self) -> Surfaces:
         """The density in whichever form is quickest to read at very many rows."""

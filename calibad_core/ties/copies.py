@@ -24,8 +24,8 @@ OUTER_SHARE, OUTER_ROWS = 0.25, (75, 300)
 SURROUNDING_ROWS = 1200
 #: A centre, a spread and a finest step are known well enough from this many rows.
 SCALING_ROWS = 4000
-#: A point is *isolated* if it lies this many rounding steps from all others. It then seldom ties
-#: by chance.
+#: A point is *isolated* if, in some column, its nearest neighbour is this many rounding steps
+#: away. It then seldom ties by chance.
 ISOLATED_STEPS = 3
 
 #: Exact copies: at least this share of the isolated outer points repeat, and at least this many.

@@ -48,17 +48,17 @@ class Ties:
         return type(self)(self.X[chosen], new_positions[self.originals[chosen]])
 
     @cached_property
-    def distinct(self) -> Array:
+    def original_positions(self) -> Array:
         """Positions of the rows that are no copy of an earlier one."""
         return np.arange(len(self.X)) if self.originals is None else np.unique(self.originals)
 
     @property
     def copies(self) -> int:
-        return 0 if self.originals is None else len(self.X) - len(self.distinct)
+        return 0 if self.originals is None else len(self.X) - len(self.original_positions)
 
     def without_copies(self, values: Array) -> Array:
-        """Of one value for each row, those of the distinct rows."""
-        return values if self.originals is None else values[self.distinct]
+        """Of one value for each row, those of the rows that are no copy."""
+        return values if self.originals is None else values[self.original_positions]
 
     @cached_property
     def pile(self) -> Pile | None:

@@ -51,7 +51,7 @@ class Rounding:
     def steps_at(self, column: Array) -> Array:
         """The step that each of these values was rounded to; 0 if it shows no sign of rounding.
 
-        The sign is that it is one of three neighbouring values which all repeat, evenly spaced.
+        The sign is that it is one of three neighbouring values which all repeat, at like gaps.
         """
         repeats = self.counts > 1
         if repeats.sum() < 3 or len(self.values) > MOST_ROUNDED_VALUES:
