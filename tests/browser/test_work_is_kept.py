@@ -295,9 +295,9 @@ def test_remove_frees_the_upload_and_all_that_was_made_from_it(open_tab):
         expect_headline(tab, "of 1,000 rows")
         expect_link(tab, "data=moons")
         for _ in range(20):  # Streamlit lets go of a run's downloads when the next one has ended.
-            tab.page.wait_for_timeout(250 * bool(left := held()))
-            if not left:
+            if not (left := held()):
                 break
+            tab.page.wait_for_timeout(250)
         assert not left
         upload(tab, "parts.csv", parts())
         expect_headline(tab, drawn)

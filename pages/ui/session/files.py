@@ -6,7 +6,7 @@ from calibad_core.workspace import files
 from calibad_core.workspace.slots import Role, Upload
 from calibad_core.workspace.state import Outcome
 from pages.ui.session.state import session
-from pages.ui.session.steps import Steps
+from pages.ui.session.steps import SessionSteps
 
 
 def take_file(role: Role, upload: Upload) -> bool:
@@ -31,5 +31,5 @@ def remove_file(role: Role) -> None:
     """Frees the file and all that was made from it, so this alone cannot be undone."""
     current = session()
     current.act(files.remove_file, role)
-    current.steps = Steps()
+    current.steps = SessionSteps()
     gc.collect()  # The app does not collect after each run, and errors hold cycles.

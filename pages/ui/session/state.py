@@ -10,7 +10,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.workspace import edits
 from calibad_core.workspace.state import Outcome, Workspace
 from pages.ui.live import store
-from pages.ui.session.steps import Steps
+from pages.ui.session.steps import SessionSteps
 
 Arguments = ParamSpec("Arguments")
 
@@ -29,7 +29,7 @@ class Session:
     undo: Undo | None = None
     #: Messages that the next full run shows once.
     notices: list[str] = field(default_factory=list)
-    steps: Steps = field(default_factory=Steps)
+    steps: SessionSteps = field(default_factory=SessionSteps)
 
     @property
     def settings(self) -> Settings:

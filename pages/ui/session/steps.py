@@ -51,8 +51,8 @@ class Step(Generic[Value]):
 
 
 @dataclass
-class Steps:
-    """In the order in which they follow from one another."""
+class SessionSteps:
+    """In the order in which they follow. What follows from one result is in its own `steps`."""
 
     tables: dict[Role, Step[Table]] = field(default_factory=lambda: {x: Step() for x in Role})
     #: The reference's chosen columns; the same with the drawing; and those beside the new rows.
