@@ -8,14 +8,13 @@ import numpy as np
 
 from calibad_core.analysis.column_search import measurements
 from calibad_core.analysis.dependence import signs_of_dependence
-from calibad_core.analysis.groups import detached_groups
 from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.scaling import subsample
 from calibad_core.steps import Steps
 from calibad_core.ties import Ties
-from calibad_core.verdict import Verdict, stand_apart
+from calibad_core.verdict import Verdict, detached_groups, stand_apart
 
 #: A preview fits at most this many rows, so that its speed does not depend on the data's size.
 PREVIEW_ROWS = 10_000
@@ -57,8 +56,8 @@ class Rows:
 
     @cached_property
     def groups(self) -> list[Array]:
-        """Judged rows that stand apart together."""
-        return detached_groups(self.judged.X, self.verdict)
+        """Judged rows that stand apart together. A pair is told as two rows."""
+        return [group for group in detached_groups(self.judged.X, self.verdict) if len(group) > 2]
 
     @property
     def lone(self) -> Array:
