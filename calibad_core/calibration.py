@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError, CalibadWarning
+from calibad_core.ordering import in_given_order
 from calibad_core.scaling import subsample
 from calibad_core.splitting import Folds
 from calibad_core.text import percent
-from calibad_core.ties import number_rows
+from calibad_core.ties import Ties, number_rows
 from calibad_core.validation import checked_level
 
 
@@ -121,9 +122,8 @@ def copies_note(copies: int) -> str | None:
     if not copies:
         return None
     return (
-        f"{copies:,} rows are copies or near copies of others. Each is held out with its original, "
-        "so false alarms are not inflated, but a copy adds no evidence. Remove them if they are "
-        "there by mistake."
+        f"{copies:,} rows repeat others, far more often than rounding or chance explains. They are "
+        "taken as copies: each is held out with its original, and the two count as one row."
     )
 
 
@@ -142,13 +142,19 @@ class CalibratedMixin(OutlierMixin):
         """Raw scores of shape (models, rows); higher is more ordinary."""
         raise NotImplementedError
 
-    def _calibrate(self, X: Array, held_out_scores: Array, folds: Folds) -> None:
-        self.calibration_ = Calibration.from_folds(held_out_scores, folds)
+    def _calibrate(self, ties: Ties, order: Array, folds: Folds, scores: Array) -> None:
+        """The fitted rows were put in this ``order``, and have these out-of-fold ``scores``.
+
+        A record that was stored five times is one piece of evidence, so only its original counts.
+        """
+        of_originals = Folds(folds.plan, ties.without_copies(folds.of_row))
+        self.calibration_ = Calibration.from_folds(ties.without_copies(scores), of_originals)
         if self.calibration_.in_sample:
-            counts = self.calibration_.counts([held_out_scores])
-            self.train_p_values_ = self.calibration_.p_values(counts)
+            p_values = self.calibration_.p_values(self.calibration_.counts([scores]))
         else:
-            self.train_p_values_ = own_p_values(shared_by_equal_rows(held_out_scores, X))
+            shared = shared_by_equal_rows(scores, ties.X)
+            p_values = ties.with_copies(own_p_values(ties.without_copies(shared)))
+        self.train_p_values_ = in_given_order(p_values, order)
 
     def warnings_at(self, level: float) -> list[str]:
         """What ``fit`` warns of, at this alarm level."""

@@ -70,7 +70,7 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     tuning_ : the criterion for every candidate, or None if nothing was "auto".
     convergence_ : the solver's report.
     shortfalls_ : the warnings that the fit gave, whatever the level.
-    copies_ : how many rows are copies of others, and were held out with them.
+    copies_ : how many rows are copies of others, and so are held out with them and count once.
     train_p_values_ : the fitted rows' out-of-fold ranks. Ties aside, 5% are at or under 0.05.
     """
 
@@ -175,7 +175,8 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
                 fit_scorer_at_cap(other, recipe_for(number, guide), bandwidth, gamma, cap)
                 for number, other in enumerate(groundwork.samples[1:], 1)
             ]
-            self._calibrate(rows, groundwork.own_scores(scorers), groundwork.folds)
+            scores = groundwork.own_scores(scorers)
+            self._calibrate(groundwork.ties, groundwork.order, groundwork.folds, scores)
 
     def _recipe(self, groundwork: Groundwork, preview: Preview | None) -> Recipe:
         """The checked parameters, with the threshold in standardised units. It has no guide yet."""

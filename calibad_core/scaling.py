@@ -112,6 +112,10 @@ class Scaling:
             return scaling
         return cls(centre, scaling.matrix @ _ridge_axes(scaling.transform(subsample(sample, 4000))))
 
+    @property
+    def rotates(self) -> bool:
+        return bool(np.count_nonzero(self.matrix) > len(self.matrix))
+
     @cached_property
     def log_volume(self) -> float:
         return float(-np.linalg.slogdet(self.matrix)[1])
@@ -125,10 +129,10 @@ class Scaling:
         """Standardised rows, stored column by column because every later step reads them so."""
         with np.errstate(over="ignore"):
             centred = np.subtract(X.T, self.centre[:, None], order="C")
-            if np.count_nonzero(self.matrix) == len(self.matrix):
-                centred *= np.diag(self.matrix)[:, None]
-            else:
+            if self.rotates:
                 centred = self.matrix.T @ centred.clip(-1e150, 1e150, out=centred)
+            else:
+                centred *= np.diag(self.matrix)[:, None]
         return centred.clip(-FARTHEST, FARTHEST, out=centred).T
 
     def transform_box(self, bounds: Box) -> Box:

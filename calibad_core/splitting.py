@@ -71,6 +71,12 @@ class Splitter:
     def keeping_copies_together(cls, ties: Ties, random_state: Any = 0) -> Self:
         return cls(len(ties.X), random_state, ties.originals)
 
+    @classmethod
+    def by_label(cls, labels: Array, random_state: Any = 0) -> Self:
+        """Rows with equal labels form a group, as the readings in one block of time do."""
+        _, leaders, group_of_row = np.unique(labels, return_index=True, return_inverse=True)
+        return cls(len(labels), random_state, leaders[group_of_row])
+
     @cached_property
     def leaders(self) -> Array:
         return np.arange(self.row_count) if self.groups is None else np.unique(self.groups)

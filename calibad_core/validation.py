@@ -175,6 +175,18 @@ def check_bounds(bounds: Any, X: Array, names: Sequence[str]) -> Box | None:
 
 def checked_rows(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> Array:
     """Finite floats of shape (n, d). ``reset`` records the columns; otherwise they must match."""
-    rows = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+    if np.ma.is_masked(X):
+        raise CalibadError(
+            "The array has masked values, which cannot be scored. Drop those rows or fill them in."
+        )
+    try:
+        rows = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+    except ValueError as error:
+        if np.asarray(X, dtype=object).ndim != 1:
+            raise CalibadError(str(error)) from None
+        raise CalibadError(
+            "The rows must have shape (rows, columns), but these are one-dimensional. Reshape your "
+            "data: X.reshape(-1, 1) or series.to_frame() for one column, or [X] for one row."
+        ) from None
     check_finite(rows)
     return rows

@@ -82,8 +82,7 @@ def _trial(result: Result) -> tuple[Array, int]:
         estimator = estimator_of(result.settings, reference).fit_quietly(reference.X[kept])
     except CalibadError:
         return np.empty(0), 0
-    originals = len(ties.original_positions)
-    calibrated_by = (1 / estimator.smallest_p_value_ - 1) * originals / len(reference.X)
+    calibrated_by = 1 / estimator.smallest_p_value_ - 1
     return estimator.p_values(reference.X[aside]), round(calibrated_by)
 
 

@@ -85,7 +85,7 @@ def _groundwork(
         earlier = start.groundwork.source
         if is_preview:
             return start.groundwork.lent_to(reference)
-        if earlier.ties.X is reference:
+        if earlier.rows is reference:
             return earlier
     return Groundwork.of(reference, terms)
 

@@ -15,6 +15,7 @@ from calibad_core.fitting.guide import Guide, fit_guide
 from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.scoring import TailScorer
 from calibad_core.fitting.spacing import guide_reach
+from calibad_core.ordering import canonical_order
 from calibad_core.scaling import Box, Scaling
 from calibad_core.splitting import PLANS, Folds, Splitter
 from calibad_core.ties import Ties
@@ -35,6 +36,9 @@ class Groundwork:
     """One table's ties, folds and scaling, and the samples and guides that follow from them."""
 
     terms: Terms
+    #: The rows as they were given. All else here follows ``rows[order]``.
+    rows: Array
+    order: Array
     ties: Ties
     #: None if the fit is not to be calibrated.
     folds: Folds | None
@@ -43,24 +47,29 @@ class Groundwork:
     lender: "Groundwork | None" = None
 
     @classmethod
-    def of(cls, X: Array, terms: Terms) -> Self:
-        ties = Ties.of(X)
-        folds = _deal(ties, terms)
-        if not terms.standardize:
-            return cls(terms, ties, folds, Scaling.identity(terms.columns))
-        if folds and not folds.plan.is_pooled:
-            # The first model judges new rows, so nothing about it may see the first fold.
-            X = X[folds.of_row != 0]
-        # Rotated, a box of bounds would no longer be a box.
-        return cls(terms, ties, folds, Scaling.fit(X, decorrelate=not terms.bounds))
+    def of(
+        cls, X: Array, terms: Terms, groups: Array | None = None, folds: Array | None = None
+    ) -> Self:
+        """Rows with the same label in ``groups`` are held out together, as copies otherwise are.
+
+        A caller that has dealt the rows already gives each one's fold in ``folds`` instead.
+        """
+        order = canonical_order(X)
+        ties = Ties.of(X[order])
+        dealt = _deal(ties, terms, None if groups is None else groups[order])
+        if dealt and folds is not None:
+            dealt = Folds(dealt.plan, folds[order])
+        return cls(terms, X, order, ties, dealt, _scaling(ties.X, terms, dealt))
 
     def lent_to(self, X: Array) -> "Groundwork":
         """For a preview of similar rows, which has no time to fit a scaling and guides."""
         for known in (self, self.source):
-            if known.ties.X is X:
+            if known.rows is X:
                 return known
-        ties = Ties.of(X) if self.source.ties.copies else Ties(X)
-        return Groundwork(self.terms, ties, _deal(ties, self.terms), self.scaling, self.source)
+        order = canonical_order(X)
+        ties = Ties.of(X[order]) if self.source.ties.copies else Ties(X[order])
+        folds = _deal(ties, self.terms)
+        return Groundwork(self.terms, X, order, ties, folds, self.scaling, self.source)
 
     @property
     def source(self) -> "Groundwork":
@@ -113,8 +122,20 @@ class Groundwork:
         return fit_guide(Z, sample.original_folds, self.scaling, self.box, guide_reach(Z))
 
 
-def _deal(ties: Ties, terms: Terms) -> Folds | None:
+def _deal(ties: Ties, terms: Terms, groups: Array | None = None) -> Folds | None:
     if terms.calibration is None:
         return None
     splitter = Splitter.keeping_copies_together(ties, terms.random_state)
+    if groups is not None:
+        splitter = Splitter.by_label(groups, terms.random_state)
     return splitter.deal(PLANS[terms.calibration])
+
+
+def _scaling(X: Array, terms: Terms, folds: Folds | None) -> Scaling:
+    if not terms.standardize:
+        return Scaling.identity(terms.columns)
+    if folds and not folds.plan.is_pooled:
+        # The first model judges new rows, so nothing about it may see the first fold.
+        X = X[folds.of_row != 0]
+    # Rotated, a box of bounds would no longer be a box.
+    return Scaling.fit(X, decorrelate=not terms.bounds)

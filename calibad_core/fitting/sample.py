@@ -4,15 +4,20 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import qmc
 
 from calibad_core.arrays import Array
-from calibad_core.scaling import Box, Scaling
+from calibad_core.scaling import Box, Scaling, subsample
 from calibad_core.splitting import CROSS, Splitter
 from calibad_core.ties import Ties
 
 #: Beside a pile of over half the rows, the tail may hold at most this share of the others. The
 #: rest is a margin, which keeps the search for the cap from reaching up into the pile.
 MOST_TAIL_BESIDE_A_PILE = 0.95
+#: The deviation across an exact line, in standardised units: about two nodes of the grid. In the
+#: table's own units it is a two-thousandth of the deviation along the line.
+LINE_WIDTH = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,21 +26,22 @@ class Sample:
 
     ties: Ties
     Z: Array
-    #: ``Z`` with equal rounded values spread over their step.
+    #: ``Z`` with equal rounded values spread over their step, and an exact line given a width.
     unrounded: Array
     #: The fold of each row, if a model is also fitted without each fold.
     folds: Array | None
 
     @classmethod
     def of(cls, ties: Ties, scaling: Scaling, box: Box | None, folds: Array | None) -> Self:
-        Z = scaling.transform(ties.X)
-        if (moved := ties.unrounded()) is None:
-            return cls(ties, Z, Z, folds)
-        unrounded = scaling.transform(moved)
-        if box:  # A row that was moved past a bound is moved the other way instead.
-            low, high = np.transpose(box)
-            is_outside = (unrounded < low) | (unrounded > high)
-            unrounded = np.where(is_outside, 2 * Z - unrounded, unrounded)
+        Z = unrounded = scaling.transform(ties.X)
+        if (moved := ties.unrounded()) is not None:
+            unrounded = scaling.transform(moved)
+            if box:  # A row that was moved past a bound is moved the other way instead.
+                low, high = np.transpose(box)
+                is_outside = (unrounded < low) | (unrounded > high)
+                unrounded = np.where(is_outside, 2 * Z - unrounded, unrounded)
+        if scaling.rotates and Z.shape[1] == 2:
+            unrounded = _with_width(unrounded)
         return cls(ties, Z, unrounded, folds)
 
     def reachable_tail(self, tail_mass: float) -> float:
@@ -59,3 +65,18 @@ class Sample:
         if self.folds is None:
             return Splitter(len(self.ties.original_positions)).deal(CROSS).of_row
         return self.ties.without_copies(self.folds)
+
+
+def _with_width(Z: Array) -> Array:
+    """Rows on an exact line, such as °C beside °F, spread across it. Others stay as they are.
+
+    A line has no density: a guide would be infinitely thin and tall on it, and no grid could
+    hold it. The first rotated column runs across the line, and the second along it.
+    """
+    across, along = np.ptp(np.quantile(subsample(Z), [0.16, 0.84], axis=0), axis=0) / 2
+    if not across < LINE_WIDTH / 2 < along:
+        return Z
+    evenly = qmc.Halton(1, scramble=False).random(len(Z) + 1)[1:, 0]
+    widened = Z.copy(order="K")
+    widened[:, 0] += LINE_WIDTH * ndtri(evenly)
+    return widened

@@ -12,10 +12,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from scipy.stats import chi2, poisson
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import SAMPLE_ROWS, Scaling, subsample
-from calibad_core.ties.equal_rows import earlier_equals
+from calibad_core.ties.equal_rows import earlier_equals, number_rows
 from calibad_core.ties.rounding import Rounding
 
 #: The outer rows are the farthest quarter, but enough to count on and few enough to be quick.
@@ -28,12 +29,16 @@ SCALING_ROWS = 4000
 #: away. It then seldom ties by chance.
 ISOLATED_STEPS = 3
 
-#: Exact copies: at least this share of the isolated outer points repeat, and at least this many.
-#: Rounded, counted and heavy-tailed tables stay under both.
+#: Evidence of exact copies is something that a table without any shows with at most this chance.
+STRONG_EVIDENCE = 1e-4
+#: It takes this share of the isolated outer points, and this many, to repeat. Fewer do little harm.
 EXACT_SHARE, FEWEST_EXACT = 0.15, 5
-#: Copying repeats each row about equally often, while a price list has favourites. So the counts'
-#: standard deviation must be under this share of their mean.
-MOST_COUNT_VARIATION = 0.7
+#: Rows drawn from a short list of values, such as prices, repeat too, and new rows will fall on the
+#: same values. A list counts as short unless it has this many points for each row on a typical one.
+POINTS_PER_COUNT = 20
+#: A long list has favourites, while copied records occur about equally often: their counts'
+#: standard deviation is under this share of the mean. A bootstrap sample's is 0.3.
+MOST_COUNT_VARIATION = 0.45
 
 #: Near copies: at least this share of the outer points have one, and at least this many. The share
 #: is high because scattered rows also form close pairs by chance.
@@ -56,9 +61,9 @@ class _Points:
 
     #: For each row, the number of its point.
     of_row: Array
-    #: For each point: how many rows lie on it, and whether it is isolated.
+    #: For each point: how many rows lie on it, and how many steps away its nearest neighbour is.
     counts: Array
-    is_isolated: Array
+    isolation: Array
     #: For each point: its nearest points, itself first, and how many of the rest are near copies.
     neighbours: Array
     near_copies: Array
@@ -71,14 +76,18 @@ class _Points:
         looked_at = min(MOST_NEAR_COPIES + 1, len(others))
         distances, neighbours = KDTree(others).query(points, range(1, looked_at + 1))
         nearest_other = others[neighbours[:, min(1, looked_at - 1)]]
-        is_isolated = (np.abs(points - nearest_other) > ISOLATED_STEPS * steps).any(axis=1)
+        isolation = (np.abs(points - nearest_other) / steps).max(axis=1)
         # Among rows scattered in d columns, neighbour j + 1 is over r times as far as neighbour j
         # with chance r^(−dj).
         j = np.arange(1, looked_at - 1)
         telling_jump = np.maximum(NEAR_JUMP, NEAR_CHANCE ** (-1 / (Z.shape[1] * j)))
         jumps_after = distances[:, 2:] > telling_jump * distances[:, 1:-1]
         near_copies = np.where(jumps_after, j, 0).max(axis=1, initial=0)
-        return cls(of_row.ravel(), counts, is_isolated, neighbours, near_copies)
+        return cls(of_row.ravel(), counts, isolation, neighbours, near_copies)
+
+    @property
+    def is_isolated(self) -> Array:
+        return self.isolation > ISOLATED_STEPS
 
     def joined(self) -> Array:
         """A label for each point, shared by near copies."""
@@ -97,7 +106,10 @@ def find_originals(X: Array) -> Array | None:
     surroundings = _farthest_rows(X, scaling, SURROUNDING_ROWS)
     outer_rows = int(np.clip(OUTER_SHARE * len(X), *OUTER_ROWS))
     outer = _Points.of(surroundings[:outer_rows], steps, surroundings)
-    times_stored = _times_stored(outer, surroundings, steps)
+    # The cut may fall among one point's rows. Two single points spare a pass over the table.
+    times_stored = _common_multiple(X) if np.count_nonzero(outer.counts == 1) <= 1 else 1
+    if times_stored == 1:
+        times_stored = _times_stored(outer, surroundings, steps)
     with_near_copies = int(np.count_nonzero(outer.near_copies))
     has_near_copies = with_near_copies >= max(FEWEST_NEAR, NEAR_SHARE * len(outer.counts))
     if times_stored == 1 and not has_near_copies:
@@ -108,17 +120,43 @@ def find_originals(X: Array) -> Array | None:
     return originals[group_of_row] if len(originals) >= FEWEST_ORIGINALS else None
 
 
+def _common_multiple(X: Array) -> int:
+    """k, if every point occurs a multiple of k times, and too many do for chance; or else 1."""
+    counts = np.bincount(number_rows(X))
+    multiple = int(np.gcd.reduce(counts))
+    # The first count may be anything. Each other is a multiple of k about once in k times.
+    return multiple if float(multiple) ** (1 - len(counts)) < STRONG_EVIDENCE else 1
+
+
 def _times_stored(outer: _Points, surroundings: Array, steps: Array) -> int:
-    """How often a typical copied row occurs; 1 if the outer points show no exact copies."""
+    """How often a typical copied row occurs; 1 unless the isolated points show copies."""
     counts = outer.counts[outer.is_isolated]
     repeated = counts[counts > 1]
+    # Along a line with a row every r steps, about one point in 2r holds a second row by chance.
+    # In more directions than one, fewer do.
+    by_chance = np.sum(0.5 / outer.isolation[outer.is_isolated])
     if len(repeated) < max(FEWEST_EXACT, EXACT_SHARE * len(counts)):
+        return 1
+    if poisson.sf(len(repeated) - 1, by_chance) >= STRONG_EVIDENCE:
         return 1
     wider = _Points.of(surroundings, steps)
     # The commonest is left out, since it may be a pile.
     counts = np.sort(wider.counts[wider.is_isolated])[:-1]
-    is_even = counts.std() < MOST_COUNT_VARIATION * counts.mean()
-    return int(np.median(repeated)) if is_even else 1
+    return 1 if _could_be_a_menu(counts) else int(np.median(repeated))
+
+
+def _could_be_a_menu(counts: Array) -> bool:
+    """Whether separate draws from a list of values, such as prices, would repeat like this."""
+    extra = counts - 1
+    if not extra.any():
+        return True
+    # Draws vary at least as Poisson counts do. Only copying is more even than that.
+    dispersion = np.square(extra - extra.mean()).sum() / extra.mean()
+    if chi2.cdf(dispersion, len(counts) - 1) < STRONG_EVIDENCE:
+        return False
+    repeated = counts[counts > 1]
+    has_favourites = repeated.std() > MOST_COUNT_VARIATION * repeated.mean()
+    return bool(has_favourites or len(counts) < POINTS_PER_COUNT * counts.mean())
 
 
 def _copy_groups(points: _Points, times_stored: int, has_near_copies: bool) -> Array:

@@ -60,6 +60,12 @@ class Ties:
         """Of one value for each row, those of the rows that are no copy."""
         return values if self.originals is None else values[self.original_positions]
 
+    def with_copies(self, values: Array) -> Array:
+        """The other way: each copy gets the value of its original."""
+        if self.originals is None:
+            return values
+        return values[np.searchsorted(self.original_positions, self.originals)]
+
     @cached_property
     def pile(self) -> Pile | None:
         sample = subsample(self.X)

@@ -45,6 +45,7 @@ def test_no_hole_is_flagged_in_the_dense_core(loss):
         assert detector.p_values(core).min() > 0.1
 
 
+@pytest.mark.usefixtures("rows_as_given")
 def test_split_keeps_its_calibration_rows_out_of_scaling_tuning_and_fit():
     X = LAWS["banana"].sample(400, 0)
     moved = np.where((Splitter(400).deal(PLANS["split"]).of_row == 0)[:, None], 3 * X + 1, X)

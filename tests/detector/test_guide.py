@@ -125,6 +125,7 @@ def test_the_loss_and_gamma_still_change_the_picture(first, laid):
 
 @pytest.mark.parametrize("guide", ["mixture", None])
 @pytest.mark.parametrize("loss", ["square", "logistic"])
+@pytest.mark.usefixtures("rows_as_given")
 def test_no_row_shapes_the_model_of_its_own_fold(guide, loss):
     """Four rows of one fold leave a bump in every model but that fold's."""
     rows = np.random.default_rng(0).normal(size=(300, 1))
@@ -141,6 +142,7 @@ def test_no_row_shapes_the_model_of_its_own_fold(guide, loss):
 
 
 @pytest.mark.parametrize("method", ["cross", "split"])
+@pytest.mark.usefixtures("rows_as_given")
 def test_the_level_holds_with_bounds(method):
     """Against the true density, calibrated on the same rows, which takes out their luck."""
     gaps, calibrating = [], (Splitter(400).deal(PLANS[method]).of_row == 0) | (method == "cross")

@@ -3,10 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chisquare
+from sklearn.base import clone
 
 from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.data.laws import LAWS
+from calibad_core.evaluation.baselines import Calibrated
 from calibad_core.losses import LOSSES
+from calibad_core.ordering import canonical_order
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 every_dim = pytest.mark.parametrize("dim", [1, 2])
@@ -115,6 +119,44 @@ def test_a_point_off_a_thin_ridge_is_flagged(rng, noise):
     assert fit(X[:500]).train_p_values_.argmin() == 0
 
 
+@pytest.mark.parametrize("rows", [30, 60, 200])
+def test_a_point_far_along_an_exact_line_has_the_smallest_p_value(rows):
+    for seed in range(6):
+        celsius = np.random.default_rng(seed).normal(20, 5, rows).round(1 if seed % 2 else 12)
+        detector = CalibratedAnomalyDetector().fit_quietly(np.c_[celsius, 1.8 * celsius + 32])
+        assert (detector.p_values([[45, 113], [-5, 23], [20, 69]]) == 1 / (rows + 1)).all()
+        assert detector.p_values([[20, 68]]) > 0.15
+
+
+ORDERED = {
+    "continuous": lambda rng: rng.normal(size=(200, 2)),
+    "rounded": lambda rng: rng.normal(0, 3, (200, 2)).round(),
+    "mostly zero": lambda rng: TIED["60% zeros"](rng, 200)[:, None],
+    "copied": lambda rng: rng.normal(size=(60, 2)).repeat(3, axis=0),
+    "evenly spaced": lambda rng: np.c_[np.arange(200.0), rng.normal(size=200)],
+}
+
+
+@pytest.mark.parametrize("kind", ORDERED)
+@pytest.mark.parametrize(
+    "model",
+    [CalibratedAnomalyDetector(), CalibratedAnomalyDetector(calibration="split"), Calibrated()],
+    ids=["cross", "split", "baseline"],
+)
+def test_the_order_of_the_rows_changes_no_p_value(rng, kind, model):
+    X = ORDERED[kind](rng)
+    order, new = np.argsort(-X[:, -1]), X[:20] * 1.3
+    given, sorted_ = (clone(model).fit_quietly(rows) for rows in (X, X[order]))
+    np.testing.assert_array_equal(given.train_p_values_[order], sorted_.train_p_values_)
+    np.testing.assert_array_equal(given.p_values(new), sorted_.p_values(new))
+
+
+def test_no_place_in_a_sorted_table_is_tied_to_one_fold():
+    rngs = map(np.random.default_rng, range(400))
+    places = [canonical_order(np.sort(rng.normal(size=(50, 1)), axis=0)).argmax() for rng in rngs]
+    assert chisquare(np.bincount(np.array(places) % 5)).pvalue > 0.001
+
+
 @pytest.mark.parametrize("share", [0.1, 0.5])
 @pytest.mark.parametrize("centre", [[1000], [1000, 0], [1000, 1000]], ids=str)
 @pytest.mark.parametrize("loss", ["lsif", "logistic"])
@@ -160,6 +202,11 @@ def test_unusable_data_gets_one_clear_error(rng):
         fit(pd.DataFrame({"x": X[:, 0], "flat": 3}))
     with pytest.raises(CalibadError, match="at least 10 rows"):
         fit(X[:9])
+    with pytest.raises(CalibadError, match="masked"):
+        fit(np.ma.masked_greater(X, 1))
+    for call in (fit, fit(X).p_values):
+        with pytest.raises(CalibadError, match=r"one-dimensional.*reshape"):
+            call(X[:, 0])
     for bad in (np.nan, np.inf):
         with pytest.raises(CalibadError, match="position 50"):
             fit(np.vstack([X, [0, bad]]))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import false_discovery_control
 
 from calibad_core import CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.analysis.calibration_check import calibration_check
@@ -60,6 +61,9 @@ NATURAL = {
     "counts": lambda rng, shape: rng.poisson(3, shape).astype(float),
     "mostly zero": lambda rng, shape: rng.lognormal(size=shape) * (rng.random(shape) > 0.8),
     "prices": lambda rng, shape: np.geomspace(1, 500, 15)[rng.binomial(14, 0.4, shape)],
+    "°C and °F": lambda rng, shape: (
+        rng.normal(20, 5, (shape[0], 1)).round(1) * [1, 1.8][: shape[1]]
+    ),
     "heavy tails": lambda rng, shape: rng.standard_cauchy(shape),
 }
 
@@ -73,6 +77,44 @@ def test_chance_ties_are_not_copies(kind):
     ] == []
 
 
+@pytest.mark.parametrize(("prices", "sales"), [(12, 40), (30, 100), (30, 500), (100, 500)])
+@pytest.mark.parametrize("favouritism", [0, 1])
+def test_sales_from_a_short_price_list_are_not_copies(prices, sales, favouritism):
+    for rng in map(np.random.default_rng, range(15)):
+        menu = np.floor(rng.lognormal(3, 1, prices)) + rng.choice([0.49, 0.95, 0.99], prices)
+        shares = 1 / np.arange(1, prices + 1) ** favouritism
+        assert find_originals(rng.choice(menu, (sales, 1), p=shares / shares.sum())) is None
+
+
+def test_a_few_rounded_measurements_are_not_copies():
+    rngs = map(np.random.default_rng, range(60))
+    assert all(find_originals(x.lognormal(2.3, 0.55, (31, 1)).round(1)) is None for x in rngs)
+
+
+@pytest.mark.parametrize("times", [[2, 3], [1, 2], [1, 1, 10], [1, 2, 3, 4, 5]], ids=str)
+def test_rows_stored_unevenly_often_are_copies(times):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2)).repeat(rng.choice(times, 200), axis=0)
+    assert len(np.unique(find_originals(X))) == 200
+
+
+def test_whole_numbers_stored_five_times_are_copies():
+    X = np.random.default_rng(0).normal(70, 10, (100, 1)).round().repeat(5, axis=0)
+    assert len(np.unique(find_originals(X))) == pytest.approx(100, abs=2)
+
+
+def test_copies_count_once_so_false_discoveries_stay_under_control():
+    shares = []
+    for rng in map(np.random.default_rng, range(60)):
+        X = copied(rng, 5, rows=100, dim=1)
+        detector = fit(X, None, calibration="split", gamma=0.1, bandwidth=0.6)
+        assert detector.smallest_p_value_ == 1 / 51
+        new = np.r_[rng.normal(size=(200, 1)), rng.normal(6, 1, (10, 1))]
+        flagged = false_discovery_control(detector.p_values(new)) <= 0.1
+        shares.append(flagged[:200].sum() / max(flagged.sum(), 1))
+    assert np.mean(shares) <= 0.1
+
+
 def test_no_law_is_taken_for_copies():
     sizes = (12, 30, 100, 1000) * 3
     tables = (law.sample(rows, seed) for law in LAWS.values() for seed, rows in enumerate(sizes))
@@ -82,11 +124,11 @@ def test_no_law_is_taken_for_copies():
 def test_a_note_counts_the_copies_and_the_check_sees_through_them():
     X = copied(np.random.default_rng(0), 3, rows=400)
     for model in (CalibratedAnomalyDetector(), Calibrated("knn")):
-        with pytest.warns(CalibadWarning, match="800 rows are copies"):
+        with pytest.warns(CalibadWarning, match="800 rows repeat others"):
             model.fit(X)
     table = pd.DataFrame(X, columns=["a", "b"])
     result = result_of(table, guide="auto", gamma=None, bandwidth=None)
-    assert any("800 rows are copies" in message for message in result.warnings)
+    assert any("800 rows repeat others" in message for message in result.warnings)
     assert calibration_check(result).rates.rows == 400 // 3
     # A fit that memorises its rows is caught, though every row set aside has copies.
     memorised = result_of(table, calibration="in_sample", bandwidth=0.1, gamma=0.01)

@@ -82,7 +82,9 @@ def test_load_says_what_is_wrong_with_a_file(content, message, tmp_path):
 
 @every_release
 @pytest.mark.parametrize("name", ["example", "new_rows"])
+@pytest.mark.usefixtures("rows_as_given")
 def test_an_exported_script_scores_the_same_rows(release, name, tmp_path, monkeypatch):
+    """On the folds that the release drew, which followed the order of the file."""
     shutil.copy(release / "pumps.csv", tmp_path)
     monkeypatch.chdir(tmp_path)
     result = runpy.run_path(str(release / f"{name}_script.txt"))["result"]

@@ -21,6 +21,7 @@ from calibad_core.evaluation.baselines.standard import (
     NearestNeighbours,
     OneClassSVM,
 )
+from calibad_core.ordering import canonical_order
 from calibad_core.splitting import PLANS, Splitter
 from calibad_core.ties import Ties
 from calibad_core.validation import checked_rows
@@ -78,6 +79,8 @@ class Calibrated(CalibratedMixin, BaseEstimator):
         names = getattr(self, "feature_names_in_", range(rows.shape[1]))
         check.check_fitting_data(rows, [str(name) for name in names])
 
+        order = canonical_order(rows)
+        rows = rows[order]
         ties = Ties.of(rows)
         folds = Splitter.keeping_copies_together(ties, self.random_state).deal(PLANS[method])
         self.copies_ = ties.copies
@@ -87,7 +90,7 @@ class Calibrated(CalibratedMixin, BaseEstimator):
             own_scores[scored] = models[-1].score_samples(rows[scored])
         self.models_ = models[: folds.judges]
         self.note_ = getattr(models[0], "note_", None)
-        self._calibrate(rows, own_scores, folds)
+        self._calibrate(ties, order, folds, own_scores)
         return self
 
     @property
