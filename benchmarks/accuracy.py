@@ -176,17 +176,15 @@ def stability(seeds: int) -> None:
     rows = []
     for law in (x for x in EVERY_LAW if x.name in ("gaussian", "moons", "spiral", "power_curve")):
         kept = []
-        for seed, (X, _) in enumerate(samples(law, 1000, seeds)):
-            order, counts = np.random.default_rng(seed).permutation(len(X)), []
-            for model in (DEFAULTS, PAPER):
-                flagged = model().fit_predict(X) < 0
-                counts.append(np.sum(flagged & (model(random_state=1).fit_predict(X) < 0)))
-                counts.append(np.sum(flagged[order] & (model().fit_predict(X[order]) < 0)))
-            kept.append(counts)
+        for X, _ in samples(law, 1000, seeds):
+            pairs = [(x(), x(random_state=1)) for x in (DEFAULTS, PAPER)]
+            kept.append([np.sum((a.fit_predict(X) < 0) & (b.fit_predict(X) < 0)) for a, b in pairs])
         ranges = zip(np.mean(kept, axis=0), np.min(kept, axis=0), np.max(kept, axis=0), strict=True)
         rows.append([law.label, *(f"{mean:.0f} ({low}–{high})" for mean, low, high in ranges)])
-    header = ["Law", "Another seed", "Another order", "Paper's fit: seed", "Paper's fit: order"]
-    print_table("Of 50 flagged rows in 1,000, those flagged again: mean and range", header, rows)
+    header = ["Law", "calibad", "Paper's fit"]
+    print_table(
+        "Of 50 flagged rows in 1,000, those flagged with another seed: mean and range", header, rows
+    )
 
 
 def solver_errors() -> None:

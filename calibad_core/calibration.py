@@ -130,7 +130,8 @@ def copies_note(copies: int) -> str | None:
 class CalibratedMixin(OutlierMixin):
     """p-values and decisions for an estimator that scores rows under each fold's model.
 
-    The estimator has ``level``, implements ``_fold_scores`` and ends ``fit`` with ``_calibrate``.
+    The estimator has ``level``, implements ``_fold_scores`` and ends ``fit`` with ``_calibrate``
+    and ``_rank_own_rows``.
     """
 
     level: float
@@ -142,15 +143,19 @@ class CalibratedMixin(OutlierMixin):
         """Raw scores of shape (models, rows); higher is more ordinary."""
         raise NotImplementedError
 
-    def _calibrate(self, ties: Ties, order: Array, folds: Folds, scores: Array) -> None:
-        """The fitted rows were put in this ``order``, and have these out-of-fold ``scores``.
+    def _calibrate(self, ties: Ties, folds: Folds, scores: Array) -> None:
+        """``scores`` has each fitted row's score under the model of its own fold.
 
         A record that was stored five times is one piece of evidence, so only its original counts.
         """
         of_originals = Folds(folds.plan, ties.without_copies(folds.of_row))
         self.calibration_ = Calibration.from_folds(ties.without_copies(scores), of_originals)
-        if self.calibration_.in_sample:
-            p_values = self.calibration_.p_values(self.calibration_.counts([scores]))
+
+    def _rank_own_rows(self, ties: Ties, order: Array, scores: Array) -> None:
+        """The fitted rows were put in this ``order``, and have these held-out ``scores``."""
+        calibration = self._calibration()
+        if calibration.in_sample:
+            p_values = calibration.p_values(calibration.counts([scores]))
         else:
             shared = shared_by_equal_rows(scores, ties.X)
             p_values = ties.with_copies(own_p_values(ties.without_copies(shared)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -15,11 +16,14 @@ from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail, 
 from calibad_core.fitting.groundwork import Groundwork, Terms
 from calibad_core.fitting.model import Model, Preview, fit_model, fit_scorer_at_cap
 from calibad_core.fitting.recipe import Recipe
+from calibad_core.fitting.scoring import Neighbours
 from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
+from calibad_core.own_ranking import in_a_group_apart
 from calibad_core.solvers.base import background_volume
 from calibad_core.solvers.grid.problem import EXACT, ROUGH
+from calibad_core.splitting import Folds
 from calibad_core.threads import one_thread
 from calibad_core.validation import checked_rows
 
@@ -176,7 +180,9 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
                 for number, other in enumerate(groundwork.samples[1:], 1)
             ]
             scores = groundwork.own_scores(scorers)
-            self._calibrate(groundwork.ties, groundwork.order, groundwork.folds, scores)
+            self._calibrate(groundwork.ties, groundwork.folds, scores)
+            scores = _with_groups_held_out(scores, groundwork, groundwork.folds)
+            self._rank_own_rows(groundwork.ties, groundwork.order, scores)
 
     def _recipe(self, groundwork: Groundwork, preview: Preview | None) -> Recipe:
         """The checked parameters, with the threshold in standardised units. It has no guide yet."""
@@ -226,3 +232,18 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
     def _standardised(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "model_")
         return self.scaling_.transform(checked_rows(self, X, reset=False))
+
+
+def _with_groups_held_out(scores: Array, groundwork: Groundwork, folds: Folds) -> Array:
+    """A fit without a far group has no density there, and would rank its rows by distance."""
+    if groundwork.lender:  # A preview of other rows has no time to look for groups.
+        return scores
+    ties = groundwork.ties
+    is_apart = groundwork.steps.run("groups apart", lambda: in_a_group_apart(ties.X, folds))
+    if not is_apart.any():
+        return scores
+    Z = groundwork.scaling.transform(ties.X)
+    others = Neighbours.among(Z, np.flatnonzero(~is_apart))
+    scores = scores.copy()
+    scores[is_apart] = -others.distance(Z[is_apart])
+    return scores

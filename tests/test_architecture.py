@@ -16,7 +16,7 @@ LAYERS = [
     "ties",
     "splitting validation calibration",
     "fitting",
-    "detector ranker verdict",
+    "detector own_ranking ranker verdict",
     "data",
     "theory",
     "evaluation",

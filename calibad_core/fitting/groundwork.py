@@ -4,7 +4,7 @@ It takes most of a fit's time, so the app lays it once and fits on it again and 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +18,7 @@ from calibad_core.fitting.spacing import guide_reach
 from calibad_core.ordering import canonical_order
 from calibad_core.scaling import Box, Scaling
 from calibad_core.splitting import PLANS, Folds, Splitter
+from calibad_core.steps import Steps
 from calibad_core.ties import Ties
 
 
@@ -45,6 +46,8 @@ class Groundwork:
     scaling: Scaling
     #: Other rows' groundwork, if the scaling and the guides are borrowed from it.
     lender: "Groundwork | None" = None
+    #: What a detector works out from these rows besides, kept for its next fit.
+    steps: Steps = field(default_factory=Steps, repr=False)
 
     @classmethod
     def of(

@@ -40,13 +40,11 @@ def edge_spacing(Z: Array) -> float:
     points, counts = np.unique(sample, axis=0, return_counts=True)
     if len(points) == 1:
         return SPACING_OF_ONE_VALUE
-    far = max(1, round(np.sqrt(len(points)) / 2))
-    close = min(CLOSE_NEIGHBOUR, far)
-    distances = KDTree(points).query(points, [close + 1, far + 1])[0]  # The first is the point.
-    to_close, to_far = np.quantile(distances, EDGE_QUANTILE, axis=0, method="lower")
-    # Among evenly scattered rows in d columns, the distance to neighbour k grows as k^(1/d).
-    is_clustered = to_far > CLUSTERED_RATIO * to_close * (far / close) ** (1 / Z.shape[1])
-    spacing = to_close if is_clustered else to_far
+    spacing, is_clustered = _neighbour_distance(points)
+    if not is_clustered and len(Z) > SPACING_ROWS:
+        # So small a sample may hold only a row or two of each of very many clusters.
+        finer, is_clustered = _neighbour_distance(np.unique(subsample(Z), axis=0))
+        spacing = finer if is_clustered else spacing
     spacing *= (len(points) / len(sample)) ** REPEAT_RATE
 
     is_peak = counts >= ROWS_IN_A_PEAK
@@ -57,6 +55,19 @@ def edge_spacing(Z: Array) -> float:
         lower_quartile = np.quantile(to_nearest_peak, 0.25, method="lower")
         spacing = min(spacing, lower_quartile / PEAK_CLEARANCE)
     return float(spacing)
+
+
+def _neighbour_distance(points: Array) -> tuple[float, bool]:
+    """At the edge: to a far neighbour, or if points lie in tiny clusters, a close one and True."""
+    queries = subsample(points, SPACING_ROWS)
+    far = max(1, round(np.sqrt(len(points)) / 2))
+    close = min(CLOSE_NEIGHBOUR, far)
+    distances = KDTree(points).query(queries, [close + 1, far + 1])[0]  # The first is the point.
+    to_close, to_far = np.quantile(distances, EDGE_QUANTILE, axis=0, method="lower")
+    # Among evenly scattered rows in d columns, the distance to neighbour k grows as k^(1/d).
+    if to_far > CLUSTERED_RATIO * to_close * (far / close) ** (1 / points.shape[1]):
+        return float(to_close), True
+    return float(to_far), False
 
 
 def middle_bandwidth(Z: Array, spacing: float) -> float:

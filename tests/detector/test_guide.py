@@ -112,15 +112,19 @@ def test_alpha_q_and_tail_mass_name_one_fit_and_q_is_its_area(laid, loss):
         assert other.q_ == pytest.approx(0.5, rel=0.04)
 
 
-def test_the_loss_and_gamma_still_change_the_picture(first, laid):
+def test_the_loss_and_gamma_still_change_the_picture():
     points, _ = mesh(*np.transpose(MOONS.box), 100)
 
-    def moved(**changes):
-        other = guided(alpha=first.alpha_, **changes).fit_quietly(X, laid)
-        return np.abs(other.density(points) - first.density(points)).max() / first.alpha_
+    def moves(rows):
+        laid = groundwork.Groundwork.of(rows, guided().terms_for(rows, "xy"))
+        usual = guided().fit_quietly(rows, laid)
+        for changes in ({"loss": "logistic"}, {"gamma": 0.001, "bandwidth": usual.bandwidth_}):
+            other = guided(alpha=usual.alpha_, **changes).fit_quietly(rows, laid)
+            yield np.abs(other.density(points) - usual.density(points)).max() / usual.alpha_
 
-    assert moved(loss="logistic") > 0.03
-    assert moved(gamma=0.001, bandwidth=first.bandwidth_) > 0.1
+    by_loss, by_gamma = np.mean([[*moves(MOONS.sample(len(X), x))] for x in range(4)], axis=0)
+    assert by_loss > 0.03
+    assert by_gamma > 0.1
 
 
 @pytest.mark.parametrize("guide", ["mixture", None])

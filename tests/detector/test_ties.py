@@ -61,9 +61,7 @@ NATURAL = {
     "counts": lambda rng, shape: rng.poisson(3, shape).astype(float),
     "mostly zero": lambda rng, shape: rng.lognormal(size=shape) * (rng.random(shape) > 0.8),
     "prices": lambda rng, shape: np.geomspace(1, 500, 15)[rng.binomial(14, 0.4, shape)],
-    "°C and °F": lambda rng, shape: (
-        rng.normal(20, 5, (shape[0], 1)).round(1) * [1, 1.8][: shape[1]]
-    ),
+    "°C and °F": lambda rng, shape: rng.normal(20, 5, (shape[0], 1)).round(1) * [1, 1.8],
     "heavy tails": lambda rng, shape: rng.standard_cauchy(shape),
 }
 
@@ -143,6 +141,23 @@ def test_a_lone_spike_has_the_smallest_p_value(guide, rows, usual):
     X[rows // 2] = 5000
     p_values = fit(X, guide).train_p_values_
     assert p_values[rows // 2] == 1 / (rows + 1) < np.delete(p_values, rows // 2).min()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [CalibratedAnomalyDetector(guide=guide) for guide in ("mixture", None)]
+    + [CalibratedAnomalyDetector(calibration="split"), Calibrated("knn")],
+    ids=["guided", "from zero", "split", "baseline"],
+)
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_group_apart_ranks_lowest_in_its_own_table(model, noise):
+    for rng in map(np.random.default_rng, range(3)):
+        X = rng.normal(70, 10, (200, 1)).round(1)
+        X[:8] = 999 + noise * rng.normal(size=(8, 1))
+        X[8] = 50_000
+        p_values = model.fit_quietly(X).train_p_values_
+        assert p_values[8] == 1 / 201
+        assert p_values[:8].max() == 9 / 201 < p_values[9:].min()
 
 
 @both_starts

@@ -22,6 +22,7 @@ from calibad_core.evaluation.baselines.standard import (
     OneClassSVM,
 )
 from calibad_core.ordering import canonical_order
+from calibad_core.own_ranking import in_a_group_apart
 from calibad_core.splitting import PLANS, Splitter
 from calibad_core.ties import Ties
 from calibad_core.validation import checked_rows
@@ -90,7 +91,10 @@ class Calibrated(CalibratedMixin, BaseEstimator):
             own_scores[scored] = models[-1].score_samples(rows[scored])
         self.models_ = models[: folds.judges]
         self.note_ = getattr(models[0], "note_", None)
-        self._calibrate(ties, order, folds, own_scores)
+        self._calibrate(ties, folds, own_scores)
+        if (is_apart := in_a_group_apart(rows, folds)).any():
+            own_scores[is_apart] = clone(scorer).fit(rows[~is_apart]).score_samples(rows[is_apart])
+        self._rank_own_rows(ties, order, own_scores)
         return self
 
     @property
