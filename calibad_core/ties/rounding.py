@@ -45,7 +45,10 @@ class Rounding:
         if len(self.values) <= 1 or self.counts.max() == 1:
             return 0.0
         narrower_side = np.minimum(self.gaps[1:], self.gaps[:-1])
-        steps = LOG_STEP_GROWTH * narrower_side[self.counts[1:-1] >= WELL_USED]
+        # A repeated code, such as 999, also has wide gaps beside it, but no repeats across them.
+        repeats = self.counts > 1
+        is_on_the_scale = (self.counts[1:-1] >= WELL_USED) & repeats[:-2] & repeats[2:]
+        steps = LOG_STEP_GROWTH * narrower_side[is_on_the_scale]
         return float(steps.max(initial=self.finest_step))
 
     def steps_at(self, column: Array) -> Array:
