@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from calibad_core.errors import CalibadError, CalibadWarning
 
 if TYPE_CHECKING:
+    from calibad_core.context.detector import ContextDetector
     from calibad_core.detector import CalibratedAnomalyDetector
     from calibad_core.evaluation import excess_mass_curve, mass_volume_curve
     from calibad_core.migrations import load
@@ -16,6 +17,7 @@ __all__ = [
     "CalibadError",
     "CalibadWarning",
     "CalibratedAnomalyDetector",
+    "ContextDetector",
     "ExcessMassRanker",
     "excess_mass_curve",
     "load",
@@ -26,6 +28,7 @@ __all__ = [
 # Imported on first use, so that `calibad --help` does not wait for scikit-learn.
 _MODULES = {
     "CalibratedAnomalyDetector": "detector",
+    "ContextDetector": "context.detector",
     "ExcessMassRanker": "ranker",
     "excess_mass_curve": "evaluation",
     "load": "migrations",

@@ -18,7 +18,7 @@ LAYERS = [
     "fitting",
     "detector own_ranking ranker verdict",
     "data",
-    "theory",
+    "context theory",
     "evaluation",
     "analysis migrations",
     "prose",

@@ -44,7 +44,9 @@ class ExtendedTable(Table):
         own = self.source.numbers(name)
         more = self.added.select_dtypes(float).reindex(columns=[name])[name].to_numpy(float)
         reasons = np.where(np.isnan(more), "is empty", "").astype(object)
-        return replace(own, values=np.r_[own.values, more], reasons=np.r_[own.reasons, reasons])
+        clock = None if own.clock is None else np.r_[own.clock, more]
+        values, reasons = np.r_[own.values, more], np.r_[own.reasons, reasons]
+        return replace(own, values=values, reasons=reasons, clock=clock)
 
 
 def _stacked(cells: pd.DataFrame, added: pd.DataFrame, dates: tuple[str, ...]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.text import quoted
 
 _MICROSECONDS_A_DAY = 86_400e6
+_ZONE = r"(?:(?i:z|utc|gmt)|[+-][0-9]{2}:?(?:[0-9]{2})?)$"
 _ORDERS = ("%d/%m/", "%m/%d/")
 
 
@@ -30,6 +31,19 @@ def read_dates(cells: pd.Series, day_first: bool | None, name: str, lines: Array
     if year_last.any():
         days[year_last] = _year_last(dates[year_last], day_first, name, lines[year_last])
     return days + _parsed("1970-01-01 " + times.str.replace(",", "."))
+
+
+def read_clock(cells: pd.Series, day_first: bool | None, name: str, lines: Array) -> Array | None:
+    """Days by the local clock, as if no time zone were written. None if none is."""
+    if cells.dtype.kind == "M":
+        return None if cells.dt.tz is None else days_since_1970(cells.dt.tz_localize(None))
+    text = cells.astype("str").fillna("").str.strip()
+    if not text.str.contains(f":[0-9.,]+ ?(?i:[ap]m)? ?{_ZONE}").any():
+        return None
+    # A date with no time ends as a zone does, in a dash and two digits.
+    has_time = text.str.contains(":", regex=False)
+    local = text.mask(has_time, text.str.replace(f" ?{_ZONE}", "", regex=True))
+    return read_dates(local, day_first, name, lines)
 
 
 def _parsed(text: pd.Series, form: str = "mixed") -> Array:

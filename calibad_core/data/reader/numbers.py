@@ -36,6 +36,15 @@ class Numbers:
     reasons: Array
     is_date: bool = False
     remarks: tuple[str, ...] = ()
+    #: For dates with a time zone, whose `values` are in UTC: the same by the local clock.
+    clock: Array | None = None
+
+    @property
+    def as_written(self) -> Array:
+        """The values, but that dates follow the clock as it was written, whatever the zone."""
+        if self.clock is None:
+            return self.values
+        return np.where(np.isnan(self.values), np.nan, self.clock)
 
 
 class Digits:

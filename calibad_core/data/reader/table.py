@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from calibad_core.arrays import Array
-from calibad_core.data.reader.dates import days_since_1970, read_dates
+from calibad_core.data.reader.dates import days_since_1970, read_clock, read_dates
 from calibad_core.data.reader.header import tidy
 from calibad_core.data.reader.numbers import MARK_NAMES, Digits, Numbers
 from calibad_core.data.reader.options import AUTOMATIC, SPACES, Doubt, ReadOptions
@@ -193,7 +193,8 @@ class Table:
             reasons[is_code if is_date else is_code | np.isin(values, numbers)] = _MARKED
         if self._misaligned is not None:
             reasons[self._misaligned] = "is in a row whose cells do not match the columns"
-        return Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks)
+        clock = read_clock(cells, self.options.day_first, name, self.lines) if is_date else None
+        return Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks, clock)
 
     def _why_unread(self, cells: pd.Series, values: Array, is_date: bool) -> Array:
         text = cells.astype("str").fillna("").str.strip()

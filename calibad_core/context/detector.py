@@ -1,0 +1,218 @@
+"""The scikit-learn estimator that judges a value in its context."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from calibad_core import validation as check
+from calibad_core.arrays import Array
+from calibad_core.calibration import CalibratedMixin, Calibration, own_p_values
+from calibad_core.context.frames import Layout
+from calibad_core.context.model import WHOLE, chunks, standardised
+from calibad_core.context.outward import SIDES, OutwardScore
+from calibad_core.context.residuals import Residuals
+from calibad_core.data.readings import Readings
+from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.errors import CalibadError
+from calibad_core.fitting.groundwork import Groundwork
+
+#: The usual range is sought up to this asinh of a residual, by halving so many times.
+FARTHEST_SOUGHT, HALVINGS = 40.0, 40
+
+
+class ContextDetector(CalibratedMixin, BaseEstimator):
+    """Asks whether a value is unusual for its x, its time or its group.
+
+    A robust regression gives each row an expected value and a spread, and ``detector`` is fitted to
+    the residuals (value − expected) / spread of held-out rows. See docs/context.md.
+
+    Parameters
+    ----------
+    given : a column, or a list of one number or date and one group
+        By name, or for an array by position. The other one or two columns are judged.
+    side : "both", "low" or "high"
+        Whether to raise alarms only for values that are too low, or too high.
+    detector : CalibratedAnomalyDetector, Calibrated or None
+        Its loss, cap, γ, ``calibration`` and ``random_state`` apply. None takes the defaults.
+    level : float
+        Rows with a p-value at or under this are flagged. Changing it needs no refit.
+
+    Attributes
+    ----------
+    detector_ : the fitted detector. Its density and cap are those of the residuals.
+    train_p_values_ : the fitted rows' out-of-fold ranks. Ties aside, 5% are at or under 0.05.
+    train_expected_, train_residuals_ : the fitted rows', each from a fit that left it out.
+    """
+
+    detector_: Any
+
+    def __init__(
+        self,
+        given: str | int | Sequence[str | int] | None = None,
+        *,
+        side: str = "both",
+        detector: Any = None,
+        level: float = 0.05,
+    ) -> None:
+        self.given = given
+        self.side = side
+        self.detector = detector
+        self.level = level
+
+    def fit(self, X: pd.DataFrame | ArrayLike, y: Any = None) -> Self:
+        """Fit and calibrate on the rows of ``X``; ``y`` is ignored."""
+        with self._all_or_nothing():
+            given = [] if self.given is None else np.ravel(np.array(self.given, object)).tolist()
+            self.layout_, readings = Layout.of(X, given)
+            self.n_features_in_ = len(self.layout_.columns)
+            self.__dict__.pop("feature_names_in_", None)
+            if self.layout_.has_names:
+                self.feature_names_in_ = np.array(self.layout_.columns, dtype=object)
+            self.fit_readings(readings)
+        return self._warn()
+
+    def fit_readings(self, readings: Readings) -> Self:
+        """``fit``, for a caller that has read the rows, and reads ``warnings_at`` itself."""
+        check.checked_level(self.level)
+        check_side(self.side, readings.values.shape[1])
+        detector = CalibratedAnomalyDetector() if self.detector is None else clone(self.detector)
+        calibration = detector.calibration
+        detector = for_residuals(detector)
+        residuals = Residuals.of(
+            readings, is_split=calibration == "split", random_state=detector.random_state
+        )
+        if isinstance(detector, CalibratedAnomalyDetector):
+            rows = residuals.to_fit
+            terms = detector.terms_for(rows, ["of residuals"] * rows.shape[1])
+            detector.fit_quietly(rows, Groundwork.of(rows, terms, residuals.blocks_to_fit))
+        else:
+            detector.fit_quietly(residuals.to_fit)
+        return self.assemble(residuals, detector, calibration)
+
+    def assemble(self, residuals: Residuals, detector: Any, calibration: str | None) -> Self:
+        """Calibrate a ``detector`` that has been fitted to ``residuals.to_fit``."""
+        self.model_, self.detector_ = residuals.model, detector
+        self.score_ = OutwardScore.of(detector._fold_scores, residuals.values, self.side)
+        self.copies_ = len(residuals.values) - len(residuals.originals)
+        self.train_expected_ = _squeezed(residuals.alike.expected)
+        self.train_residuals_ = _squeezed(residuals.alike.values)
+        # Under cross calibration, a new row meets each fold's residuals under that fold's own fit.
+        self.judges_ = list(range(self.model_.fold_count)) if calibration == "cross" else [WHOLE]
+        self.calibration_ = None
+        self.__dict__.pop("train_p_values_", None)
+        if calibration is None:
+            return self
+        scores = self.score_.at(residuals.values)
+        own = scores if residuals.alike is residuals else self.score_.at(residuals.alike.values)
+        scores, fits = scores[residuals.originals], residuals.fits[residuals.originals]
+        if calibration == "in_sample":
+            self.calibration_ = Calibration((np.sort(scores),), in_sample=True)
+            self.train_p_values_ = self.calibration_.p_values(self.calibration_.counts([own]))
+            return self
+        self.calibration_ = Calibration(tuple(np.sort(scores[fits == x]) for x in self.judges_))
+        self.train_p_values_ = own_p_values(own[residuals.originals])
+        if not residuals.is_series:  # A copy has the p-value of its original.
+            leaders = np.unique(residuals.blocks, return_inverse=True)[1]
+            self.train_p_values_ = self.train_p_values_[leaders]
+        return self
+
+    def expected(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
+        """In the judged column's units, of shape (rows,); or (rows, 2) for two judged columns.
+
+        ``X`` needs only the context's columns. So it does for `spread` and `usual_range`.
+        """
+        readings = self._readings(X, needs_values=False)
+        return _squeezed(self.model_.expect(readings)[0])
+
+    def spread(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
+        """The scale of the noise round the expected value, shaped as `expected` is."""
+        readings = self._readings(X, needs_values=False)
+        return _squeezed(self.model_.expect(readings)[1])
+
+    def residuals(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
+        """(value − expected) / spread, shaped as `expected` is."""
+        readings = self._readings(X)
+        return _squeezed(self.model_.residuals(readings))
+
+    def usual_range(
+        self, X: pd.DataFrame | ArrayLike | Readings, level: float | None = None
+    ) -> Array:
+        """The values that pass at ``level``, as (rows, 2). An open end is infinite."""
+        readings = self._readings(X, needs_values=False)
+        level = check.checked_level(self.level if level is None else level)
+        if readings.values.shape[1] != 1:
+            raise CalibadError("A usual range is that of one judged column, and there are two.")
+        expected, spread = self.model_.expect(readings)
+        return expected + spread * self.usual_residuals(level)
+
+    def usual_residuals(self, level: float) -> Array:
+        """The lowest and highest residual of one column that is not flagged at this level."""
+        calibration = self._calibration()
+        signs, inner, outer = np.array([-1, 1]), np.zeros(2), np.full(2, FARTHEST_SOUGHT)
+        for _ in range(HALVINGS):
+            middle = (inner + outer) / 2
+            scores = self.score_.at((signs * np.sinh(middle))[:, None])
+            counts = calibration.counts([scores for _ in calibration.references])
+            is_flagged = calibration.p_values(counts) <= level
+            inner, outer = np.where(is_flagged, inner, middle), np.where(is_flagged, middle, outer)
+        return signs * np.where(outer == FARTHEST_SOUGHT, np.inf, np.sinh(inner))
+
+    def density(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
+        """The capped estimate of p(y | context), in the judged columns' units."""
+        readings = self._readings(X)
+        expected, spread = self.model_.expect(readings)
+        residuals = standardised(readings.values, expected, spread)
+        return self.detector_.density(residuals) / spread.prod(axis=1)
+
+    def warnings_at(self, level: float) -> list[str]:
+        shortfalls = getattr(self.detector_, "shortfalls_", [])
+        return [*super().warnings_at(level), *shortfalls, *filter(None, [self.ties_at(level)])]
+
+    def ties_at(self, level: float) -> str | None:
+        """The warning, if so many rows tie at p = 1 that this level cannot be reached."""
+        if self.side == "both" and isinstance(self.detector_, CalibratedAnomalyDetector):
+            return self.detector_.ties_at(level)
+        return None
+
+    def _fold_scores(self, X: Any) -> Array:
+        readings = self._readings(X)
+        scores = np.empty((len(self.judges_), len(readings)))
+        for rows in chunks(len(readings)):
+            expected, spread = self.model_.by_every_fit(readings[rows])
+            for own, fit in zip(scores, self.judges_, strict=True):
+                residuals = standardised(readings.values[rows], expected[fit], spread[fit])
+                own[rows] = self.score_.at(residuals)
+        return scores
+
+    def _readings(self, X: Any, needs_values: bool = True) -> Readings:
+        check_is_fitted(self, "model_")
+        return X if isinstance(X, Readings) else self.layout_.read(X, needs_values)
+
+
+def check_side(side: str, judged_columns: int) -> None:
+    check.check_choice("side", side, SIDES)
+    if side != "both" and judged_columns > 1:
+        raise CalibadError(
+            f"Too {side} has no meaning for a pair of columns. Judge one column, or both sides.",
+            settings=("side", "columns"),
+        )
+
+
+def for_residuals(detector: Any) -> Any:
+    """Ready a detector for residuals. Under split calibration it is given only the fitted half."""
+    if getattr(detector, "bounds", None) is not None:
+        raise CalibadError(
+            "Known bounds cannot be used with a context or a side, where the fit is to distances "
+            "from the expected value. Clear the bounds, or judge the values on their own.",
+            settings=("bounds", "given"),
+        )
+    return detector.set_params(calibration="cross") if detector.calibration == "split" else detector
+
+
+def _squeezed(columns: Array) -> Array:
+    return columns[:, 0] if columns.shape[1] == 1 else columns

@@ -1,0 +1,48 @@
+"""Readings close in time are one event: how close, and which rows make each episode."""
+
+import numpy as np
+import pandas as pd
+from scipy.signal import correlate
+
+from calibad_core.arrays import Array
+from calibad_core.data.readings import Readings
+
+#: Readings count as unrelated from the lag at which their residuals' correlation falls to this.
+FADED = 0.3
+#: However slowly it fades, a series is this many times as long as that lag.
+FEWEST_LAGS_IN_SERIES = 40
+#: Clipped here, wild residuals do not decide the correlation.
+CLIPPED = 3
+
+
+def memory_of(readings: Readings, residuals: Array) -> tuple[int, float]:
+    """The lag at which the residuals' correlation has faded, and the usual step between dates.
+
+    A lag of 1 means that neighbours are unrelated. Readings of one group at one time count as one.
+    """
+    clipped = pd.DataFrame(residuals.clip(-CLIPPED, CLIPPED))
+    series = clipped.groupby([readings.codes, readings.x]).mean()
+    groups, days = (series.index.get_level_values(level).to_numpy() for level in (0, 1))
+    steps = np.diff(days)[np.diff(groups) == 0]
+    if not len(steps):
+        return 1, 0.0
+    longest = max(len(series) // FEWEST_LAGS_IN_SERIES, 2)
+    lags = []
+    for column in (series - series.mean()).to_numpy().T:
+        covariances = correlate(column, column, method="fft")[len(column) - 1 :][:longest]
+        has_faded = covariances[1:] <= FADED * covariances[0]
+        lags.append(1 + int(np.argmax(np.append(has_faded, True))))
+    return max(lags), float(np.median(steps))
+
+
+def episodes_among(readings: Readings, rows: Array, gap: float) -> list[Array]:
+    """These rows in runs, in order of time. A run has one group, and no pause beyond ``gap``."""
+    assert readings.x is not None
+    if not len(rows):
+        return []
+    groups, days = readings.codes[rows], readings.x[rows]
+    order = np.lexsort((days, groups))
+    # Months differ in length, and a clock that is put forward skips an hour.
+    breaks = (np.diff(days[order]) > 1.1 * gap) | (np.diff(groups[order]) != 0)
+    runs = np.split(order, np.flatnonzero(breaks) + 1)
+    return [rows[run] for run in sorted(runs, key=lambda run: days[run[0]])]

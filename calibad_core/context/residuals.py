@@ -1,0 +1,116 @@
+"""A reference's rows, each measured against a model that never saw it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from calibad_core.arrays import Array
+from calibad_core.context.holding_out import Holdout, blocks_of, is_series
+from calibad_core.context.model import WHOLE, ContextModel, standardised
+from calibad_core.data.readings import Readings
+from calibad_core.errors import CalibadError
+from calibad_core.ordering import canonical_order, in_given_order
+from calibad_core.splitting import PLANS, Splitter
+from calibad_core.threads import one_thread
+from calibad_core.ties import number_rows
+from calibad_core.validation import FEWEST_ROWS
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """A fitted context, and for each row of its reference:
+
+    fits      Which of the model's fits measured it: the one without its fold. Under split
+              calibration, it is `WHOLE` for the half that was kept back.
+    blocks    A label that it shares with the rows that were held out with it.
+    expected  Its expected values, of shape (rows, columns). So are the next two.
+    spread    The scale of the noise round them.
+    values    (value − expected) / spread.
+    """
+
+    model: ContextModel
+    readings: Readings
+    is_series: bool
+    fits: Array
+    blocks: Array
+    expected: Array
+    spread: Array
+
+    @classmethod
+    def of(cls, readings: Readings, *, is_split: bool = False, random_state: Any = 0) -> Self:
+        order = canonical_order(readings.matrix)
+        ordered = readings[order]
+        blocks = blocks_of(ordered)
+        fitted = _fitted_half(blocks, random_state) if is_split else np.arange(len(order))
+        fits = np.full(len(order), WHOLE, np.int8)
+        with one_thread():
+            holdout = Holdout.of(ordered[fitted], blocks[fitted], random_state)
+            model = ContextModel.fit(ordered[fitted], holdout)
+            fits[fitted] = holdout.folds
+            measured = fits, blocks, *model.expect(ordered, fits)
+        as_given = (in_given_order(each, order) for each in measured)
+        return cls(model, readings, is_series(ordered), *as_given)
+
+    def lent_to(self, readings: Readings) -> Self:
+        """For a preview of similar rows, which has no time to fit a context."""
+        blocks = np.arange(len(readings))
+        fits = blocks % self.model.fold_count
+        if (self.fits == WHOLE).any():
+            fits[::2] = WHOLE
+        expected, spread = self.model.expect(readings, fits)
+        return type(self)(self.model, readings, False, fits, blocks, expected, spread)
+
+    def __getitem__(self, rows: Array) -> Self:
+        names = ("readings", "fits", "blocks", "expected", "spread")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    @cached_property
+    def values(self) -> Array:
+        return standardised(self.readings.values, self.expected, self.spread)
+
+    @cached_property
+    def originals(self) -> Array:
+        """Positions of the rows that count as evidence: one of each set of copies."""
+        if self.is_series:
+            return np.arange(len(self.blocks))
+        return np.unique(self.blocks, return_index=True)[1]
+
+    @cached_property
+    def alike(self) -> Self:
+        """With equal rows measured alike, by the first fit that left one of them out."""
+        equals = number_rows(self.readings.matrix)
+        if equals.max() + 1 == len(equals):
+            return self
+        by_fit = np.argsort(self.fits, kind="stable")
+        leaders = by_fit[np.unique(equals[by_fit], return_index=True)[1]]
+        return replace(self[leaders[equals]], blocks=self.blocks)
+
+    @cached_property
+    def to_fit(self) -> Array:
+        """What a detector is fitted to. Under split calibration, only the fitted half."""
+        values = self.values[self.fits != WHOLE]
+        # Rows that lie exactly on their curve have no density. Any even one will rank the others.
+        is_exact = np.ptp(values, axis=0) < 1e-3
+        if is_exact.any():
+            values[:, is_exact] = np.random.default_rng(0).uniform(
+                -1, 1, (len(values), is_exact.sum())
+            )
+        return values
+
+    @property
+    def blocks_to_fit(self) -> Array | None:
+        """For a series, the block of each of those rows."""
+        return self.blocks[self.fits != WHOLE] if self.is_series else None
+
+
+def _fitted_half(blocks: Array, random_state: Any) -> Array:
+    halves = Splitter.by_label(blocks, random_state).deal(PLANS["split"]).of_row
+    if np.count_nonzero(halves) < FEWEST_ROWS:
+        raise CalibadError(
+            f"Split calibration fits a context to half the rows, and needs {FEWEST_ROWS} in that "
+            "half. Add rows, or use cross calibration.",
+            settings=("calibration",),
+        )
+    return np.flatnonzero(halves)

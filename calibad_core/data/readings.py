@@ -1,0 +1,107 @@
+"""Judged values with their context: a number or a date, a group, or a group with either."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.arrays import Array
+from calibad_core.data.reader import Table
+from calibad_core.errors import CalibadError
+from calibad_core.text import listed, quoted
+
+MOST_GROUPS = 200
+#: A column with such a name labels things even if it does so with numbers.
+_LABEL = re.compile(r"(?i)(.*[\W_])?(id|code|group|station|site|batch|lot|store|sensor|machine)")
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Rows to judge. ``values`` has shape (rows, judged columns).
+
+    ``x`` is each row's number or date. A date is in days since 1970, by the clock as written.
+    """
+
+    values: Array
+    x: Array | None = None
+    groups: pd.Categorical | None = None
+    is_date: bool = False
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Array) -> Self:
+        return replace(
+            self,
+            values=self.values[rows],
+            x=None if self.x is None else self.x[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    @property
+    def codes(self) -> Array:
+        """Each row's group as a number. Without groups, all rows are in group 0."""
+        return np.zeros(len(self), int) if self.groups is None else self.groups.codes.astype(int)
+
+    @property
+    def matrix(self) -> Array:
+        """All that is known of each row: its group's code, its x, then its values."""
+        known = [None if self.groups is None else self.codes, self.x, self.values]
+        return np.column_stack([part for part in known if part is not None])
+
+
+@dataclass(frozen=True)
+class Given:
+    """The names of the columns that make a context. With neither, there is none."""
+
+    x: str | None = None
+    group: str | None = None
+
+    @classmethod
+    def of(cls, table: Table, names: Sequence[str]) -> Self:
+        """Tell the group from the number or date. Of two numbers, it has the fewer values."""
+        names = list(dict.fromkeys(map(table.find, names)))
+        dates = [name for name in names if name in table.date_columns]
+        groups = [name for name in names if name not in dates and holds_labels(table, name)]
+        numbers = [name for name in names if name not in dates + groups]
+        if len(names) == 2 and numbers and not groups:
+            groups = [min(numbers, key=lambda name: table.cells[name].nunique())]
+        others = [name for name in names if name not in groups]
+        if len(groups) > 1 or len(others) > 1:
+            raise CalibadError(
+                f"A context is one number or date, one group, or one of each, not {listed(names)}. "
+                "Leave one out.",
+                settings=("given",),
+            )
+        return cls(next(iter(others), None), next(iter(groups), None))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in (self.x, self.group) if name is not None)
+
+
+def holds_labels(table: Table, name: str) -> bool:
+    return name not in table.numeric_columns or bool(_LABEL.fullmatch(name))
+
+
+def read_groups(table: Table, name: str) -> pd.Categorical:
+    """Each row's group, or NaN. Names are sorted, so no code depends on the order of the rows."""
+    codes, cells = table.cells[name].factorize(use_na_sentinel=False)
+    # A gap turns a frame's whole numbers into floats, yet 7.0 is still group 7.
+    text = pd.Series(cells).astype("str").fillna("").str.strip()
+    text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+    # "None" or "unknown" may well be a group, so fewer words mean no value here than among numbers.
+    is_gap = text.isin(["", "NA", "N/A", "#N/A", "NaN", "nan", "null", *table.options.missing])
+    return pd.Categorical(text.mask(is_gap)).take(codes)
+
+
+def check_group_count(groups: pd.Categorical, name: str) -> None:
+    if (count := len(np.unique(groups.codes))) > MOST_GROUPS:
+        raise CalibadError(
+            f"Column {quoted(name)} has {count:,} different values, and a context can have at most "
+            f"{MOST_GROUPS} groups. Choose a coarser grouping, or split the table.",
+            settings=("given",),
+        )
