@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from calibad_core.analysis.settings import Settings
-from calibad_core.comparison.trials import DEFAULT_BASELINES, SECOND, entries
+from calibad_core.comparison.trials import DEFAULT_BASELINES, OTHER_START, SECOND, entries
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 
 #: Whatever can stand beside calibad, in the order that it is shown.
-RIVALS = tuple(dict.fromkeys([SECOND, *DEFAULT_BASELINES, *BASELINES]))
+RIVALS = tuple(dict.fromkeys([OTHER_START, SECOND, *DEFAULT_BASELINES, *BASELINES]))
 #: The settings that a second calibad may change, and the range of each that is a number.
 SECOND_CHOICES = ("loss", "capping", "guide", "calibration")
 SECOND_NUMBERS = {"tail_mass": (0.01, 0.95), "gamma": (1e-6, 1e3), "bandwidth": (1e-3, 1e9)}
@@ -32,7 +32,7 @@ class Lineup:
     what the cap does.
     """
 
-    rivals: tuple[str, ...] = DEFAULT_BASELINES
+    rivals: tuple[str, ...] = (OTHER_START, *DEFAULT_BASELINES)
     second: Mapping[str, Any] = field(default_factory=lambda: {"capping": "none"})
 
     def with_rivals(self, names: list[str]) -> Self:
@@ -49,8 +49,9 @@ class Lineup:
         return replace(self, second={key: x for key, x in second.items() if x is not None})
 
     def entries(self, settings: Settings) -> dict[str, Settings]:
-        baselines = [name for name in self.rivals if name != SECOND]
-        return entries(settings, baselines, self.second if SECOND in self.rivals else None)
+        baselines = [name for name in self.rivals if name in BASELINES]
+        second = self.second if SECOND in self.rivals else None
+        return entries(settings, baselines, second, OTHER_START in self.rivals)
 
     def to_query(self) -> dict[str, str]:
         second = self.second if SECOND in self.rivals else {}
@@ -59,8 +60,11 @@ class Lineup:
 
     @classmethod
     def from_query(cls, query: Mapping[str, str]) -> tuple[Self, list[str]]:
-        """The lineup, and the parts of the link that make no sense."""
-        lineup, lost = cls(), []
+        """The lineup, and the parts of the link that make no sense.
+
+        A stored link that names no methods was made for the default baselines alone.
+        """
+        lineup, lost = cls(DEFAULT_BASELINES), []
         if _WITH in query:
             names = query[_WITH].split("-")
             lineup = lineup.with_rivals(names)

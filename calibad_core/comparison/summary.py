@@ -1,7 +1,7 @@
 """calibad beside other methods on one data set: the figures of merit, and what they say."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,13 +10,15 @@ import pandas as pd
 from calibad_core.analysis.settings import CALIBAD, Settings
 from calibad_core.calibration import Calibration, unreachable_level
 from calibad_core.comparison.ranking import (
+    FEWEST_ANOMALIES,
     ROC_AUC,
     TAIL_VOLUME,
     WRONGLY_FLAGGED,
     Measure,
     Standings,
+    deciding_measure,
 )
-from calibad_core.comparison.trials import LABELS, SECOND, Contest, Trial
+from calibad_core.comparison.trials import LABELS, OTHER_START, SECOND, Contest, Trial
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation import label_metrics
@@ -54,12 +56,24 @@ def _ties_heavily(calibration: Calibration | None) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """``trials`` and ``failures`` are by name; ``LABELS`` has the names to show."""
+    """``trials``, ``failures`` and the methods still ``waiting`` to be fitted are by name."""
 
     contest: Contest
     trials: dict[str, Trial]
     failures: dict[str, str]
     level: float
+    waiting: dict[str, Settings] = field(default_factory=dict)
+
+    def label(self, name: str) -> str:
+        """The name to show. Beside its other start, each calibad says where it started."""
+        shows_both = OTHER_START in self.trials or OTHER_START in self.waiting
+        if shows_both and name in (CALIBAD, OTHER_START) and name in self.trials:
+            return "calibad from a guess" if _guide_of(self.trials[name]) else "calibad from zero"
+        return LABELS[name]
+
+    def fit_next(self) -> None:
+        """Fit the first waiting method. The contest keeps it for the next `compared_so_far`."""
+        self.contest.run(*next(iter(self.waiting.items())))
 
     @cached_property
     def standings(self) -> Standings:
@@ -85,7 +99,7 @@ class Comparison:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each method, the best first, and a column for each measure that applies."""
-        rows = {LABELS[name]: self._figures(name) for name in self.standings.values}
+        rows = {self.label(name): self._figures(name) for name in self.standings.values}
         measures = dict.fromkeys([self.standings.measure, *MEASURES])
         columns = {x.name: [figures.get(x) for figures in rows.values()] for x in measures}
         return pd.DataFrame(columns, pd.Index(rows, name="Method"), dtype=float).dropna(axis=1)
@@ -93,11 +107,15 @@ class Comparison:
     @property
     def headline(self) -> tuple[str, ...]:
         """Who did best. Every second piece is for emphasis."""
+        if self.waiting:
+            done = len(self.trials) + len(self.failures)
+            count = f"{done} of {done + len(self.waiting)} methods"
+            return "", count, " fitted. The ranking follows the last."
         standings = self.standings
-        winners = [LABELS[name] for name in standings.winners]
-        close = [LABELS[name] for name in standings.within_noise]
+        winners = [self.label(name) for name in standings.winners]
+        close = [self.label(name) for name in standings.within_noise]
         if len(self.trials) == 1:
-            only = LABELS[standings.best]
+            only = self.label(standings.best)
             return "Only ", only, " has a result. Add a method to compare it with."
         if standings.margins is None:
             rows = self.contest.rows.reference.row_count
@@ -137,7 +155,18 @@ class Comparison:
             judges += f" and {anomalies:,} {kind} anomal{'y' if anomalies == 1 else 'ies'}"
         return (
             f"Fitted to {len(contest.training):,} rows and judged on {judges}. "
-            "Other rows may change the order."
+            f"{self._too_few_labels()}Other rows may change the order."
+        )
+
+    def _too_few_labels(self) -> str:
+        contest = self.contest
+        labels = contest.rows.reference.labels
+        if labels is None or not labels.any() or deciding_measure(contest) is not TAIL_VOLUME:
+            return ""
+        return (
+            f"Ranking by the labels needs {FEWEST_ANOMALIES} anomalies among the held-out rows, "
+            f"which have {contest.anomalous.sum()} of the table's {labels.sum():,}, so tail volume "
+            "decides. "
         )
 
     @property
@@ -145,15 +174,23 @@ class Comparison:
         """What makes the contest uneven, or a figure misleading."""
         total = len(self.contest.training)
         fewer = [
-            f"{LABELS[name]} {trial.fitted_rows:,}"
+            f"{self.label(name)} {trial.fitted_rows:,}"
             for name, trial in self.trials.items()
             if trial.fitted_rows < total
         ]
         notes = [note for name in self.trials for note in self._notes_on(name) if note]
+        if OTHER_START in self.trials:
+            notes.append(
+                "“From zero” is the paper's fit. “From a guess” is calibad's own addition: the "
+                "same loss and cap correct a smooth first guess. The second of the two always "
+                "tunes its own γ and bandwidth."
+            )
         if fewer:
             opening = f"For speed, slow methods were given a random sample of the {total:,} rows"
             notes.insert(0, f"{opening}: {joined(fewer)}.")
-        if self.standings.ranked and (silent := [LABELS[name] for name in self.standings.silent]):
+        if self.standings.ranked and (
+            silent := [self.label(name) for name in self.standings.silent]
+        ):
             notes.insert(0, f"A method that flags nothing cannot win: {joined(silent)}.")
         if stepped := [*map(quoted, self._stepped_columns)]:
             notes.insert(
@@ -165,7 +202,7 @@ class Comparison:
         return list(dict.fromkeys(notes))
 
     def _notes_on(self, name: str) -> list[str | None]:
-        estimator, label = self.trials[name].estimator, LABELS[name]
+        estimator, label = self.trials[name].estimator, self.label(name)
         notes = [unreachable_level(self.level, estimator.smallest_p_value_)]
         if isinstance(estimator, CalibratedAnomalyDetector):
             own = [*estimator.shortfalls_, level_above_tail(self.level, estimator.tail_mass_)]
@@ -184,31 +221,40 @@ class Comparison:
         return notes
 
 
-def _with_same_guide(second: Settings, first: Trial | str | None) -> Settings:
-    """The second calibad's settings, with the guide that the first one chose.
-
-    Otherwise fixing its γ or bandwidth would also take its guide away.
-    """
-    guide = isinstance(first, Trial) and getattr(first.estimator, "guide_", None)
-    return second.but(guide=guide) if guide and second.guide != second.guide_in_force else second
+def _guide_of(outcome: Trial | str | None) -> str | None:
+    return getattr(outcome.estimator, "guide_", None) if isinstance(outcome, Trial) else None
 
 
-def compare(
-    contest: Contest,
-    entries: Mapping[str, Settings],
-    level: float,
-    progress: Callable[[float, str], object] = lambda share, label: None,
-) -> Comparison:
-    """Run whatever the contest has not yet run, telling ``progress`` before each."""
+def _beside_first(name: str, settings: Settings, first: Trial | str | None) -> Settings:
+    """A further calibad's settings, given the start that the first one took."""
+    guide = _guide_of(first)
+    if name == OTHER_START:
+        return settings.but(guide="none" if guide else "mixture")
+    # Otherwise fixing the second's γ or bandwidth would also take its guide away.
+    if name == SECOND and guide and settings.guide != settings.guide_in_force:
+        return settings.but(guide=guide)
+    return settings
+
+
+def compared_so_far(contest: Contest, entries: Mapping[str, Settings], level: float) -> Comparison:
+    """What the contest has already run. It fits nothing, so it can be shown at once."""
     outcomes: dict[str, Trial | str] = {}
-    for done, (name, settings) in enumerate(entries.items()):
-        if name == SECOND:
-            settings = _with_same_guide(settings, outcomes.get(CALIBAD))
-        if not contest.has_run(name, settings):
-            progress(done / len(entries), LABELS[name])
-        outcomes[name] = contest.run(name, settings)
+    waiting: dict[str, Settings] = {}
+    for name, entry in entries.items():
+        settings = _beside_first(name, entry, outcomes.get(CALIBAD))
+        if contest.has_run(name, settings) and not (name == OTHER_START and CALIBAD in waiting):
+            outcomes[name] = contest.run(name, settings)
+        else:
+            waiting[name] = settings
     trials = {name: each for name, each in outcomes.items() if isinstance(each, Trial)}
     failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
-    if not trials:
+    if not trials and not waiting:
         raise CalibadError(f"No method could be fitted. {next(iter(failures.values()), '')}")
-    return Comparison(contest, trials, failures, level)
+    return Comparison(contest, trials, failures, level, waiting)
+
+
+def compare(contest: Contest, entries: Mapping[str, Settings], level: float) -> Comparison:
+    """Run whatever the contest has not yet run."""
+    while (comparison := compared_so_far(contest, entries, level)).waiting:
+        comparison.fit_next()
+    return comparison

@@ -22,8 +22,9 @@ from calibad_core.splitting import Splitter
 from calibad_core.steps import Steps
 from calibad_core.theory import true_p_value
 
-SECOND = "second"
-LABELS = {CALIBAD: "calibad", SECOND: "Second calibad"} | {
+#: calibad from whichever start the first did not take; and calibad with any settings changed.
+OTHER_START, SECOND = "other_start", "second"
+LABELS = {CALIBAD: "calibad", OTHER_START: "Its other start", SECOND: "Second calibad"} | {
     name: baseline.label for name, baseline in BASELINES.items()
 }
 DEFAULT_BASELINES = ("gaussian_mixture", "knn", "one_class_svm", "isolation_forest")
@@ -37,7 +38,10 @@ VOLUME_POINTS = 2**14
 
 
 def entries(
-    settings: Settings, baselines: Iterable[str], second: Mapping[str, Any] | None = None
+    settings: Settings,
+    baselines: Iterable[str],
+    second: Mapping[str, Any] | None = None,
+    other_start: bool = False,
 ) -> dict[str, Settings]:
     """What to fit, by name. ``second`` holds what a second calibad changes.
 
@@ -46,6 +50,9 @@ def entries(
     own = settings.but(method=CALIBAD, level=Settings().level, fdr=None, show_truth=False)
     shared = settings.model_dump(include={"calibration", "random_state"})
     chosen = {CALIBAD: own}
+    if other_start:
+        # Smoothing that suits one start would handicap the other. Only the grid takes a guess.
+        chosen[OTHER_START] = own.but(gamma=None, bandwidth=None, solver="auto")
     if second is not None:
         # A tail mass asks for a cap, even if the first calibad has none.
         cap = {"capping": "partial"} if "tail_mass" in second and own.capping == "none" else {}

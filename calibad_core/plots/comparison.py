@@ -7,9 +7,10 @@ import numpy as np
 
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.arrays import Array
+from calibad_core.comparison.lineup import RIVALS
 from calibad_core.comparison.ranking import TAIL_VOLUME
 from calibad_core.comparison.summary import Comparison
-from calibad_core.comparison.trials import DEFAULT_BASELINES, LABELS, SECOND
+from calibad_core.comparison.trials import DEFAULT_BASELINES, OTHER_START, SECOND
 from calibad_core.evaluation import LevelSets, reliability
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.plots import marks, palette
@@ -33,7 +34,11 @@ def _styles() -> dict[str, tuple[str, marks.Dash]]:
     """A method looks the same whatever else is chosen. Dashes take over when colours run out."""
     # Teal comes late, because beside calibad's blue it is the hardest to tell apart.
     own, second, *others = (palette.SERIES[place] for place in (0, 7, 6, 1, 2, 5, 4, 3))
-    styles: dict[str, tuple[str, marks.Dash]] = {CALIBAD: (own, "solid"), SECOND: (second, "solid")}
+    styles: dict[str, tuple[str, marks.Dash]] = {
+        CALIBAD: (own, "solid"),
+        OTHER_START: (own, "dash"),
+        SECOND: (second, "solid"),
+    }
     for place, name in enumerate(dict.fromkeys([*DEFAULT_BASELINES, *BASELINES])):
         styles[name] = others[place % len(others)], "solid" if place < len(others) else "dash"
     return styles
@@ -44,39 +49,60 @@ STYLES = _styles()
 
 def smallest_shown(comparison: Comparison) -> float:
     """The p-value at which the maps' shared colour scale ends."""
-    smallest = min(trial.estimator.smallest_p_value_ for trial in comparison.trials.values())
-    return float(np.clip(smallest, SMALLEST_SHOWN_P, 0.1))
+    each = (trial.estimator.smallest_p_value_ for trial in comparison.trials.values())
+    return float(np.clip(min(each, default=1), SMALLEST_SHOWN_P, 0.1))
 
 
 def maps(comparison: Comparison, show_truth: bool = False) -> list[Panel]:
-    """Each method's p-values on one colour scale, under a sample of the held-out rows."""
-    contest, level, trials = comparison.contest, comparison.level, comparison.trials
+    """Each method's p-values on one colour scale. A waiting method's place is held for it."""
+    names = [x for x in (CALIBAD, *RIVALS) if x in comparison.trials or x in comparison.waiting]
+    return [
+        _map(comparison, name, show_truth)
+        if name in comparison.trials
+        else _empty_map(comparison, name)
+        for name in names
+    ]
+
+
+def _map_of(comparison: Comparison, p_value_map: Array, flagged: Array, show_truth: bool) -> Panel:
+    """Under a sample of the held-out rows."""
+    contest = comparison.contest
     # A law's planted anomalies are far more than its share, and would bury the map.
     shown = len(contest.ordinary if contest.law else contest.held_out)
     drawn = subsample(np.arange(shown), MOST_DOTS)
-    panels = []
-    for name, trial in trials.items():
-        scene = Scene(
-            axes=data_axes(contest.rows.reference),
-            grid=contest.rows.window.fine.axes,
-            density=trial.p_value_map,
-            p_values=trial.p_value_map,
-            smallest_p=smallest_shown(comparison),
-            level=level,
-            rows=contest.held_out[drawn],
-            flagged=trial.p_values[drawn] <= level,
-            true_p_values=contest.true_p_value_map if show_truth else None,
-        )
-        view = p_value_view(scene)
-        caption = f"Flags {comparison.false_alarms(name):.1%} of ordinary rows."
-        if trial.fitted_rows < len(contest.training):
-            caption += f" Fitted to a sample of {trial.fitted_rows:,}."
-        alt = f"{LABELS[name]}: map of p-values. {caption}"
-        readouts = view.readouts[1:]
-        panels.append(
-            replace(view, title=LABELS[name], caption=caption, alt=alt, readouts=readouts)
-        )
-    return panels
+    scene = Scene(
+        axes=data_axes(contest.rows.reference),
+        grid=contest.rows.window.fine.axes,
+        density=p_value_map,
+        p_values=p_value_map,
+        smallest_p=smallest_shown(comparison),
+        level=comparison.level,
+        rows=contest.held_out[drawn],
+        flagged=flagged[drawn],
+        true_p_values=contest.true_p_value_map if show_truth else None,
+    )
+    return p_value_view(scene)
+
+
+def _map(comparison: Comparison, name: str, show_truth: bool) -> Panel:
+    trial, label = comparison.trials[name], comparison.label(name)
+    view = _map_of(comparison, trial.p_value_map, trial.p_values <= comparison.level, show_truth)
+    caption = f"Flags {comparison.false_alarms(name):.1%} of ordinary rows."
+    if trial.fitted_rows < len(comparison.contest.training):
+        caption += f" Fitted to a sample of {trial.fitted_rows:,}."
+    alt = f"{label}: map of p-values. {caption}"
+    return replace(view, title=label, caption=caption, alt=alt, readouts=view.readouts[1:])
+
+
+def _empty_map(comparison: Comparison, name: str) -> Panel:
+    """The axes and the rows alone."""
+    contest, label = comparison.contest, comparison.label(name)
+    grid, unflagged = contest.rows.window.fine, np.zeros(len(contest.held_out), dtype=bool)
+    view = _map_of(comparison, grid.shaped(np.ones(len(grid.points))), unflagged, False)
+    rows = [trace for trace in view.figure["data"] if "marker" in trace]
+    caption = "Fitting…" if name == next(iter(comparison.waiting)) else "Waiting."
+    drawn, alt = view.figure | {"data": rows}, f"{label}: no map yet."
+    return replace(view, figure=drawn, title=label, caption=caption, alt=alt, readouts=())
 
 
 def charts(comparison: Comparison) -> list[Panel]:
@@ -84,12 +110,16 @@ def charts(comparison: Comparison) -> list[Panel]:
     return [view(comparison) for view in views]
 
 
-def _curves(x: Array, heights: dict[str, Array]) -> list[Mark]:
+def _label(comparison: Comparison, name: str) -> str:
+    return name if name == _BEST else comparison.label(name)
+
+
+def _curves(comparison: Comparison, x: Array, heights: dict[str, Array]) -> list[Mark]:
     """calibad is drawn last, so that it is never hidden."""
     lines = []
     for name, y in reversed(heights.items()):
         colour, dash = STYLES.get(name, (palette.TRUTH, "dash"))
-        lines.append(marks.line(x, y, colour, LABELS.get(name, name), width=2, dash=dash))
+        lines.append(marks.line(x, y, colour, _label(comparison, name), width=2, dash=dash))
     return lines
 
 
@@ -99,8 +129,9 @@ def _sets(comparison: Comparison) -> dict[str, LevelSets]:
     return sets | ({_BEST: best} if best else {})
 
 
-def _spoken(values: Iterable[tuple[str, float]], format: str) -> str:
-    return "; ".join(f"{LABELS.get(name, name)} {value:{format}}" for name, value in values) + "."
+def _spoken(comparison: Comparison, values: Iterable[tuple[str, float]], format: str) -> str:
+    each = (f"{_label(comparison, name)} {value:{format}}" for name, value in values)
+    return "; ".join(each) + "."
 
 
 def standings_view(comparison: Comparison) -> Panel:
@@ -108,7 +139,7 @@ def standings_view(comparison: Comparison) -> Panel:
     measure, top = standings.measure, standings.values[standings.best]
     layers, ticks = [marks.vertical_line(top)], {}
     for place, (name, value) in enumerate(standings.values.items()):
-        colour, ticks[-float(place)] = STYLES[name][0], LABELS[name]
+        colour, ticks[-float(place)] = STYLES[name][0], comparison.label(name)
         if name in standings.silent:
             colour = palette.BACKGROUND
         elif standings.margins:
@@ -130,7 +161,7 @@ def standings_view(comparison: Comparison) -> Panel:
         caption = "There are too few rows to tell these differences from noise."
     if standings.silent:
         caption += " Grey methods flag nothing."
-    alt = f"{measure.name}: {_spoken(standings.values.items(), measure.format)}"
+    alt = f"{measure.name}: {_spoken(comparison, standings.values.items(), measure.format)}"
     return Panel(figure(layers, x, y), "Ranking", caption, alt)
 
 
@@ -147,7 +178,7 @@ def reliability_view(comparison: Comparison) -> Panel:
     layers = [
         marks.area(*band, palette.BACKGROUND, closed=True),
         marks.line(LEVELS, LEVELS, palette.MUTED, width=1, dash="dash"),
-        *_curves(LEVELS, observed),
+        *_curves(comparison, LEVELS, observed),
     ]
     highest = max(1.25 * LEVELS[-1], *(1.05 * curve[-1] for curve in observed.values()))
     x = Axis("Alarm level", (0, LEVELS[-1]), format=".0%")
@@ -158,7 +189,8 @@ def reliability_view(comparison: Comparison) -> Panel:
         caption += " Anomalies among the training rows pull every curve down."
     middle = len(LEVELS) // 4
     at_middle = ((name, curve[middle]) for name, curve in observed.items())
-    alt = f"Flagged at an alarm level of {percent(LEVELS[middle])}: {_spoken(at_middle, '.1%')}"
+    shares = _spoken(comparison, at_middle, ".1%")
+    alt = f"Flagged at an alarm level of {percent(LEVELS[middle])}: {shares}"
     return Panel(figure(layers, x, y), "Reliability", caption, alt)
 
 
@@ -179,8 +211,8 @@ def mass_volume_view(comparison: Comparison) -> Panel:
     y = _volume_axis(np.concatenate(list(volumes.values())))
     caption = "Lower is better: the same share of new rows, enclosed in less space."
     at_95 = ((name, float(each.mass_volume(0.95))) for name, each in sets.items())
-    alt = f"The volume that holds 95% of the rows: {_spoken(at_95, '.3g')}"
-    return Panel(figure(_curves(MASSES, volumes), x, y), "Mass-volume", caption, alt)
+    alt = f"The volume that holds 95% of the rows: {_spoken(comparison, at_95, '.3g')}"
+    return Panel(figure(_curves(comparison, MASSES, volumes), x, y), "Mass-volume", caption, alt)
 
 
 def excess_mass_view(comparison: Comparison) -> Panel:
@@ -193,5 +225,5 @@ def excess_mass_view(comparison: Comparison) -> Panel:
     y = Axis("Excess mass", format=".0%")
     caption = "Higher is better: the share of new rows enclosed, less the price of the space."
     at_end = ((name, curve[-1]) for name, curve in excess.items())
-    alt = f"Excess mass at t = {prices[-1]:.3g}: {_spoken(at_end, '.0%')}"
-    return Panel(figure(_curves(prices, excess), x, y), "Excess mass", caption, alt)
+    alt = f"Excess mass at t = {prices[-1]:.3g}: {_spoken(comparison, at_end, '.0%')}"
+    return Panel(figure(_curves(comparison, prices, excess), x, y), "Excess mass", caption, alt)

@@ -13,8 +13,15 @@ from calibad_core.analysis import Rows, Settings
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.comparison.lineup import DEFAULT_MODEL, Lineup
 from calibad_core.comparison.ranking import Standings
-from calibad_core.comparison.summary import Comparison, compare
-from calibad_core.comparison.trials import DEFAULT_BASELINES, LABELS, SECOND, Contest, entries
+from calibad_core.comparison.summary import Comparison, compare, compared_so_far
+from calibad_core.comparison.trials import (
+    DEFAULT_BASELINES,
+    LABELS,
+    OTHER_START,
+    SECOND,
+    Contest,
+    entries,
+)
 from calibad_core.data.dataset import Selection, select, table_from_frame
 from calibad_core.data.laws import LAWS
 from calibad_core.errors import CalibadError
@@ -173,9 +180,9 @@ def test_only_new_or_changed_methods_are_fitted():
     contest = sample(settings)
 
     def fitted(settings, *chosen):
-        labels = []
-        compare(contest, entries(settings, *chosen), 0.05, lambda _, label: labels.append(label))
-        return labels
+        waiting = compared_so_far(contest, entries(settings, *chosen), 0.05).waiting
+        compare(contest, entries(settings, *chosen), 0.05)
+        return [LABELS[name] for name in waiting]
 
     assert fitted(settings, ["knn"]) == ["calibad", "Nearest neighbours"]
     assert fitted(settings, ["knn", "kde"]) == ["Kernel density estimate"]
@@ -183,6 +190,45 @@ def test_only_new_or_changed_methods_are_fitted():
     assert fitted(settings, ["knn"], {"capping": "none"}) == ["Second calibad"]
     assert fitted(settings.but(gamma=0.3), ["knn", "kde"]) == ["calibad"]
     assert len(fitted(settings.but(calibration="split"), ["knn"])) == 2
+
+
+def test_each_method_takes_the_place_that_was_held_for_it():
+    settings = Settings(data="skewed", size=100)
+    contest, chosen = sample(settings), entries(settings, ["knn", "kde"])
+    for done in range(3):
+        so_far = compared_so_far(contest, chosen, 0.05)
+        panels = maps(so_far)
+        assert so_far.headline[1] == f"{done} of 3 methods"
+        assert [panel.title for panel in panels] == [LABELS[name] for name in chosen]
+        assert [x.caption.startswith("Flags") for x in panels] == [k < done for k in range(3)]
+        so_far.fit_next()
+    assert not compared_so_far(contest, chosen, 0.05).waiting
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"guide": "auto"},
+        {"guide": "mixture"},
+        {"gamma": 17.0, "bandwidth": 2.0, "solver": "absorbed"},
+    ],
+)
+def test_both_starts_are_shown_by_default_each_under_its_own_name(model):
+    settings = Settings(data="skewed", size=200, **model)
+    chosen = Lineup().entries(settings)
+    both = compare(sample(settings), {x: chosen[x] for x in ("calibad", OTHER_START)}, 0.05)
+    starts = {both.label(name): trial.estimator.guide_ for name, trial in both.trials.items()}
+    assert starts == {"calibad from zero": None, "calibad from a guess": "mixture"}
+    assert set(both.table.index) == set(starts) == {x.title for x in valid_figures(both)[:2]}
+    assert both.trials[OTHER_START].estimator.gamma == "auto"
+
+
+@pytest.mark.parametrize(("anomalies", "held_out"), [(2, 0), (16, 4), (17, None), (0, None)])
+def test_too_few_labelled_anomalies_to_rank_by_are_mentioned(anomalies, held_out):
+    contest = own_rows(LAWS["skewed"].sample(200), np.arange(200) < anomalies)
+    words = Comparison(contest, {}, {}, 0.05).method
+    assert ("Ranking by the labels needs 5" in words) == (held_out is not None)
+    assert held_out is None or f"have {held_out} of the table's {anomalies}, so tail" in words
 
 
 def test_the_second_setting_changes_only_what_it_names():
@@ -223,7 +269,9 @@ def test_a_damaged_link_keeps_what_it_can():
     wrong = {"second.gamma": "nan", "second.loss": "hin", "second.size": "20"}
     lineup, lost = Lineup.from_query({"with": "knn-second-kd", "second.bandwidth": "2"} | wrong)
     assert (lineup, lost) == (Lineup((SECOND, "knn"), {"bandwidth": 2}), ["kd", *wrong])
-    assert Lineup.from_query({"v": "1", "data": "ring"}) == (Lineup(), [])
+    assert Lineup.from_query({"v": "1", "data": "ring"}) == (Lineup(DEFAULT_BASELINES), [])
+    stored, _ = Lineup.from_query({"with": "-".join(DEFAULT_BASELINES)})
+    assert list(stored.entries(Settings())) == ["calibad", *DEFAULT_BASELINES]
 
 
 def test_heavy_ties_are_explained(ring):

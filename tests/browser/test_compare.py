@@ -38,6 +38,7 @@ def choose(tab, menu, option):
 
 
 def table(tab):
+    tab.page.locator(".st-key-compare-table tbody td p").last.wait_for()
     rows = tab.page.locator(".st-key-compare-table tbody tr").all()
     cells = (row.locator("th, td").all_inner_texts() for row in rows)
     return {method: figures for method, *figures in cells}
@@ -54,6 +55,26 @@ def test_a_cold_link_shows_maps_side_by_side_and_the_winner_heads_the_table(open
     expect(tab.page.get_by_role("img", name="The volume that holds 95%")).to_be_visible()
     toggle(tab, "Excess-mass ranker")
     expect(tab.page.get_by_text("gives many rows the same score")).to_be_visible()
+
+
+#: Notes the first map's place whenever the headline changes.
+WATCH = """window.seen = new Map();
+new MutationObserver(() => {
+    const [headline, map] = [".live-headline", ".live-panel"].map((x) => document.querySelector(x));
+    if (map) seen.set(headline.textContent, JSON.stringify(map.getBoundingClientRect()));
+}).observe(document, { subtree: true, attributeFilter: ["data-frame"] });"""
+
+
+def test_from_the_menu_both_starts_arrive_in_turn_and_nothing_moves(explore):
+    tab = explore("?v=1&data=ring&size=300")
+    tab.page.evaluate(WATCH)
+    tab.page.get_by_role("link", name="Compare", exact=True).click()
+    expect_panels(tab, ["calibad from zero", "calibad from a guess", *OPENING[1:]])
+    tab.wait_for_frame(board=1)
+    seen = dict(tab.page.evaluate("[...seen]"))
+    early = [words for words in seen if re.match("[1-5] of 6 methods fitted", words)]
+    assert early
+    assert {seen[words] for words in early} == {seen[tab.headline()]}
 
 
 def test_adding_a_method_refits_no_other_and_choices_outlast_a_page_switch(open_page):

@@ -15,8 +15,8 @@ from calibad_core.comparison.lineup import (
     SECOND_NUMBERS,
     Lineup,
 )
-from calibad_core.comparison.summary import Comparison, compare
-from calibad_core.comparison.trials import LABELS, SECOND, Contest
+from calibad_core.comparison.summary import Comparison, compared_so_far
+from calibad_core.comparison.trials import LABELS, OTHER_START, SECOND, Contest
 from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS, kernel_type
@@ -32,6 +32,10 @@ from pages.ui.text import literal, show_warnings
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2)
 _SAME = "Same"
+_OTHER_START_HELP = (
+    f"**{LABELS[OTHER_START]}.** calibad again: from zero, as in the paper, if it started from a "
+    "smooth guess, and the other way round."
+)
 _LABELS = {
     "loss": "Base loss",
     "capping": "Capping",
@@ -150,6 +154,7 @@ def chosen_entries() -> dict[str, Settings]:
     def choose(names: list[str]) -> None:
         session().update(lineup=_lineup().with_rivals(names))
 
+    descriptions = [f"**{x.label}.** {x.description}" for x in BASELINES.values()]
     methods, level = st.columns([6, 1.25])
     with methods:
         controlled(
@@ -162,7 +167,7 @@ def chosen_entries() -> dict[str, Settings]:
             selection_mode="multi",
             wrap=True,
             format_func=LABELS.__getitem__,
-            help="\n\n".join(f"**{x.label}.** {x.description}" for x in BASELINES.values()),
+            help="\n\n".join([_OTHER_START_HELP, *descriptions]),
         )
     with level:
         levels = {each: percent(each) for each in sorted({*LEVELS, settings.level})}
@@ -175,29 +180,26 @@ def chosen_entries() -> dict[str, Settings]:
 
 
 def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
-    """The comparison, with progress while it is made, and whatever went wrong."""
+    """The comparison as far as it has got, or else what went wrong."""
     settings, steps = session().settings, session().steps
     with st.container():
-        bar = st.empty()
-
-        def progress(share: float, label: str) -> None:
-            bar.progress(share, f"Fitting and judging: {label}…")
-
         try:
             with st.spinner("Preparing the rows…"):
                 rows = current_rows()
                 contest = steps.contest.get(rows, lambda: Contest.on(rows, settings.data))
-            comparison = steps.comparison.get(
-                (contest, chosen, settings.level),
-                lambda: compare(contest, chosen, settings.level, progress),
-            )
+            so_far = compared_so_far(contest, chosen, settings.level)
         except CalibadError as error:
-            (bar.info if isinstance(error, FileNeededError) else bar.error)(literal(error))
+            (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
             return None
-        bar.empty()
-        with st.spinner("Ranking…"):
-            _ = comparison.standings
         show_warnings(rows.reference.warnings)
-        failures = comparison.failures.items()
-        show_warnings(f"{LABELS[name]} could not be fitted. {why}" for name, why in failures)
-    return comparison
+    if so_far.waiting:
+        return so_far
+    # A finished one is kept, with its ranking.
+    return steps.comparison.get((contest, chosen, settings.level), lambda: so_far)
+
+
+def fit_next_and_rerun(comparison: Comparison, notices: list[str]) -> None:
+    """Call last, so that the browser paints what there is meanwhile. `notices` stay on show."""
+    comparison.fit_next()
+    session().notices.extend(notices)
+    st.rerun()

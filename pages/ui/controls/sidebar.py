@@ -15,11 +15,11 @@ from pages.ui.text import literal, show_warnings
 
 def begin_page(
     board: str, sidebar: bool = True, read_own: Callable[[Query], None] | None = None
-) -> None:
+) -> list[str]:
     """Follow the link, draw the controls, and show what went wrong since the last run.
 
     `board` is the key of the board whose view the page's address holds. `read_own` is given
-    the parameters of a link, to take those that only this page has.
+    the parameters of a link, to take those that only this page has. Returns the notices shown.
     """
     follow_link(read_own)
     restore_view(board)
@@ -31,7 +31,7 @@ def begin_page(
                 model_controls()
     has_rows()  # Other rows may put a drawing aside, which is among the notices.
     current = session()
-    undo = current.undo if sidebar else None
+    notices, undo = list(current.notices), current.undo if sidebar else None
     if current.notices or undo:
         with st.container(gap="xsmall"):
             show_warnings(current.notices)
@@ -40,6 +40,7 @@ def begin_page(
         current.notices.clear()
     else:
         st.empty()  # Holds the place, so that what follows is not mounted anew.
+    return notices
 
 
 def _offer_undo(message: str) -> None:

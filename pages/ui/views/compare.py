@@ -15,13 +15,14 @@ from calibad_core.plots.figure import Mark
 from pages.ui.live import show_board
 from pages.ui.session.pipeline import COMPARE_BOARD
 from pages.ui.session.state import session
-from pages.ui.text import literal
+from pages.ui.text import literal, show_warnings
 
 #: Each board has one key in place of its panels' legends, and the maps wrap to fit the window.
+#: The headline has room for two lines from the start, so that the ranking does not move the maps.
 _STYLE = """<style>
 :is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > :not(dialog *) { display: none; }
 .st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
-.st-key-compare-maps .live .live-headline { margin-bottom: 0; }
+.st-key-compare-maps .live .live-headline { min-height: 2lh; margin-bottom: 0; align-content: end; }
 .st-key-compare-maps .live-views:not(dialog *) {
   grid-template-columns: repeat(auto-fit, minmax(max(190px, 100% / var(--columns) - 2em), 1fr));
   column-gap: 1em;
@@ -54,6 +55,10 @@ def show_maps(comparison: Comparison) -> None:
         )
         show_board(COMPARE_BOARD, frame)
         show_key(panels[0].figure["data"], smallest_shown(comparison))
+        show_warnings(
+            f"{comparison.label(name)} could not be fitted. {why}"
+            for name, why in comparison.failures.items()
+        )
 
 
 def show_table(comparison: Comparison) -> None:
