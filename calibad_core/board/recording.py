@@ -1,12 +1,11 @@
 """A board's frames made in advance, so that its controls can move with no Python behind them.
 
-Every combination of controls would be too many, so they move one at a time. A take is a starting
-position with a track for each control: the frames in which only that control differs.
+Each frame says where each of its controls leads, so the player knows nothing of what they mean.
 """
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,25 +18,22 @@ from calibad_core.plots import Slider
 Tree = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Take:
-    """A starting frame, and for each control its track: (value, frame) pairs in rising order.
-
-    Frames are given by their position in the recording.
-    """
-
-    start: int
-    tracks: Mapping[str, Sequence[tuple[float, int]]]
+#: A slider's recorded values in rising order, each with the place of its frame.
+Track = list[tuple[float, int]]
 
 
 @dataclass
 class Recording:
-    """It opens on its first take. A button `jumps` to a take, or `cycles` through a track."""
+    """It opens on its first frame.
+
+    A frame's "tracks" give each slider's place in `tracks`, and its "presses" the place of the
+    frame that each button leads to. `notice` is shown if a button leads nowhere, or if a slider's
+    track does not pass through the frame on show.
+    """
 
     frames: list[Tree] = field(default_factory=list)
-    takes: list[Take] = field(default_factory=list)
-    jumps: dict[str, int] = field(default_factory=dict)
-    cycles: dict[str, str] = field(default_factory=dict)
+    tracks: list[Track] = field(default_factory=list)
+    notice: str = ""
 
     def add(self, tree: Tree) -> int:
         """Keeps a frame, less the tools that need Python, and gives its place."""
@@ -46,7 +42,7 @@ class Recording:
             for panel in tree["panels"]
         ]
         inert = {"probe": False, "draw": False, "cut": None, "pinned": None, "panels": panels}
-        self.frames.append(tree | inert)
+        self.frames.append({"tracks": {}, "presses": {}} | tree | inert)
         return len(self.frames) - 1
 
 
@@ -63,6 +59,17 @@ def stops(slider: Slider, most: int) -> list[float]:
         inner = np.arange(low + stride, high - stride / 4, stride).tolist()
     rounded = (float(f"{value:.12g}") for value in inner)
     return sorted({low, high, *(value for value in rounded if low < value < high)})
+
+
+def with_one_slider(tree: Tree, slider: Slider, value: float) -> Tree:
+    """The frame with no other control. The slider keeps its range, and takes the frame's words."""
+    own = next((x for x in tree["sliders"] if x.name == slider.name), replace(slider, reading=""))
+    return tree | {
+        "sliders": [replace(slider, help=own.help, reading=own.reading)],
+        "values": {slider.name: value},
+        "tracks": {slider.name: 0},
+        "buttons": (),
+    }
 
 
 def one_slider(
@@ -84,9 +91,7 @@ def one_slider(
 
     def keep(value: float, tree: Tree) -> int:
         """Adds a frame to the track, and returns its size in bytes."""
-        reading = next((x.reading for x in tree["sliders"] if x.name == name), "")
-        only = {"sliders": [replace(first, reading=reading)], "values": {name: value}}
-        track.append((value, recording.add(tree | only | {"buttons": ()})))
+        track.append((value, recording.add(with_one_slider(tree, first, value))))
         used = set(held)
         size = len(pack(recording.frames[-1], used))
         held.update(used)
@@ -99,7 +104,7 @@ def one_slider(
             break
         if tree := moved(value):
             spent += keep(value, tree)
-    recording.takes.append(Take(0, {name: sorted(track)}))
+    recording.tracks.append(sorted(track))
     return recording
 
 

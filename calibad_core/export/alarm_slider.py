@@ -54,5 +54,5 @@ def alarm_recording(result: Result) -> Recording:
     back = Button(f"Back to {percent(own)}", f"The {name} of the report's text and tables")
     for tree in recording.frames:
         tree["buttons"] = [back]
-    recording.jumps[back.label] = 0
+        tree["presses"] = {back.label: 0}
     return recording

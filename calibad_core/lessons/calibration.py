@@ -71,7 +71,12 @@ def false_alarms(level: float, bandwidth: float, unit: float, seed: int) -> View
     )
     raw_before = int(np.count_nonzero(scores * unit <= level))
     numbers = {**counts, "expected": expected, "fresh": FRESH, "raw_before": raw_before}
-    return View(panels, headline, numbers, settings.but(level=level), shortfall(detector))
+    in_explore = (
+        f"It counts alarms among the {ROWS} training rows, each held out in turn, not among "
+        f"{FRESH:,} fresh ones. Its x is never rescaled."
+    )
+    settings = settings.but(level=level)
+    return View(panels, headline, numbers, settings, shortfall(detector), in_explore)
 
 
 def _tally(counts: dict[str, int], expected: float) -> Figure:

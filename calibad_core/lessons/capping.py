@@ -6,7 +6,14 @@ import numpy as np
 
 from calibad_core.analysis import Settings
 from calibad_core.arrays import Array
-from calibad_core.lessons.fitting import axis_of, fitted, shortfall, simulated, tail_error
+from calibad_core.lessons.fitting import (
+    axis_of,
+    cap_in_explore,
+    fitted,
+    shortfall,
+    simulated,
+    tail_error,
+)
 from calibad_core.lessons.marks import (
     COST,
     PREDICTION,
@@ -103,7 +110,12 @@ def three_caps(tail_mass: float, bandwidth: float, seed: int) -> View:
         "before": tail_error(LAW, usual, alpha),
         "wins": int(errors["partial"] < errors["none"]),
     }
-    return View(panels, headline, numbers, settings, shortfall(*map(fitted, each.values())))
+    in_explore = (
+        f"It shows the partial cap at {cap_in_explore(fitted(settings))}; the {tail_mass:.0%} "
+        "here is the truth’s share."
+    )
+    note = shortfall(*map(fitted, each.values()))
+    return View(panels, headline, numbers, settings, note, in_explore)
 
 
 def _tail(settings: Settings, alpha: float, error: float) -> Panel:

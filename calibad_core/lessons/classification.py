@@ -77,7 +77,12 @@ def sublevel_sets(cost: float, choice: str, seed: int) -> View:
         " anomalous.",
     )
     panels = _map(rows, field, boundary, alpha, flagged, proper), _link(rows, scores, cost, proper)
-    return View(panels, headline, numbers, flagging(settings, int(flagged.sum())))
+    in_explore = (
+        f"It flags the same {flagged.sum()} rows. Its densities are per unit of area, and this "
+        f"map’s area is {AREA:.3g}, so {alpha:.2g} here is {alpha / AREA:.3g} there."
+    )
+    settings = flagging(settings, int(flagged.sum()))
+    return View(panels, headline, numbers, settings, in_explore=in_explore)
 
 
 def _map(

@@ -18,7 +18,7 @@ from calibad_core.lessons.marks import (
     rough_percent,
     truth_line,
 )
-from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
+from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, Values, View
 from calibad_core.lessons.quantile_control import density_axes, window
 from calibad_core.lessons.samples import SAMPLES, sampled
 from calibad_core.plots import Axis, Panel, Slider, figure, marks, palette
@@ -125,11 +125,15 @@ def two_curves(mass: float, price: float, choice: str, seed: int) -> View:
         "fitted_area": float(_judged(DENSITY, seed)[0].mass_volume(mass)),
         "best_area": float(best_sets(LAW).mass_volume(mass)),
     }
-    settings = None
-    if choice == DENSITY:
-        sample = _SETTINGS.but(seed=seed)
-        settings = flagging(sample, int((fitted(sample).density(rows_of(sample)) < level).sum()))
-    return View(panels, headline, numbers, settings)
+    if choice != DENSITY:
+        return View(panels, headline, numbers)
+    sample = _SETTINGS.but(seed=seed)
+    outside = int((fitted(sample).density(rows_of(sample)) < level).sum())
+    in_explore = (
+        f"It flags the {outside} of the {sample.size:,} fitted rows that lie outside the shaded "
+        f"set. The {held:.0%} here is of held-out rows inside it."
+    )
+    return View(panels, headline, numbers, flagging(sample, outside), in_explore=in_explore)
 
 
 def two_papers(q: float) -> View:
@@ -172,12 +176,17 @@ def two_papers(q: float) -> View:
         ".",
     )
     settings = simulated(LINE, 2000, q=q)
-    return View(panels, headline, {"alpha": alpha, "excess": excess}, settings)
+    in_explore = (
+        f"It learns its cap from {settings.size:,} rows at this q, so its α is only an estimate "
+        f"of the exact {alpha:.3g} here."
+    )
+    numbers = {"alpha": alpha, "excess": excess}
+    return View(panels, headline, numbers, settings, in_explore=in_explore)
 
 
 HEAVY = LAWS["heavy_tail"]
 ROWS, FRESH = 1000, 10_000
-#: Enough for the price to fall from a fullest cell of 150 rows to a single row.
+#: The most that a link may ask for. The slider itself ends at its sample's last step.
 STEPS = 162
 SIDES = 2.0 ** np.arange(-3, 3)
 TAIL_PRICES = np.geomspace(1e-4, 0.3, 60)
@@ -204,6 +213,11 @@ def _cells(corners: Array, side: float, colour: str, name: str) -> list[Mark]:
         marks.area(*squares, colour, name, opacity=0.85, closed=True),
         marks.line(*squares, palette.PAGE, width=1),
     ]
+
+
+def _last_step(values: Values) -> Values:
+    """The step at which the price has fallen to a single row, and the last cells join."""
+    return {"step": min(len(_ranker(1.0, values["seed"]).levels_), STEPS)}
 
 
 def growing_sets(step: float, seed: int) -> View:
@@ -376,6 +390,7 @@ GROWTH = Exhibit(
     ),
     spread="Over {samples} samples, step {step:.0f} keeps **{low_cells} to {high_cells} cells**, "
     "with {low_share:.0%} to {high_share:.0%} of the rows.",
+    ends=_last_step,
     after="""The first sets need few cells for much of the data. The last ones add a cell for
     every stray row, which is why the tail is the hard part.""",
 )

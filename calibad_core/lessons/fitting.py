@@ -69,6 +69,14 @@ def shortfall(*detectors: CalibratedAnomalyDetector) -> str:
     return next((message for each in detectors for message in each.shortfalls_), "")
 
 
+def cap_in_explore(detector: CalibratedAnomalyDetector) -> str:
+    """Explore knows no truth, so it reads the cap's measures off the fit."""
+    return (
+        f"α = {detector.alpha_:.3g}, with a tail mass of {detector.tail_mass_:.0%}. That is the "
+        "share of rows which the fit puts under α"
+    )
+
+
 def tail_error(law: Law, fit: Fit, alpha: float) -> float:
     """E[|fit ∧ α − p| given p < α] / α. Clipping spares an uncapped fit its overshoots."""
     points, volumes = law.quadrature()

@@ -186,7 +186,9 @@ def quadrature(nodes: float, gamma: float, seed: int) -> View:
         " for the one-class SVM.",
     )
     numbers = {"gap": gap(count), "in_five": count**5}
-    return View(panels, headline, numbers, _SAMPLE.but(gamma=gamma, seed=seed))
+    in_explore = "It shows the absorbed fit as a density, cut off at the cap and not divided by it."
+    settings = _SAMPLE.but(gamma=gamma, seed=seed)
+    return View(panels, headline, numbers, settings, in_explore=in_explore)
 
 
 STEPS = DENSITY, CAP, QUANTILE, ABSORB = "1. Density", "2. Cap", "3. Quantile", "4. Absorb"
@@ -251,9 +253,10 @@ def four_steps(q: float, bandwidth: float, choice: str, seed: int) -> View:
             f"The fit to a bell curve at step {choice}. {''.join(headline)}",
         ),
     ]
-    return View(
-        panels, headline, {"gap": gap, "peak": float(fit.max())}, settings, shortfall(detector)
-    )
+    in_explore = "It shows this step’s fit"
+    in_explore += f", cut off at the same cap, α = {alpha:.3g}." if step else "."
+    numbers = {"gap": gap, "peak": float(fit.max())}
+    return View(panels, headline, numbers, settings, shortfall(detector), in_explore)
 
 
 _GAMMA = Slider("gamma", "Smoothing (γ)", 1e-3, 100, 0.1, log=True, help="The price of roughness")

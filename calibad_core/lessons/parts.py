@@ -31,6 +31,7 @@ class View:
     numbers   What it measured, for a claim to quote.
     settings  The same model, for the Explore page.
     note      Any way in which a fit fell short.
+    in_explore  What Explore shows for those settings, and why any number there differs.
     """
 
     panels: Sequence[Panel]
@@ -38,6 +39,7 @@ class View:
     numbers: Mapping[str, float]
     settings: Settings | None = None
     note: str = ""
+    in_explore: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Exhibit:
     spread   For a figure of a sample: its headline over many, with emphasis between ``**``. It
              adds the controls ``seed`` and ``many``, which overlays the next seeds' figures.
     sketch   For a figure that is drawn on: turns a stroke and the values into a new ``sketch``.
+    ends     For sliders whose highest useful value depends on the sample: those values, by name.
     """
 
     title: str
@@ -81,6 +84,7 @@ class Exhibit:
     choices: Sequence[str] = ()
     spread: str = ""
     sketch: Callable[[Array, Values], Knots] | None = None
+    ends: Callable[[Values], Values] = lambda values: {}
     columns: int = 2
     height: int = 290
 
@@ -109,6 +113,24 @@ class Exhibit:
             numbers=numbers,
             note=next((view.note for view in views if view.note), ""),
         )
+
+    def sliders_at(self, values: Values) -> list[Slider]:
+        ends = self.ends(values)
+        return [replace(x, high=ends.get(x.name, x.high)) for x in self.sliders]
+
+    def within_ends(self, values: Values) -> dict[str, Any]:
+        return {**values, **{x: min(values[x], end) for x, end in self.ends(values).items()}}
+
+    def pressed(self, label: str, values: Values) -> dict[str, Any]:
+        """The controls after a press of a choice, a sample button or a "Try this"."""
+        if label in self.choices:
+            return {**values, "choice": label}
+        if label == NEW_SAMPLE:
+            return self.within_ends({**values, "seed": values["seed"] + 1})
+        if label == MANY_SAMPLES:
+            return {**values, "many": not values["many"]}
+        (experiment,) = (x for x in self.experiments if x.label == label)
+        return self.tried(experiment, values)
 
     def tried(self, experiment: Experiment, values: Values | None = None) -> dict[str, Any]:
         """The controls once the experiment's button is pressed, if they were at ``values``."""

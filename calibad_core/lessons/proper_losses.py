@@ -189,8 +189,13 @@ def shaped_weight(a: float, b: float, seed: int, sketch: Knots | None) -> View:
             f"A bell fitted to a spike on a hill, with a tail error of {error:.0%}.",
         ),
     ]
-    headline = ("With this weight, the fit is off by ", f"{error:.0%} in the tail", ".")
-    return View(panels, headline, {"error": error, "even": _even_error(seed)}, settings)
+    weight = "this weight" if sketch is None else "your drawn weight"
+    headline = (f"With {weight}, the fit is off by ", f"{error:.0%} in the tail", ".")
+    numbers = {"error": error, "even": _even_error(seed)}
+    in_explore = (
+        "It fits a kernel, not one bell, to these rows with this weight. So its curve differs."
+    )
+    return View(panels, headline, numbers, settings, in_explore=in_explore)
 
 
 HONESTY = Exhibit(

@@ -6,7 +6,7 @@ import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.data.laws import LAWS, Law
-from calibad_core.lessons.fitting import axis_of, fitted, shortfall, simulated
+from calibad_core.lessons.fitting import axis_of, cap_in_explore, fitted, shortfall, simulated
 from calibad_core.lessons.marks import dot, rough_percent, rug, truth_line
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
 from calibad_core.lessons.samples import sampled
@@ -127,7 +127,10 @@ def area_under_cap(q: float, choice: str, seed: int) -> View:
         "learned": detector.alpha_,
         "rows": ROWS,
     }
-    return View(panels, headline, numbers, settings, shortfall(detector))
+    in_explore = (
+        f"It shows the learned cap, {cap_in_explore(detector)}; the numbers here are the truth’s."
+    )
+    return View(panels, headline, numbers, settings, shortfall(detector), in_explore)
 
 
 _RAMP = SHAPES["Ramp"]

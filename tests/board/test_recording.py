@@ -34,14 +34,14 @@ def test_stops_are_round_and_reach_both_ends():
 )
 def test_a_spent_allowance_leaves_a_coarser_track_with_both_ends(allowance, kept):
     recording = one_slider(tree(), "a", range(17), tree, **allowance)
-    track = recording.takes[0].tracks["a"]
+    track = recording.tracks[0]
     assert [value for value, _ in track] == kept
     assert [recording.frames[place]["headline"] for _, place in track] == [[str(x)] for x in kept]
 
 
 def test_what_needs_python_is_left_out_with_the_frames_that_fail():
     recording = one_slider(tree(), "a", [1, 2], lambda x: tree(x) if x > 1 else None, most_bytes=1)
-    assert recording.takes[0].tracks == {"a": [(2, 1), (5, 0)]}
+    assert recording.tracks == [[(2, 1), (5, 0)]]
     for frame in recording.frames:
         assert (frame["sliders"], frame["buttons"], frame["draw"]) == (SLIDERS[:1], (), False)
         assert frame["panels"][0].pointer is None

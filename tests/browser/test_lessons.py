@@ -151,9 +151,15 @@ def test_a_claim_leaves_with_its_setting_and_the_state_reaches_explore(open_less
     tab.page.get_by_role("link", name="Open this in Explore").click()
     expect(tab.page.get_by_role("heading", name=exhibit.title)).to_have_count(0)
     expect(tab.typed_value("Bandwidth")).to_have_value("0.77")
+    tab.page.wait_for_url(lambda url: "drawing=none" not in url)
+    tab.page.go_back()
+    wait_for_lesson(tab, "capping")
+    expect(tab.page.locator("#figure-6-2")).to_be_in_viewport()
+    expect(tab.page.locator(".live").nth(1)).to_be_in_viewport(ratio=0.9)
+    expect(tab.page.get_by_text(exhibit.view(bandwidth=0.77).in_explore)).to_be_visible()
 
 
-def test_strokes_add_up_and_hold_until_a_slider_moves(open_lesson):
+def test_strokes_add_up_and_return_after_a_slider_has_moved(open_lesson):
     tab, exhibit = open_lesson("proper_losses"), LESSONS["proper_losses"].exhibits[2]
     link = tab.page.get_by_role("link", name="Open this in Explore")
     for start, end in (((0.02, 0.1), (0.3, 0.1)), ((0.7, 0.9), (0.98, 0.9))):
@@ -168,6 +174,8 @@ def test_strokes_add_up_and_hold_until_a_slider_moves(open_lesson):
     expect_figure(tab, 2, exhibit.view(sketch=knots, seed=1))
     tab.set_slider("Neglect the tail (a)", 0, board=2)
     expect_figure(tab, 2, exhibit.view(a=0, seed=1))
+    press(tab, "Your drawing", 2)
+    expect_figure(tab, 2, exhibit.view(sketch=knots, seed=1))
 
 
 def test_a_copied_link_gives_another_person_the_same_figure(open_lesson, open_tab):

@@ -114,6 +114,26 @@ def test_present_and_a_lesson_are_saved_as_they_stand(explore, from_disk, tmp_pa
     assert saved.headline() == "".join(exhibit.view(choice=exhibit.choices[1], cost=0.05).headline)
 
 
+def test_a_saved_drawing_is_no_stop_of_the_slider_and_can_be_returned_to(
+    explore, from_disk, tmp_path
+):
+    exhibit, app = (
+        load_lesson("proper_losses").exhibits[2],
+        explore("proper_losses?3.sketch=0_9_1_0.1"),
+    )
+    app.wait_for_frame(board=2)
+    label = exhibit.sliders[0].label
+    saved = from_disk(save(app, label, tmp_path, board=2))
+    assert "your drawn weight" in saved.headline() == app.headline(2)
+    expect(saved.page.locator(".live-slider")).to_contain_text("Not in use")
+    for a in (2, 1):
+        saved.set_slider(label, a)
+        assert saved.headline() == "".join(exhibit.view(a=a).headline)
+    with saved.repaint():
+        saved.press("Your drawing")
+    assert saved.headline() == app.headline(2)
+
+
 def test_the_reports_slider_is_a_trial_that_is_never_printed(from_disk, tmp_path):
     path = tmp_path / "report.html"
     result = result_of(pumps().rename(columns={"flow": MARKUP}))
@@ -151,7 +171,7 @@ def course(tmp_path_factory):
     return folder
 
 
-def test_a_lessons_controls_move_one_at_a_time(course, from_disk):
+def test_a_lessons_controls_keep_each_others_values(course, from_disk):
     lesson = load_lesson("regret")
     exhibit, tab = lesson.exhibits[0], from_disk(course / "regret.html")
     chance, prediction = exhibit.sliders
@@ -163,10 +183,10 @@ def test_a_lessons_controls_move_one_at_a_time(course, from_disk):
     tab.drag_slider(chance.label, 0.5, 0.999)
     assert shows(chance=chance.high)
     tab.drag_slider(prediction.label, 0.5, 0.001)
-    assert shows(prediction=prediction.low)
+    assert shows(chance=chance.high, prediction=prediction.low)
     with tab.repaint():
         tab.press(exhibit.choices[1])
-    assert shows(prediction=prediction.low, choice=exhibit.choices[1])
+    assert shows(chance=chance.high, prediction=prediction.low, choice=exhibit.choices[1])
     formula = tab.page.locator(".formula:visible").first
     assert formula.locator("math").first.bounding_box()["width"] > 50
 
@@ -192,12 +212,16 @@ def test_an_anchor_samples_and_dark_colours(course, from_disk):
     expect(tab.page.locator("#figure-7-2 h2")).to_be_in_viewport()
     expect(tab.page.locator("h1")).not_to_be_in_viewport()
     exhibit = load_lesson("quantile_control").exhibits[0]
-    for label, values in [("New sample", {"seed": 1}), ("12 samples", {"many": True})]:
+    for label, values in [("New sample", {"seed": 1}), ("12 samples", {"seed": 1, "many": True})]:
         with tab.repaint():
             tab.press(label)
         assert tab.headline() == "".join(exhibit.view(**values).headline)
 
     board = tab.page.locator(".live").first
+    expect(board).not_to_contain_text("Other samples are kept only")
+    tab.drag_slider(exhibit.sliders[0].label, 0.5, 0.999)
+    assert tab.headline() == "".join(exhibit.view(q=exhibit.sliders[0].high).headline)
+    expect(board).to_contain_text("Other samples are kept only")
     expect(board).to_have_attribute("data-theme", "dark")
     tab.press("Switch light and dark")
     expect(board).to_have_attribute("data-theme", "light")

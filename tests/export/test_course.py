@@ -1,14 +1,17 @@
 import html
 import re
+from dataclasses import replace
 
 import pytest
 
 from calibad_core.cli import main
 from calibad_core.export import course
-from calibad_core.export.course import FILES, course_files, recording_of
+from calibad_core.export.course import FILES, course_files
+from calibad_core.export.exhibit_recording import recording_of
 from calibad_core.export.formulas import maths
 from calibad_core.lessons import TITLES, load_lesson
-from calibad_core.lessons.parts import Formula
+from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE, Formula, View
+from tests.lessons.catalogue import FIGURES, LESSONS, PLAN
 
 
 @pytest.mark.parametrize("name", TITLES)
@@ -22,16 +25,53 @@ def test_every_formula_becomes_mathml_with_no_latex_left(name):
 
 def test_each_recorded_frame_is_the_figure_at_its_own_values():
     exhibit = load_lesson("regret").exhibits[0]
-    recording = recording_of(exhibit, 4)
+    frames = recording_of(exhibit, 3).frames
+    for frame in frames:
+        view = exhibit.view(**frame["values"], choice=frame["choice"])
+        assert frame["headline"] == view.headline
     for experiment in exhibit.experiments:
-        take, start = recording.takes[recording.jumps[experiment.label]], exhibit.tried(experiment)
-        assert recording.frames[take.start]["claim"] == exhibit.claim(experiment)
-        assert list(take.tracks) == [slider.name for slider in exhibit.sliders]
-        for name, track in take.tracks.items():
-            assert (start[name], take.start) in track
+        assert frames[frames[-1]["presses"][experiment.label]]["claim"] == exhibit.claim(experiment)
+
+
+@pytest.mark.parametrize(("figure", "plan"), PLAN, ids=dict(PLAN))
+def test_controls_lead_where_they_do_in_the_app(figure, plan, monkeypatch):
+    """Each frame's headline is made to hold its controls, which spares the fits."""
+    name, number = FIGURES[figure]
+    real = LESSONS[name].exhibits[number]
+    exhibit = replace(real, experiments=[replace(x, claim="") for x in real.experiments])
+    monkeypatch.setattr(type(exhibit), "view", lambda _, **values: View([], values, {}))
+    recording = recording_of(exhibit)
+    frames, tries = recording.frames, [x.label for x in exhibit.experiments]
+
+    def press(frame, label):
+        after = frames[frame["presses"][label]]
+        assert after["headline"] == exhibit.pressed(label, frame["headline"]), label
+        return after
+
+    def slide_each(frame, **sample):
+        for slider in exhibit.sliders_at(exhibit.defaults):
+            track = recording.tracks[frame["tracks"][slider.name]]
+            assert {slider.low, frame["headline"][slider.name], slider.high} <= dict(track).keys()
             for value, place in track:
-                view = exhibit.view(**start | {name: value})
-                assert recording.frames[place]["headline"] == view.headline
+                assert frames[place]["headline"] == frame["headline"] | sample | {
+                    slider.name: value
+                }
+
+    frame = frames[0]
+    assert frame["headline"] == exhibit.defaults
+    for label in plan:
+        frame = press(frame, label)
+    for label in tries:
+        slide_each(press(frames[0], label))
+        if exhibit.spread:
+            press(press(press(frame, label), NEW_SAMPLE), MANY_SAMPLES)
+    for frame in frames:
+        for label in (*tries, *exhibit.choices):
+            press(frame, label)
+        if not (frame["headline"].get("seed") or frame["headline"].get("many")):
+            slide_each(frame)
+    if exhibit.spread:
+        slide_each(press(frames[0], NEW_SAMPLE), seed=0)
 
 
 def test_pages_hold_the_words_and_every_link_stays_in_the_course():

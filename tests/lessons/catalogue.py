@@ -27,6 +27,8 @@ PLAN = [
     (figure, re.findall(r"\*\*(.+?)\*\*", then))
     for figure, then in re.findall(r"^\| \d+–\d+ \| ([\d.]+) \|.*\|(.*)\|$", GUIDE, re.MULTILINE)
 ]
+#: The same for the plan of one class, which asks no questions of its own, after its minutes.
+SHORT_PLAN = re.findall(r"^\| (\d+)–(\d+) \| ([\d.]+) \|([^|]*)\|$", GUIDE, re.MULTILINE)
 
 
 def quoted_numbers(text):

@@ -11,7 +11,7 @@ from calibad_core.analysis import Rows, analyse
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_query, to_query
 from calibad_core.data.laws import LAWS
-from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, trace
+from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, quoted_numbers, trace
 
 
 def positions(exhibit):
@@ -31,6 +31,7 @@ def test_any_position_draws_without_a_warning(name):
         assert view.note == "", values
         assert np.isfinite(list(view.numbers.values())).all(), values
         assert not {"nan", "inf"} & set(" ".join(view.headline).replace("%", " ").split())
+        assert bool(view.in_explore) == bool(view.settings)
         if view.settings:
             assert from_query(to_query(view.settings)) == view.settings
 
@@ -67,6 +68,30 @@ def test_a_lesson_has_its_buttons_and_its_fits_open_in_explore(name):
     for settings in linked:
         result = analyse(settings, Rows(chosen_rows(sample_table(settings), settings)))
         assert result.settings.data == settings.data
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "quotes"),
+    [
+        ("classification-0", {"cost": 0.7}, ["flagged", "asked"]),
+        ("classification-0", {"choice": "Logistic loss"}, ["flagged"]),
+        ("capping-1", {}, ["alpha", "tail_mass"]),
+        ("quantile_control-1", {"q": 0.4}, ["alpha", "tail_mass"]),
+        ("kernel_absorption-2", {"choice": "3. Quantile"}, ["alpha"]),
+        ("calibration-0", {}, ["rows"]),
+        ("excess_mass-0", {}, ["flagged", "rows"]),
+    ],
+)
+def test_explore_shows_the_numbers_that_the_link_to_it_promises(name, values, quotes):
+    view = EXHIBITS[name].view(**values)
+    result = analyse(view.settings, Rows(chosen_rows(sample_table(view.settings), view.settings)))
+    shown = {"flagged": result.flagged.sum(), "rows": len(result.flagged)}
+    if detector := result.detector:
+        shown |= {"alpha": detector.alpha_, "tail_mass": round(detector.tail_mass_, 2)}
+    else:
+        shown["asked"] = result.settings.alpha
+    for quote in quotes:
+        assert pytest.approx(shown[quote], rel=0.005) in quoted_numbers(view.in_explore), quote
 
 
 def test_buttons_have_their_own_labels_and_stay_within_the_sliders():
@@ -145,9 +170,12 @@ def test_the_excess_mass_is_on_the_curve_so_never_negative():
 def test_the_nested_sets_grow_from_the_fullest_cell_to_all(seed):
     exhibit, rows = EXHIBITS["excess_mass-1"], LAWS["heavy_tail"].sample(1000, seed)
     _, counts = np.unique(np.floor(rows), axis=0, return_counts=True)
-    last = exhibit.sliders[0].high
+    last = exhibit.sliders_at({"seed": seed})[0].high
     sizes = [
         exhibit.view(step=step, seed=seed).numbers["cells"] for step in np.linspace(1, last, 12)
     ]
     assert (sizes[0], sizes[-1]) == (np.sum(counts == counts.max()), len(counts))
+    assert exhibit.view(step=last - 1, seed=seed).numbers["cells"] < len(counts)
+    after = exhibit.pressed("New sample", {"step": 162, "seed": seed, "many": False})
+    assert after["step"] == exhibit.sliders_at(after)[0].high
     assert all(earlier <= later for earlier, later in pairwise(sizes))

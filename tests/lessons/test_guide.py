@@ -21,7 +21,8 @@ from calibad_core.losses import (
     mismatch,
 )
 from calibad_core.theory import bayes_risk, bayes_scorer, convert_threshold, pointwise_risk, regret
-from tests.lessons.catalogue import FIGURES, GUIDE, LESSONS, PLAN
+from pages.ui.controls.data import SOURCES
+from tests.lessons.catalogue import EXPERIMENTS, FIGURES, GUIDE, LESSONS, PLAN, SHORT_PLAN
 
 
 def test_the_plan_visits_every_figure_in_order_and_presses_all_its_buttons():
@@ -31,6 +32,20 @@ def test_the_plan_visits_every_figure_in_order_and_presses_all_its_buttons():
         exhibit = LESSONS[name].exhibits[number]
         samples = {NEW_SAMPLE, MANY_SAMPLES} if exhibit.spread else set()
         assert set(buttons) - samples == {experiment.label for experiment in exhibit.experiments}
+
+
+def test_the_one_class_plan_fills_fifty_minutes_with_buttons_that_exist():
+    starts, ends, figures, thens = zip(*SHORT_PLAN, strict=True)
+    assert (*starts, "50") == ("0", *ends)
+    for figure, then in zip(figures, thens, strict=True):
+        name, number = FIGURES[figure]
+        for label in re.findall(r"\*\*(.+?)\*\*", then):
+            assert label == NEW_SAMPLE or EXPERIMENTS[label][0] is LESSONS[name].exhibits[number]
+
+
+def test_an_exercise_names_its_law_as_the_menu_does():
+    (named,) = re.findall(r'In Explore, choose "(.+?)"', GUIDE)
+    assert named == SOURCES["spike_1d"]
 
 
 def test_the_guide_lists_every_lesson_with_its_number():

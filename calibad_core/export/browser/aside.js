@@ -5,7 +5,7 @@ import { setText, show } from "./dom.js";
 /** @param {HTMLElement} aside @param {import("./player.js").Player} player */
 export function followBoard(aside, player) {
   const buttons = aside.querySelectorAll("button");
-  for (const button of buttons) button.onclick = () => player.restart(button.value);
+  for (const button of buttons) button.onclick = () => player.tryThis(button.value);
   player.onshow = ({ tried, claim, choice }) => {
     for (const button of buttons) button.ariaPressed = String(button.value === tried);
     setText(aside.querySelector(".claim"), claim);

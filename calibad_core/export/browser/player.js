@@ -27,6 +27,9 @@ class RecordedSlider extends Slider {
 
 export class Player {
   runs = 0;
+  place = 0;
+  /** Whether the last button, or a slider since, did other than it would in the app. */
+  isNoticeDue = false;
   answered = {};
   /** Told of each frame that is shown. */
   onshow = /** @type {(frame: any) => void} */ (undefined);
@@ -34,52 +37,50 @@ export class Player {
   constructor(parent, /** @type {Packed} */ { tree, arrays }) {
     this.recording = tree;
     this.arrays = arrays;
-    this.take = tree.takes[0];
-    this.place = this.take.start;
     this.board = new Board(parent, this, RecordedSlider);
   }
 
   send({ client, events }) {
     for (const { kind, name, value, label } of events) {
-      if (kind === "value") this.place = this.placeOf(name, value) ?? this.place;
+      if (kind === "value") this.slide(name, value);
       else if (kind === "button") this.press(label);
     }
     this.answered = { [client]: events.at(-1).id };
     this.show();
   }
 
-  placeOf(name, value) {
-    return this.take.tracks[name].find(([stop]) => stop === value)?.[1];
+  get frame() {
+    return this.recording.frames[this.place];
+  }
+
+  trackOf(name) {
+    return this.recording.tracks[this.frame.tracks[name]];
+  }
+
+  slide(name, value) {
+    const track = this.trackOf(name);
+    this.isNoticeDue ||= !track.some(([, place]) => place === this.place);
+    this.place = track.find(([stop]) => stop === value)?.[1] ?? this.place;
   }
 
   press(label) {
-    const { frames, takes, jumps, cycles } = this.recording;
-    if (Object.hasOwn(cycles, label)) {
-      const places = this.take.tracks[cycles[label]].map(([, place]) => place);
-      this.place = places[(Math.max(places.indexOf(this.place), 0) + 1) % places.length];
-      return;
-    }
-    // Another choice is best compared with the slider where it is. The same one starts afresh.
-    const values = this.take === takes[jumps[label]] ? {} : frames[this.place].values;
-    this.take = takes[jumps[label]];
-    const kept = Object.entries(values).map(([name, value]) => this.placeOf(name, value));
-    this.place = kept.find((place) => place !== undefined && place !== this.take.start) ?? this.take.start;
+    this.isNoticeDue = !Object.hasOwn(this.frame.presses, label);
+    if (!this.isNoticeDue) this.place = this.frame.presses[label];
   }
 
-  /** Goes to the start of the take with this label. */
-  restart(label) {
-    this.take = this.recording.takes[this.recording.jumps[label]];
-    this.place = this.take.start;
+  tryThis(label) {
+    this.press(label);
     this.show();
   }
 
   show() {
-    const frame = this.recording.frames[this.place];
+    const { frame } = this;
     const sliders = frame.sliders.map((spec) => ({
       ...spec,
-      recorded: this.take.tracks[spec.name].map(([value]) => value),
+      recorded: this.trackOf(spec.name).map(([value]) => value),
     }));
-    const tree = { ...frame, sliders, run: ++this.runs, answered: this.answered };
+    const note = (this.isNoticeDue && this.recording.notice) || frame.note;
+    const tree = { ...frame, sliders, note, run: ++this.runs, answered: this.answered };
     this.board.receive({ tree, arrays: this.arrays });
     this.onshow?.(frame);
   }

@@ -21,6 +21,7 @@ from pages.ui.text import literal, show_warnings
 #: The headline has room for two lines from the start, so that the ranking does not move the maps.
 _STYLE = """<style>
 :is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > :not(dialog *) { display: none; }
+.st-key-compare-maps [data-stale] { opacity: 1; }
 .st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
 .st-key-compare-maps .live .live-headline { min-height: 2lh; margin-bottom: 0; align-content: end; }
 .st-key-compare-maps .live-views:not(dialog *) {

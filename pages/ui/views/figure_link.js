@@ -20,6 +20,21 @@ function holdInView(anchor, lesson) {
   }
 }
 
+// Back or Forward to a figure's address lands on it again.
+addEventListener("popstate", () => (window.calibadFigureShown = false));
+
+// A link beside a figure leaves that figure's anchor in the history, for Back to return to.
+function markOnLeaving(aside, anchor) {
+  aside.addEventListener(
+    "click",
+    ({ target }) => {
+      if (!target.closest("[data-testid=stPageLink]")) return;
+      history.replaceState(history.state, "", `#${anchor}`);
+    },
+    { capture: true },
+  );
+}
+
 function newLink(parent) {
   const link = parent.appendChild(document.createElement("a"));
   link.className = "figure-link";
@@ -45,7 +60,9 @@ export default function ({ data, parentElement }) {
   if (!location.pathname.replace(/\/$/, "").endsWith(`/${data.lesson}`)) return;
   const url = new URL(location.href);
   [url.search, url.hash] = [String(new URLSearchParams(data.query)), data.anchor];
-  (parentElement.querySelector("a") ?? newLink(parentElement)).href = url.href;
+  const link = parentElement.querySelector("a");
+  if (!link) markOnLeaving(parentElement.closest("[class*=st-key-aside-]"), data.anchor);
+  (link ?? newLink(parentElement)).href = url.href;
   keepInAddress(data);
   if (location.hash === url.hash && !window.calibadFigureShown) {
     holdInView(data.anchor, document.querySelector(".st-key-lesson"));

@@ -1,5 +1,6 @@
 """The frame that every lesson shares: its words, live figures, self-check and way onward."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,10 @@ from calibad_core.analysis.settings import CALIBAD, FILE
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.lessons import TITLES, figure_anchor, figure_number, load_lesson
 from calibad_core.lessons.address import figure_from_query, figure_to_query
-from calibad_core.lessons.parts import MANY_SAMPLES, NEW_SAMPLE, Exhibit, Formula, Quiz, View
+from calibad_core.lessons.frames import frame_of
+from calibad_core.lessons.parts import Exhibit, Formula, Quiz, View
 from calibad_core.text import listed
-from pages.ui.live import board_state, show_board
+from pages.ui.live import board_state, show_board, store
 from pages.ui.session.address import UNDRAWN, kept_query
 from pages.ui.session.navigation import link
 from pages.ui.session.state import session
@@ -24,6 +26,7 @@ _figure_link = st.components.v2.component(
     js=Path(__file__).with_name("figure_link.js").read_text(encoding="utf-8"),
     isolate_styles=False,
 )
+_DRAWING = Button("Your drawing", "Switch between the weight that you drew and the sliders’")
 _SOURCES = (
     "Equations, propositions and appendices are numbered as in the paper: Menon and Williamson, *A "
     "loss framework for calibrated anomaly detection* (2018). Excess mass follows Goix, Sabourin "
@@ -58,7 +61,7 @@ def _follow_link(name: str, number: int, exhibit: Exhibit) -> None:
     values, lost = board_state(f"{name}-{number}").values, list[str]()
     if not values:
         linked, lost = figure_from_query(exhibit, number, st.query_params.to_dict())
-        values.update(linked)
+        values.update(exhibit.within_ends(linked))
     with st.empty():  # Always one element, so that the board is not mounted anew.
         show_warnings([f"The link's {listed(lost)} could not be restored."] if lost else [])
 
@@ -70,20 +73,17 @@ def _exhibit(name: str, number: int, exhibit: Exhibit) -> None:
 
     def draw(state: BoardState, done: Input) -> Frame:
         nonlocal view
-        values = _controls(state, done, exhibit)
+        # The last drawing outlives the sliders and buttons that take its place.
+        last: dict[str, Any] = store().item(f"{key}-drawing", dict)
+        values = _controls(state, done, exhibit, last)
         # Many fits are too slow for a drag, so the other samples return on release.
         preview = done.dragging and values.get("many", False)
         view = exhibit.view(**values | {"many": False} if preview else values)
-        return Frame(
-            view.panels,
-            headline=view.headline,
-            note=view.note,
-            sliders=exhibit.sliders,
-            buttons=_buttons(exhibit, values),
-            columns=exhibit.columns,
-            height=exhibit.height,
-            preview=preview,
-        )
+        frame = replace(frame_of(exhibit, values, view), preview=preview)
+        if not last:
+            return frame
+        drawing = replace(_DRAWING, active=values["sketch"] is not None)
+        return replace(frame, buttons=[*frame.buttons, drawing])
 
     picture, aside = st.columns([2.7, 1], gap="small")
     with picture:
@@ -102,6 +102,7 @@ def _exhibit(name: str, number: int, exhibit: Exhibit) -> None:
         _figure_link(key=f"link-{key}", data=place | {"query": query})
         if view.settings:
             link("explore", "Open this in Explore →", view.settings, **UNDRAWN)
+            st.caption(view.in_explore)
         if view.settings and exhibit.sketch:
             _weight_link(view.settings)
 
@@ -118,29 +119,21 @@ def _weight_link(shaped: Settings) -> None:
     link("explore", f"Use this weight on {target} →", own, **kept_query())
 
 
-def _buttons(exhibit: Exhibit, values: dict[str, Any]) -> list[Button]:
-    buttons = [Button(choice, active=choice == values["choice"]) for choice in exhibit.choices]
-    if exhibit.spread:
-        buttons += [
-            Button(NEW_SAMPLE, "Draw other rows from the same law"),
-            Button(MANY_SAMPLES, "Show further samples faintly", active=values["many"]),
-        ]
-    return buttons
-
-
-def _controls(state: BoardState, done: Input, exhibit: Exhibit) -> dict[str, Any]:
+def _controls(
+    state: BoardState, done: Input, exhibit: Exhibit, last: dict[str, Any]
+) -> dict[str, Any]:
     """Every control's value after this run's events. They all live with the board's sliders."""
     values = state.values
-    if done.pressed == NEW_SAMPLE:
-        values["seed"] += 1
-    elif done.pressed == MANY_SAMPLES:
-        values["many"] = not values["many"]
+    if done.pressed == _DRAWING.label:
+        values["sketch"] = last["sketch"] if values["sketch"] is None else None
     elif done.pressed:
-        values["choice"] = done.pressed
+        values.update(exhibit.pressed(done.pressed, values))
     if exhibit.sketch and state.sketch is not None:
         values["sketch"], state.sketch = exhibit.sketch(state.sketch, values), None
     elif exhibit.sketch and done.moved:
         values["sketch"] = None
+    if values.get("sketch") is not None:
+        last["sketch"] = values["sketch"]
     return values
 
 

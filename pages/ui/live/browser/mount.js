@@ -9,5 +9,6 @@ export default async function ({ data, parentElement, setStateValue }) {
   await loaded;
   const host = (parentElement.boardHost ??= new window.calibad.Host(parentElement));
   host.receive(data, setStateValue);
-  return () => host.board.destroy();
+  // Streamlit also cleans up after a call that a newer answer overtook, while the board lives on.
+  return () => parentElement.isConnected || host.board.destroy();
 }
