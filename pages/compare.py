@@ -1,7 +1,5 @@
 """Compare: calibad beside other methods, on the session's data."""
 
-import streamlit as st
-
 from pages.ui.controls.compare import (
     chosen_entries,
     fit_next_and_rerun,
@@ -16,10 +14,9 @@ from pages.ui.views.compare import show_charts, show_maps, show_table
 
 notices = begin_page(COMPARE_BOARD, read_own=read_lineup)
 comparison = reported_comparison(chosen_entries())
-with st.container():  # One element, so that what follows keeps its place while methods arrive.
-    if comparison:
-        show_maps(comparison)
-    if comparison and not comparison.waiting:
+if comparison:
+    show_maps(comparison)
+    if not comparison.waiting:
         show_table(comparison)
         show_charts(comparison)
 write_link(COMPARE_BOARD, **lineup_query())

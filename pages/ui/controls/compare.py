@@ -173,25 +173,29 @@ def chosen_entries() -> dict[str, Settings]:
         levels = {each: percent(each) for each in sorted({*LEVELS, settings.level})}
         choice("Alarm level", "level", levels, "The share of ordinary rows that may be flagged.")
     _own_settings()
-    with st.container():
-        if SECOND in _lineup().rivals:
-            _second_controls()
+    if SECOND in _lineup().rivals:
+        _second_controls()
+    else:
+        st.empty()  # Holds the place. An empty container would leave a gap until the last run ends.
     return _lineup().entries(settings)
 
 
 def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
     """The comparison as far as it has got, or else what went wrong."""
     settings, steps = session().settings, session().steps
-    with st.container():
-        try:
-            with st.spinner("Preparing the rows…"):
-                rows = current_rows()
-                contest = steps.contest.get(rows, lambda: Contest.on(rows, settings.data))
-            so_far = compared_so_far(contest, chosen, settings.level)
-        except CalibadError as error:
-            (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
-            return None
-        show_warnings(rows.reference.warnings)
+    try:
+        with st.spinner("Preparing the rows…"):
+            rows = current_rows()
+            contest = steps.contest.get(rows, lambda: Contest.on(rows, settings.data))
+        so_far = compared_so_far(contest, chosen, settings.level)
+    except CalibadError as error:
+        (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
+        return None
+    if rows.reference.warnings:
+        with st.container():
+            show_warnings(rows.reference.warnings)
+    else:
+        st.empty()
     if so_far.waiting:
         return so_far
     # A finished one is kept, with its ranking.
