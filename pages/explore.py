@@ -6,6 +6,7 @@ import streamlit as st
 
 from calibad_core.analysis.settings import FILE
 from calibad_core.errors import CalibadError
+from calibad_core.lessons import TITLES
 from calibad_core.prose.cautions import cautions
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
@@ -15,15 +16,14 @@ from pages.ui.session.pipeline import EXPLORE_BOARD, current_table, has_rows, re
 from pages.ui.session.state import session
 from pages.ui.text import show_warnings
 from pages.ui.views.details import fit_details, flagged_table
-from pages.ui.views.explore import show_introduction, show_views
+from pages.ui.views.explore import open_in_relief, show_views
 from pages.ui.views.findings import other_columns, show_findings
 
+open_in_relief()
 begin_page(EXPLORE_BOARD)
 result = reported_result()
 if has_rows():
-    with st.container(gap="xxsmall"):
-        show_introduction()
-        show_views()
+    show_views()
 if result:
     findings, fit = st.columns([3, 2], gap="medium")
     with findings:
@@ -33,6 +33,7 @@ if result:
         st.subheader("This fit", anchor=False)
         fit_details(result)
         link("decide", "Check the calibration and make a report →")
+        link(next(iter(TITLES)), "New here? Take the lessons →")
     st.subheader("Flagged rows", anchor=False)
     flagged_table(result, EXPLORE_BOARD)
     other_columns(result)

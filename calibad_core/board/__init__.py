@@ -5,9 +5,23 @@ report events to a `BoardState`. A page supplies the transport; see `browser/cha
 """
 
 from calibad_core.board.bundle import bundle, loader
-from calibad_core.board.frame import Button, Frame
+from calibad_core.board.frame import Advice, Button, Choice, Frame, Option, Score
 from calibad_core.board.state import BoardState, Input
 from calibad_core.board.wire import pack
 from calibad_core.plots import Panel, Slider
 
-__all__ = ["BoardState", "Button", "Frame", "Input", "Panel", "Slider", "bundle", "loader", "pack"]
+__all__ = [
+    "Advice",
+    "BoardState",
+    "Button",
+    "Choice",
+    "Frame",
+    "Input",
+    "Option",
+    "Panel",
+    "Score",
+    "Slider",
+    "bundle",
+    "loader",
+    "pack",
+]

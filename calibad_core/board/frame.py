@@ -19,6 +19,45 @@ class Button:
 
 
 @dataclass(frozen=True)
+class Option:
+    name: str
+    text: str
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A row of buttons, of which one is `chosen`; see `Input.chosen`.
+
+    If it names a `slider`, it is a menu in place of that slider's label.
+    """
+
+    name: str
+    label: str
+    options: Sequence[Option]
+    chosen: str
+    slider: str = ""
+
+
+@dataclass(frozen=True)
+class Score:
+    """A figure of merit beside the headline, with the `mark` to beat."""
+
+    label: str
+    value: str
+    mark: str
+    help: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A line under the sliders, and the button that acts on it."""
+
+    text: str
+    button: Button
+
+
+@dataclass(frozen=True)
 class Frame:
     """All text is shown as typed.
 
@@ -26,6 +65,7 @@ class Frame:
               ("Flagged ", "52 rows", " of 1,000.").
     note      One line above the figures, such as the probe's verdict.
     sliders   Each stands at its entry in `BoardState.values`, or else at its default.
+    choices   With any, the strip is compact: each slider's help waits for the pointer or the keys.
     height    Of each figure, in pixels; by default the board fills the window.
     preview   Mark the figures as provisional.
     probe     Let a click on a spatial panel set `BoardState.probe`.
@@ -42,6 +82,9 @@ class Frame:
     note: str = ""
     sliders: Sequence[Slider] = ()
     buttons: Sequence[Button] = ()
+    choices: Sequence[Choice] = ()
+    score: Score | None = None
+    advice: Advice | None = None
     columns: int = 2
     height: int | None = None
     preview: bool = False

@@ -25,7 +25,7 @@ def view_from_query(
 ) -> list[str]:
     """Sets the view, and names the parameters that make no sense for rows within `window`."""
     state.looks = {
-        name: look for name in LOOKS if (look := query.get(name, "").title()) in LOOKS[name]
+        name: look for name in LOOKS if (look := query.get(name, "").capitalize()) in LOOKS[name]
     }
     near = [
         (low - _FARTHEST * (high - low), high + _FARTHEST * (high - low)) for low, high in window

@@ -69,6 +69,8 @@ def with_one_slider(tree: Tree, slider: Slider, value: float) -> Tree:
         "values": {slider.name: value},
         "tracks": {slider.name: 0},
         "buttons": (),
+        "choices": (),
+        "advice": None,
     }
 
 

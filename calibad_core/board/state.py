@@ -21,6 +21,7 @@ class Input:
     settled   A gesture has finished: a release, a click, a typed value.
     moved     The names of the sliders that were moved.
     pressed   The label of the button that was pressed.
+    chosen    The name of each `Choice` that was made, with that of its option.
     strokes   The events of the spray, the eraser and their undo, for a `Drawing` to take.
     """
 
@@ -29,6 +30,7 @@ class Input:
     moved: frozenset[str] = frozenset()
     pressed: str | None = None
     strokes: tuple[Event, ...] = ()
+    chosen: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass
@@ -78,6 +80,7 @@ class BoardState:
             frozenset(event["name"] for event in events if event["kind"] == "value"),
             next((event["label"] for event in events if event["kind"] == "button"), None),
             tuple(event for event in events if event["kind"] in ("spray", "erase", "undo")),
+            tuple((x["name"], x["option"]) for x in events if x["kind"] == "choice"),
         )
 
     def _apply(self, event: Event) -> None:

@@ -11,7 +11,6 @@ from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure, relief_figure
 from calibad_core.plots.layers import (
     KEPT,
-    KEPT_UNNAMED,
     blocks,
     height_title,
     row_marks,
@@ -27,6 +26,7 @@ _ALONG = np.linspace(0, 1, 241)
 #: A slice shows the rows within this share of the window from its line.
 _NEAR = 0.02
 _MOST_ROWS_IN_RELIEF = 1200
+_THIRDS = ("left", "centre", "right"), ("bottom", "middle", "top")
 
 
 def _title(scene: Scene) -> str:
@@ -40,7 +40,7 @@ def density_view(scene: Scene) -> Panel:
         caption = f"The {title.lower()} is high where rows are common and low where they are rare."
         alt = f"It runs from {scene.density.min():.3g} to {scene.density.max():.3g}."
     else:
-        caption = "The flat blue top is simply “normal”. Only the slopes around it are modelled."
+        caption = "The flat blue top is “normal”. Only its slopes are modelled."
         alt = f"It rises from 0 to a flat top at the cap, {scene.alpha:.3g}."
     if scene.dimension == 1:
         layers, y = _curve(scene, _top(scene, tallest=3))
@@ -85,7 +85,7 @@ def _curve(scene: Scene, top: float, step: float = 2**0.5) -> tuple[list[Mark], 
         layers.append(marks.line(x, scene.true_density, palette.TRUTH, "Truth", dash="dash"))
     layers.append(marks.line(x, density, name="Fit"))
     if (kept := scene.kept) and kept.is_density == scene.is_density:
-        layers.append(marks.line(kept.grid[0], _flattened(kept), **KEPT_UNNAMED))
+        layers.append(marks.line(kept.grid[0], _flattened(kept), **KEPT))
     layers += row_marks(scene, (low - 0.09 * span, low - 0.02 * span))
     return layers, Axis(scene.quantity, (low - 0.11 * span, low + span), grid=False)
 
@@ -120,7 +120,7 @@ def relief_view(scene: Scene) -> Panel:
         foot = 2 * scene.shoulder - 1
         surface = surface + high * np.maximum(scene.height - foot, 0)
         ticks[high] = "cap (α)"
-        caption = "The cap cuts off the grey peak and leaves a flat top. Drag to turn it."
+        caption = "The cap cuts off the grey peak. Drag to turn."
     rim = palette.CAP if scene.alpha is not None else None
     layers = [marks.surface(x, y, surface, (low, high), rim, "Cap" if rim else "")]
     if scene.uncapped is not None:
@@ -180,12 +180,21 @@ def _sliced(scene: Scene, cut: Sequence[float]) -> Scene:
     )
 
 
+def _spot(scene: Scene, point: Sequence[float]) -> str:
+    """Where on the map a point lies, in words that need no map beside them."""
+    across, up = (
+        sides[int(np.clip(3 * (at - axis[0]) / np.ptp(axis), 0, 2))]
+        for at, axis, sides in zip(point, scene.grid, _THIRDS, strict=True)
+    )
+    return f"{up} {across}"
+
+
 def slice_view(scene: Scene, cut: Sequence[float]) -> Panel:
     """A 2-D density along the line from (cut[0], cut[1]) to (cut[2], cut[3])."""
     line = _sliced(scene, cut)
     layers, upright = _curve(line, _top(scene, _TALLEST_PEAK) / 1.1, step=1.15)
     layers[-1] |= {"showlegend": False}  # The rug; the legend is full.
-    along = Axis("Along the line on the maps", (0, 1), ticks={0: "A", 1: "B"}, grid=False)
+    along = Axis("Along the line", (0, 1), ticks={0: "A", 1: "B"}, grid=False)
     readouts = [
         Readout(label, values, _ALONG)
         for label, values in [
@@ -198,7 +207,7 @@ def slice_view(scene: Scene, cut: Sequence[float]) -> Panel:
     return Panel(
         figure(layers, along, upright),
         _title(scene),
-        "The cut from A to B. Drag the line or its ends on a map below, or draw another.",
+        f"The cut from A ({_spot(scene, cut[:2])}) to B ({_spot(scene, cut[2:])}).",
         f"{_title(scene)} along a line across the map. It reaches {line.density.max():.3g}.",
         readouts=tuple(readouts),
     )

@@ -110,6 +110,11 @@ def _probe(scene: Scene) -> list[Mark]:
     ]
 
 
+def alarm_boundary(scene: Scene) -> float:
+    """The log₁₀ p-value at which the alarm line is drawn."""
+    return np.log10(scene.level) + 1e-6  # p equal to the level is flagged too
+
+
 def height_title(scene: Scene) -> str:
     return f"{scene.quantity}, % of {'its range' if scene.alpha is None else 'the cap'}"
 

@@ -20,7 +20,10 @@ class Readout:
 
 @dataclass(frozen=True)
 class Looks:
-    """The ways to look at a panel, as a switch. `name` is its key in `BoardState.looks`."""
+    """The ways to look at a panel, as a switch. `name` is its key in `BoardState.looks`.
+
+    Two ways make one button, which turns the second on and off.
+    """
 
     name: str
     options: tuple[str, ...]
@@ -59,7 +62,8 @@ class Slider:
 
     `label` is its accessible name and `help` one line shown under it. A `percent` slider shows
     0.05 as 5%. Without `step` it moves in 200 stops, evenly spaced in the logarithm if `log`.
-    `reading` is a further line, for what follows from its value.
+    `reading` is a further line, for what follows from its value. An `idle` one has no effect
+    until it is moved, and is drawn faint.
     """
 
     name: str
@@ -72,3 +76,4 @@ class Slider:
     step: float | None = None
     help: str = ""
     reading: str = ""
+    idle: bool = False

@@ -7,8 +7,16 @@ import numpy as np
 
 from calibad_core.plots import marks, palette
 from calibad_core.plots.density import density_view, relief_view, slice_view
+from calibad_core.plots.every_loss import LossFit, every_loss_view
 from calibad_core.plots.figure import Axis, Mark
-from calibad_core.plots.layers import KEPT, blocks, height_title, row_marks, spatial_panel
+from calibad_core.plots.layers import (
+    KEPT,
+    alarm_boundary,
+    blocks,
+    height_title,
+    row_marks,
+    spatial_panel,
+)
 from calibad_core.plots.panel import Looks, Panel
 from calibad_core.plots.scene import Scene
 from calibad_core.plots.standouts import number_marks
@@ -19,7 +27,11 @@ from calibad_core.text import percent
 
 _SUBLEVELS = (0.05, 0.2, 0.4, 0.65)  # shares of the cap; the shoulder is the last level
 _MOST_RINGS = 300
-LOOKS = {"density": ("Map", "Relief", "Slice"), "weight": ("Weight", "Losses", "Link")}
+LOOKS = {
+    "density": ("Map", "Relief", "Slice"),
+    "weight": ("Weight", "Losses", "Link"),
+    "sets": ("One loss", "Every loss"),
+}
 
 
 def four_views(scene: Scene) -> list[Panel]:
@@ -27,7 +39,9 @@ def four_views(scene: Scene) -> list[Panel]:
     return [density_view(scene), weight_view(scene), sublevel_view(scene), p_value_view(scene)]
 
 
-def views_with_looks(scene: Scene, chosen: Mapping[str, str], cut: Sequence[float]) -> list[Panel]:
+def views_with_looks(
+    scene: Scene, chosen: Mapping[str, str], cut: Sequence[float], losses: Sequence[LossFit] = ()
+) -> list[Panel]:
     """The four views, each looked at as `chosen` names it. A slice is along the line `cut`."""
 
     def offer(name: str, ways: Sequence[Callable[[Scene], Panel]], applies: bool) -> Panel:
@@ -38,10 +52,11 @@ def views_with_looks(scene: Scene, chosen: Mapping[str, str], cut: Sequence[floa
         return replace(ways[options.index(looks.chosen)](scene), looks=looks)
 
     densities = density_view, relief_view, lambda scene: slice_view(scene, cut)
+    sets = sublevel_view, lambda scene: every_loss_view(scene, losses)
     return [
         offer("density", densities, scene.dimension == 2),
         offer("weight", (weight_view, losses_view, link_view), scene.loss is not None),
-        sublevel_view(scene),
+        offer("sets", sets, scene.loss is not None),
         p_value_view(scene),
     ]
 
@@ -62,7 +77,7 @@ def sublevel_view(scene: Scene) -> Panel:
             ]
         ticks = {step + 1.0: text for step, text in enumerate(labels.values())}
         upright = Axis(height_title(scene), (-0.1, 5.6), ticks=ticks, grid=False)
-        caption = f"Each bar covers where the {quantity} is under a level. Lower bars nest inside."
+        caption = f"Each bar covers where the {quantity} is under its level."
         layers += row_marks(scene, (0, 0.4))
         return spatial_panel(scene, layers, title, caption, alt, upright)
     x, y = scene.grid
@@ -73,7 +88,7 @@ def sublevel_view(scene: Scene) -> Panel:
         *(marks.outline(x, y, scene.height, level, edge, width=1) for level in levels),
         *row_marks(scene),
     ]
-    caption = f"One fit gives every threshold: the stronger the violet, the lower the {quantity}."
+    caption = f"Stronger violet is lower {quantity}."
     return spatial_panel(scene, layers, title, caption, alt)
 
 
@@ -91,10 +106,12 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     x, y = scene.grid
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
     layers = [shading, *row_marks(scene, flag=True)]
-    boundary = _boundary(scene)
+    boundary = alarm_boundary(scene)
     if kept := scene.kept:
         before = marks.log_p_values(kept.p_values, min(kept.smallest_p, 0.1))
-        layers.append(marks.outline(kept.grid[0], kept.grid[1], before, _boundary(kept), **KEPT))
+        layers.append(
+            marks.outline(kept.grid[0], kept.grid[1], before, alarm_boundary(kept), **KEPT)
+        )
     if scene.changed is not None and 0 < len(scene.changed) <= _MOST_RINGS:
         across, up = scene.changed.T
         layers.append(
@@ -105,11 +122,9 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
         layers.append(marks.outline(x, y, truth, boundary, palette.TRUTH, "Truth"))
     layers.append(marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level"))
     layers += number_marks(scene)
-    caption = f"The more orange, the more unusual. Rows beyond the {level} line are flagged."
+    caption = f"Orange is unusual. Rows beyond the {level} line are flagged."
     if _has_flags_inside(scene):
-        caption = (
-            f"Orange is unusual. Rows are flagged if beyond the {level} line of a fit without them."
-        )
+        caption = f"Flagged rows lie beyond the {level} line of a fit without them."
     if scene.level < scene.smallest_p:
         caption = "The more orange, the more unusual. No spot is rare enough to be flagged."
     return spatial_panel(scene, layers, title, caption, alt)
@@ -121,10 +136,6 @@ def _has_flags_inside(scene: Scene) -> bool:
         return False
     flagged = subsample(scene.rows[scene.flagged], 2000)
     return bool((scene.read(scene.p_values, flagged) > scene.level).any())
-
-
-def _boundary(scene: Scene) -> float:
-    return np.log10(scene.level) + 1e-6  # p equal to the level is flagged too
 
 
 def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[Mark], Axis]:

@@ -13,23 +13,22 @@ from calibad_core.plots.panel import Panel, Readout
 from calibad_core.plots.scene import COSTS, Scene
 
 _TITLE = "Weight function"
-_COST = Axis("Cost (c): sparse regions to dense", (0, 1), grid=False)
+_COST = Axis("Cost (c): sparse to dense", (0, 1), grid=False)
 _FITTED = Axis("The fit, as a cost (c): sparse to dense", (0, 1), grid=False)
 _CAPTIONS = {
-    "partial": "Effort goes to the blue thresholds. Past the cap, rows stop pulling the fit up.",
-    "full": "Effort goes to the blue thresholds. Past the cap, the loss ignores the fit.",
-    "none": "With no cap, effort is spread over every threshold, the peaks included.",
+    "partial": "Blue thresholds count. Past the cap, rows stop pulling.",
+    "full": "Blue thresholds count. Past the cap, nothing does.",
+    "none": "With no cap every threshold counts, the peaks included.",
 }
 _LOSS_CAPTIONS = {
     "partial": "Past the cap, a row gains nothing from a higher fit. The background still pays.",
     "full": "Past the cap, both losses are flat: neither rows nor background pull on the fit.",
     "none": "Rows pay less as the fit rises, and the background pays more.",
 }
-_OTHERS = {
-    "LSIF" if name == "lsif" else name.title(): loss.weight(COSTS) for name, loss in LOSSES.items()
-}
-#: The other losses are named here, where their curves lie well apart.
-_NAMED_AT = 0.93
+LOSS_NAMES = {name: "LSIF" if name == "lsif" else name.title() for name in LOSSES}
+_OTHERS = {LOSS_NAMES[name]: loss.weight(COSTS) for name, loss in LOSSES.items()}
+#: The cost at which each loss is named. They are staggered, since a low plot cannot stack them.
+_NAMED_AT = {"LSIF": 0.7, "Poisson": 0.92, "Exponential": 0.88, "Logistic": 0.72, "Square": 0.93}
 _RUG_TICKS = 60
 
 
@@ -68,8 +67,9 @@ def weight_view(scene: Scene) -> Panel:
             across, up = np.r_[across, across[-1]], np.r_[up, low]
         layers.append(marks.line(across, up, **KEPT_UNNAMED))
     for name, other in others.items():
+        at = _NAMED_AT.get(name, 0.5)
         colour = palette.FIT if np.array_equal(other, weights) else palette.MUTED
-        layers.append(marks.label(_NAMED_AT, np.interp(_NAMED_AT, COSTS, other), name, colour))
+        layers.append(marks.label(at, np.interp(at, COSTS, other), name, colour))
     if scene.row_costs is not None:
         layers += _rows_along(
             scene.row_costs, cut, low * (high / low) ** 0.04, (high / low) ** 0.09
@@ -109,9 +109,17 @@ def _loss_curves(loss: ProperLoss) -> tuple[Array, Array, Array]:
     return scores, loss.positive(scores), loss.negative(scores)
 
 
-def _span(*curves: Array) -> tuple[float, float]:
-    """The range of the upright axis. Curves diverge at the ends, so their middle sets it."""
-    middle = np.concatenate([curve[(COSTS >= 0.04) & (COSTS <= 0.8)] for curve in curves])
+def _span(cut: float | None, *curves: Array) -> tuple[float, float]:
+    """The range of the upright axis. Curves diverge at the ends, so their middle sets it.
+
+    It takes in the cap, in steps that halve 1 − c, so that it seldom moves during a drag.
+    """
+    end = 0.8
+    while cut is not None and end < min(cut, COSTS[-1]):
+        end = (1 + end) / 2
+    start = min(0.04, cut or 1)
+    costs = np.linspace(start, end, len(COSTS))
+    middle = np.concatenate([np.interp(costs, COSTS, curve) for curve in curves])
     margin = 0.1 * np.ptp(middle)
     return middle.min() - margin, middle.max() + margin
 
@@ -146,7 +154,7 @@ def losses_view(scene: Scene) -> Panel:
         layers += [_cap_line(cut), _dotted_key()]
     caption = _LOSS_CAPTIONS[scene.capping]
     return Panel(
-        figure(layers, _FITTED, Axis("Loss, ℓ₊ and ℓ₋", _span(positive, negative))),
+        figure(layers, _FITTED, Axis("Loss, ℓ₊ and ℓ₋", _span(cut, positive, negative))),
         "Partial losses",
         caption,
         f"The loss on rows falls, and the loss on the background rises, with c. {caption}",
@@ -165,9 +173,9 @@ def link_view(scene: Scene) -> Panel:
     caption = "The link turns each density into a score, and any score back into a density."
     if cut is not None:
         layers += [_cap_line(cut), _dotted_key()]
-        caption = "The link turns each density into a score. Past the cap, all get the same one."
+        caption = "Each density gets a score. Past the cap, all get the same."
     return Panel(
-        figure(layers, _COST, Axis("Best score, Ψ(c)", _span(scores))),
+        figure(layers, _COST, Axis("Best score, Ψ(c)", _span(cut, scores))),
         "Link function",
         caption,
         f"The best score rises with c. {caption}",

@@ -10,7 +10,7 @@ from typing import Any
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS, Settings
 from calibad_core.workspace.carry import resets
 from calibad_core.workspace.slots import NAMING, READING, Role, Slot, Upload
-from calibad_core.workspace.state import OPENING, Lesson, Outcome, Workspace
+from calibad_core.workspace.state import OPENING, Lesson, Outcome, Workspace, usual_start
 from calibad_core.workspace.strokes import Canvas, Drawing
 
 #: A change to these leaves the reference's fit as it is.
@@ -44,20 +44,27 @@ def naming_resets(before: Settings, outcome: Outcome) -> Outcome:
     return outcome
 
 
+def choose_start(workspace: Workspace, start: str) -> Outcome:
+    """Each start wants its own smoothing, so γ and the bandwidth are chosen afresh."""
+    changes = {"guide": start, "gamma": None, "bandwidth": None}
+    return naming_resets(workspace.settings, change(replace(workspace, start=start), changes))
+
+
 def choose_columns(workspace: Workspace, columns: tuple[str, ...]) -> Outcome:
     settings = workspace.settings
-    return naming_resets(settings, adopt(workspace, settings.with_columns(columns)))
+    after = workspace.started(settings.with_columns(columns))
+    return naming_resets(settings, adopt(workspace, after))
 
 
 def choose_data(workspace: Workspace, data: str) -> Outcome:
     """Switch to an example, or to the person's own file as they left it."""
     before, reference = workspace.settings, workspace.reference
     if data != FILE:
-        settings = before.with_data(data)
+        settings = workspace.started(before.with_data(data))
     elif reference.upload and reference.waiting:
         settings = reference.waiting
     else:
-        settings = workspace.own_settings.with_data(FILE)
+        settings = workspace.started(workspace.own_settings.with_data(FILE))
     outcome = adopt(replace(workspace, is_loaded=False), settings)
     if reference.in_use or (data == FILE and workspace.lesson):
         return outcome  # The file's settings wait for it, and a lesson's are nobody's work.
@@ -121,7 +128,9 @@ def with_new_rows_choices(settings: Settings, earlier: Settings) -> Settings:
 def load(workspace: Workspace, settings: Settings, origin: str) -> Outcome:
     """Take stored settings, exactly as they are. `origin` names their link or file."""
     outcome = adopt(replace(workspace, lesson=None), settings)
-    after = replace(outcome.workspace, settings=settings, is_loaded=True)
+    # Only a person's choice starts a table from zero. A link names any other choice itself.
+    start = "none" if settings.guide == "none" != usual_start(settings.data) else None
+    after = replace(outcome.workspace, settings=settings, start=start, is_loaded=True)
     # Stored settings that wait for a table are not about the one that was last removed.
     if settings.data == FILE and not after.reference.upload:
         after = replace(after, reference=Slot(), file_columns=())
@@ -136,7 +145,9 @@ def load_lesson(workspace: Workspace, settings: Settings, origin: str) -> Outcom
     """The same for a lesson's figure. The person's own settings are kept for their own table."""
     outcome = load(workspace, settings, origin)
     lesson = Lesson(taught=settings, own=workspace.own_settings)
-    return replace(outcome, workspace=replace(outcome.workspace, lesson=lesson))
+    return replace(
+        outcome, workspace=replace(outcome.workspace, lesson=lesson, start=workspace.start)
+    )
 
 
 def show_canvas(workspace: Workspace, canvas: Canvas) -> Outcome:

@@ -49,7 +49,7 @@ def _settings_for(workspace: Workspace, role: Role) -> Settings:
     if role is Role.NEW_ROWS:
         return edits.with_new_rows_choices(settings, waiting) if waiting else settings
     if settings.data != FILE:
-        settings = workspace.own_settings.with_data(FILE)
+        settings = workspace.started(workspace.own_settings.with_data(FILE))
     return settings.but(**waiting.model_dump(include=OF_THE_TABLE)) if waiting else settings
 
 

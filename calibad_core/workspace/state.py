@@ -6,13 +6,21 @@ from typing import NamedTuple, Self
 
 from calibad_core.analysis.settings import FILE, Settings
 from calibad_core.comparison.lineup import Lineup
+from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table
 from calibad_core.workspace.kept import Kept
 from calibad_core.workspace.slots import Role, Slot
 from calibad_core.workspace.strokes import Canvas, Drawing
 
-#: What the app shows first.
-OPENING = Settings(guide="auto")
+#: What the app shows first: a law on which the loss, the cap, γ and the bandwidth all matter.
+OPENING = Settings(data="spike", contamination=0)
+#: The starts that a person can choose.
+STARTS = ("mixture", "none")
+
+
+def usual_start(data: str) -> str:
+    """A law starts from zero, as in the paper. A table gets whichever start ranks it better."""
+    return "none" if data in LAWS else "auto"
 
 
 class Lesson(NamedTuple):
@@ -29,6 +37,8 @@ class Workspace:
     settings: Settings = OPENING
     #: The measure on the cap's slider, while the settings still hold the cap in another one.
     cap_by: str | None = None
+    #: The start that the person chose, if any. It holds for all data.
+    start: str | None = None
     #: Whether the settings came from a link or a settings file, neither of which holds a table.
     is_loaded: bool = False
 
@@ -56,6 +66,10 @@ class Workspace:
         if role is Role.NEW_ROWS:
             return replace(self, new_rows=slot)
         return replace(self, reference=slot)
+
+    def started(self, settings: Settings) -> Settings:
+        """These settings with the chosen start, or else with the usual one for their data."""
+        return settings.but(guide=self.start or usual_start(settings.data))
 
     def source_of(self, data: str) -> str:
         """What a `Canvas` calls this data."""

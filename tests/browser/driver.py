@@ -1,6 +1,7 @@
 """Starts a Streamlit script and drives it in Chromium. Shared by browser tests and benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -158,6 +159,16 @@ class Tab:
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).first.click()
+
+    def press_loss(self, name):
+        """Press a loss on Explore, and wait for its first picture. The exact fit follows."""
+        with self.repaint(settled=False):
+            self.page.get_by_role("group", name="Loss").get_by_text(name, exact=True).click()
+
+    def take_tool(self, name):
+        """Spray or Erase, which wait behind Draw until the first is wanted."""
+        self.page.get_by_role("button", name=re.compile(f"^(Draw|{name})$")).first.click()
+        self.press(name)
 
     def picture(self, title):
         """What is painted in the panel with this title, as a PNG address."""

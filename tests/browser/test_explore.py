@@ -52,7 +52,7 @@ def table(**columns):
 
 def erase(tab, down):
     """Sweep the map from its top to this share of its height."""
-    tab.page.get_by_text("Erase", exact=True).first.click()
+    tab.take_tool("Erase")
     tab.move_to(tab.plot("Capped density"), 0.02, 0.02)
     box = tab.plot("Capped density").bounding_box()
     tab.page.mouse.down()
@@ -96,8 +96,7 @@ def test_an_upload_and_its_settings_survive_a_page_switch(explore):
     expect_headline(tab, "of 208 rows")
     tab.page.get_by_role("button", name=re.compile("999 as missing")).click()
     expect_headline(tab, "10 of 200 rows")
-    with tab.repaint():
-        choose(tab, "Base loss", "Logistic")
+    tab.press_loss("Logistic")
     tab.set_slider("Alarm level", 10)
 
     tab.page.get_by_role("link", name="Present").click()
@@ -159,7 +158,7 @@ def test_a_damaged_link_gets_a_message_and_the_opening_example(explore):
     tab = explore("?v=1&data=ring&level=banana")
     expect(tab.page.get_by_text("This link is damaged")).to_be_visible()
     expect_headline(tab, "50 of 1,000 rows")
-    expect(tab.page).to_have_url(re.compile("data=moons.*guide=auto"))
+    expect(tab.page).to_have_url(re.compile("data=spike"))
 
 
 def test_a_constant_column_offers_the_other(explore):
@@ -173,11 +172,11 @@ def test_a_constant_column_offers_the_other(explore):
 
 
 def test_probe_spray_and_undo(explore):
-    tab = explore()
+    tab = explore("?v=1&guide=auto")
     with tab.repaint():
         tab.plot("p-values").click(position={"x": 6, "y": 6})
     expect(tab.page.get_by_text("would be flagged")).to_be_visible()
-    tab.page.get_by_text("Spray", exact=True).first.click()
+    tab.take_tool("Spray")
     with tab.repaint():
         tab.drag(tab.plot("Capped density"), (0.1, 0.8), (0.3, 0.8))
     assert int(re.search(r"of ([\d,]+) rows", tab.headline())[1].replace(",", "")) > 1000
@@ -188,5 +187,5 @@ def test_probe_spray_and_undo(explore):
 def test_an_impossible_combination_says_what_works(explore):
     tab = explore("?v=1&capping=full&q=0.3")
     expect(tab.page.get_by_text("The full cap has no q form")).to_be_visible()
-    tab.page.get_by_text("Tail mass", exact=True).click()
+    tab.page.get_by_label("Set the cap by").select_option("Tail mass")
     expect_headline(tab, "50 of 1,000 rows")

@@ -97,7 +97,7 @@ def test_a_drag_goes_over_its_own_socket_and_a_file_arrives(hosted, open_tab):
     await_socket(tab, traffic)
     own, streamlit = len(traffic.own), len(traffic.streamlit)
     hold(tab, "Alarm level", (0.3, 0.5, 0.7, 1))
-    assert "flags about 25%" in tab.headline()
+    assert "250 of 1,000 rows" in tab.headline()
     assert len(traffic.own) >= own + 4
     assert not [sent for sent in traffic.streamlit[streamlit:] if b'"dragging":true' in sent]
     release(tab)

@@ -242,7 +242,7 @@ def test_explore_flags_the_same_rows_and_forgets_an_old_drawing(open_lesson):
     link = tab.page.get_by_role("link", name="Open this in Explore")
     link.click()
     expect(headline).to_contain_text(same)
-    tab.press("Spray")
+    tab.take_tool("Spray")
     with tab.repaint():
         tab.drag(tab.page.locator(".live-pointer").first, (0.2, 0.2), (0.3, 0.3))
     expect(headline).not_to_contain_text("of 400 rows")

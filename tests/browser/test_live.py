@@ -157,7 +157,7 @@ def test_spray_erase_and_undo(tab, open_tab, url, dimension):
     if dimension == 1:
         tab = open_tab(f"{url}?dimension=1")
         tab.wait_for_frame()
-    tab.press("Spray")
+    tab.take_tool("Spray")
     tab.move_to(tab.plot("p-values"), 0.875, 0.2)
     with tab.repaint(settled=False):
         tab.page.mouse.down()

@@ -116,20 +116,24 @@ def test_the_slice_follows_its_line_and_the_loss_follows_the_cap(explore):
 
 def test_a_kept_fit_counts_the_rows_that_change_sides(explore):
     tab = explore(MOONS)
-    choose(tab, "Keep for comparison")
+    choose(tab, "Keep")
     expect(status(tab)).to_contain_text("No row has changed sides")
     tab.set_slider("Alarm level", 8)
     sentence = "30 rows changed sides: 30 newly flagged, 0 cleared."
     expect(status(tab)).to_have_text(sentence)
     expect(tab.page).to_have_url(re.compile("level=0.08.*kept="))
     expect(status(explore(tab.page.url.split("/")[-1]))).to_have_text(sentence)
-    choose(tab, "Keep for comparison")
+    choose(tab, "Keep")
     expect(tab.page.get_by_text("Kept fit")).to_have_count(0)
 
 
 def test_the_cap_is_shown_three_ways_and_a_line_leads_to_the_lessons(explore):
     tab = explore(f"{MOONS}&q=0.3")
-    expect(tab.page.get_by_text(re.compile(r"α 0\.\d+ · q 30% · tail mass \d+%"))).to_be_visible()
+    tab.slider("Area under the cap (q)").hover()
+    words = tab.page.locator(
+        ".live-help", has_text=re.compile(r"α 0\.\d+ · q 30% · tail mass \d+%")
+    )
+    expect(words).to_have_css("opacity", "1")
     tab.page.get_by_role("link", name="Take the lessons").click()
     expect(tab.page.get_by_text(re.compile("^Lesson 1"))).to_be_visible()
 
@@ -239,3 +243,11 @@ def test_on_a_phone_the_verdict_is_on_screen(explore):
             return document.elementFromPoint(x + 5, y + 5) === node;
         }"""
     )
+    enlarge = tab.page.get_by_role("button", name="Enlarge p-values")
+    enlarge.scroll_into_view_if_needed()
+    place = tab.plot("p-values").bounding_box()
+    enlarge.tap()
+    tab.page.wait_for_function("document.querySelector('dialog .enlarged')")
+    tab.page.get_by_role("button", name="Shrink p-values").tap()
+    tab.page.wait_for_function("!document.querySelector('.live').parentElement.style.height")
+    assert tab.plot("p-values").bounding_box() == pytest.approx(place, abs=2)

@@ -84,7 +84,7 @@ def test_a_saved_figure_shows_what_the_app_would_and_leaves_the_app_alone(
     assert saved.page.get_by_role("slider").count() == 1
     assert saved.page.inner_text("h1") == "Unusual rows by x and y"
     assert "Alarm level 8%." in saved.page.inner_text("footer")
-    assert not saved.page.get_by_role("button", name="Spray").count()
+    assert not saved.page.get_by_role("button", name="Draw").count()
     first, first_words = saved.picture("p-values"), words_of(saved)
     saved.drag_slider(gamma, 0.5, 0.9)
     assert saved.picture("p-values") != first

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driver import TIMEOUT_SECONDS
 from tests.browser.test_explore import choose, expect_headline, upload
-from tests.browser.test_work_is_kept import enter, expect_link, parts, says
+from tests.browser.test_work_is_kept import enter, expect_link, open_sample, parts, says
 
 pytestmark = pytest.mark.browser
 
@@ -67,6 +67,8 @@ def line():
 def opened(explore, line, page=""):
     tab = explore(f"{page}?size=200", prepare=line)
     expect_link(tab, "v=1")
+    if page != "present":
+        open_sample(tab)
     return tab
 
 
@@ -120,7 +122,7 @@ def test_an_upload_is_taken_once_and_stays(explore, line):
     with line.holding():
         upload(tab, "parts.csv", parts())
         line.wait_for_address("data=file")
-        choose(tab, "Base loss", "Logistic")
+        tab.press("Logistic")
         line.wait_for_address("loss=logistic")
     expect_link(tab, "data=file.*loss=logistic")
     expect_headline(tab, "of 180 rows")
@@ -134,10 +136,10 @@ def test_controls_that_changed_or_went_do_not_bring_back_their_old_values(explor
     expect_link(tab, "columns=")
     with line.holding():
         tab.page.get_by_role("button", name="Remove parts").click()
-        line.wait_for_address("data=moons")
-        choose(tab, "Base loss", "Logistic")
+        line.wait_for_address("data=spike")
+        tab.press("Logistic")
         line.wait_for_address("loss=logistic")
-    expect_link(tab, r"\?v=1&data=moons&size=200&loss=logistic$")
+    expect_link(tab, r"\?v=1&data=spike&size=200&loss=logistic$")
     choose(tab, "Data", "Your own file")  # Chosen afresh, the old value counts.
     expect_link(tab, "data=file")
 

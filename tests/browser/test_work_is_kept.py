@@ -32,7 +32,7 @@ def parts(**changes):
 @pytest.fixture
 def tab(explore):
     """Explore, with the parts loaded."""
-    tab = explore()
+    tab = explore("?v=1&guide=auto")
     upload(tab, "parts.csv", parts())
     expect_headline(tab, "of 180 rows")
     return tab
@@ -55,12 +55,17 @@ def rows_shown(tab):
 def spray(tab):
     """Returns how many rows that added."""
     before = rows_shown(tab)
-    tab.page.get_by_text("Spray", exact=True).first.click()
+    tab.take_tool("Spray")
     with tab.repaint():
-        tab.drag(tab.plot("Capped density"), (0.7, 0.3), (0.8, 0.3))
+        tab.drag(tab.plot("Sublevel sets"), (0.7, 0.3), (0.8, 0.3))
     expect(tab.page.get_by_role("button", name="Clear the drawing")).to_be_visible()
     assert rows_shown(tab) > before
     return rows_shown(tab) - before
+
+
+def open_sample(tab):
+    tab.page.get_by_text("Sample and truth").click()
+    tab.page.get_by_role("spinbutton", name="Rows").wait_for()
 
 
 def enter(tab, label, text):
@@ -71,7 +76,7 @@ def enter(tab, label, text):
 
 
 def cap_measures(tab):
-    return tab.page.get_by_role("radiogroup", name="Set the cap by")
+    return tab.page.get_by_label("Set the cap by")
 
 
 def go(tab, page):
@@ -98,24 +103,24 @@ def test_naming_the_cap_another_way_keeps_the_fit(explore, guide):
         return tab.page.locator(reading).inner_text(), tab.headline()
 
     def switch(measure, slider):
-        cap_measures(tab).get_by_text(measure, exact=True).click()
+        cap_measures(tab).select_option(measure)
         expect(tab.slider(slider)).to_be_visible()
 
     fit, picture = seen(tab), tab.picture("p-values")
     for _ in range(3):
         switch("q", "Area under the cap (q)")
-        switch("α", "Cap height (α)")
+        switch("alpha", "Cap height (α)")
         assert seen(tab) == fit
         switch("Tail mass", "Tail mass")
     expect(tab.typed_value("Tail mass")).to_have_value("20%")
     assert tab.picture("p-values") == picture
 
-    switch("α", "Cap height (α)")
+    switch("alpha", "Cap height (α)")
     expect_link(tab, "cap_by=alpha")
     alpha = tab.typed_value("Cap height (α)").input_value()
     copy = explore(tab.page.url.split("/")[-1])
     assert (seen(copy), copy.typed_value("Cap height (α)").input_value()) == (fit, alpha)
-    choose(tab, "Base loss", "Logistic")
+    tab.press_loss("Logistic")
     expect_link(tab, "loss=logistic&alpha=")
     expect(tab.typed_value("Cap height (α)")).to_have_value(alpha)
 
@@ -139,6 +144,7 @@ def test_number_boxes_can_be_emptied_and_impossible_bounds_are_refused(explore):
         expect(box).to_have_value("")
     assert tab.page.url == link
 
+    open_sample(tab)
     expect(enter(tab, "Rows", "")).to_have_value("200")
     tab.set_slider("Alarm level", 10)
     expect_headline(tab, "20 of 200 rows")
@@ -183,6 +189,7 @@ def test_a_drawing_outlasts_names_scales_and_a_look_at_an_example(tab):
     says(tab, "Your drawing is put aside").to_be_visible()
     expect_headline(tab, "of 1,000 rows")
     added = spray(tab)
+    open_sample(tab)
     enter(tab, "Stray %", "5")
     expect_link(tab, "contamination=0.05")
     enter(tab, "Rows", "300")
@@ -229,6 +236,7 @@ def test_refused_files_change_nothing_and_loaded_settings_can_be_undone(tab):
     for text, reason in [("%PDF-1.7", "is a PDF"), ("Dear Sir\nmany\nthanks", "no numbers")]:
         upload(tab, "letter.csv", text)
         says(tab, reason).to_be_visible()
+    open_advanced(tab)
     load_settings(tab, '{"calibad_settings": 1, "si')
     says(tab, "it is damaged").to_be_visible()
     expect_headline(tab, "18 of 180 rows")
@@ -279,9 +287,9 @@ def test_remove_frees_the_upload_and_all_that_was_made_from_it(open_tab):
         expect_headline(tab, "of 180 rows")
         drawn = f"of {180 + spray(tab)} rows"
         with tab.repaint():
-            tab.press("Keep for comparison")
+            tab.press("Keep")
         with tab.repaint():
-            tab.page.get_by_text("Relief", exact=True).click()
+            tab.press("Slice")
         go(tab, "Decide")
         expect(tab.page.get_by_role("button", name="Scored table")).to_be_visible()
         go(tab, "Explore")
@@ -293,7 +301,7 @@ def test_remove_frees_the_upload_and_all_that_was_made_from_it(open_tab):
         tab.page.get_by_role("button", name="Remove parts").click()
         says(tab, "and its kept fit were removed").to_be_visible()
         expect_headline(tab, "of 1,000 rows")
-        expect_link(tab, "data=moons")
+        expect_link(tab, "data=spike")
         for _ in range(20):  # Streamlit lets go of a run's downloads when the next one has ended.
             if not (left := held()):
                 break
@@ -338,7 +346,7 @@ def test_messages_name_the_cause_and_controls_offer_what_works(explore):
     open_advanced(tab)
     choose(tab, "Capping", "Full cap")
     expect(tab.slider("Tail mass")).to_be_visible()
-    expect(cap_measures(tab).get_by_role("radio")).to_have_text(["Tail mass", "α"])
+    expect(cap_measures(tab).get_by_role("option")).to_have_text(["Tail mass", "Height (α)"])
     with tab.repaint():
         choose(tab, "Capping", "Partial cap")
     enter(tab, "Cost weighting", "0.3")

@@ -135,9 +135,9 @@ def test_back_undoes_a_stroke_and_keeps_a_kept_fits_drawing(explore):
     tab.page.go_forward()
     expect_headline(tab, drawn)
 
-    tab.press("Keep for comparison")
+    tab.press("Keep")
     expect_link(tab, "kept=")
-    tab.press("Keep for comparison")
+    tab.press("Keep")
     expect(tab.page).not_to_have_url(re.compile("kept="))
     says(tab, "changed sides").to_be_hidden()
     tab.page.go_back()

@@ -9,6 +9,7 @@ from calibad_core.analysis import Rows, Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.losses import LOSSES, cap_loss
 from calibad_core.plots.density import first_cut, relief_view, slice_view
+from calibad_core.plots.every_loss import LossFit
 from calibad_core.plots.result_scene import scene_of, with_row_costs
 from calibad_core.plots.scene import COSTS
 from calibad_core.plots.views import LOOKS, views_with_looks
@@ -35,12 +36,14 @@ def rows_of(settings):
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("way", range(3))
 def test_every_look_is_a_valid_described_plotly_figure(dimension, variant, way):
-    chosen = {name: options[way] for name, options in LOOKS.items()}
-    panels = views_with_looks(full_scene(dimension, **VARIANTS[variant]), chosen, (-3, 0, 3, 1))
+    scene = full_scene(dimension, **VARIANTS[variant])
+    fits = [LossFit(name, "5%", scene.grid, scene.p_values, name == "lsif") for name in LOSSES]
+    chosen = {name: options[way % len(options)] for name, options in LOOKS.items()}
+    panels = views_with_looks(scene, chosen, (-3, 0, 3, 1), fits)
     for panel in panels:
         go.Figure(panel.figure)
         assert all([panel.title, panel.caption, panel.alt])
-    assert [bool(panel.looks) for panel in panels] == [dimension == 2, True, False, False]
+    assert [bool(panel.looks) for panel in panels] == [dimension == 2, True, True, False]
 
 
 def test_a_slice_matches_the_closed_form():
@@ -125,3 +128,13 @@ def test_a_preview_of_large_data_counts_for_all_its_rows():
     changes = Kept(exact).changes(quick)
     assert changes.sentence.startswith("About ")
     assert changes.weight * changes.flagged.sum() == pytest.approx(0.05 * 40_000, rel=0.15)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("cut", [0.01, 0.3, 0.85, 0.99])
+def test_the_flat_part_of_the_link_and_the_losses_is_in_view(loss, cut):
+    scene = replace(full_scene(loss=loss), c_alpha=cut, capping="full")
+    for view, names in [(link_view, ["Link"]), (losses_view, ["Rows", "Background"])]:
+        panel = view(scene)
+        low, high = panel.figure["layout"]["yaxis"]["range"]
+        assert all(low < named(panel, name)["y"][-1] < high for name in names)

@@ -176,3 +176,28 @@ def test_the_cap_takes_its_new_measure_only_with_a_refit():
     workspace = Workspace(cap_by="q")
     assert edits.change(workspace, {"level": 0.1}, cap=0.4).workspace.settings.q is None
     assert edits.change(workspace, {"loss": "logistic"}, cap=0.4).workspace.settings.q == 0.4
+
+
+def starts_along(workspace):
+    """The start on a real example, a law, a file, and other columns of that file."""
+    real = edits.choose_data(workspace, "penguins").workspace
+    law = edits.choose_data(real, "moons").workspace
+    own = shown(files.take_file(law, REFERENCE, csv("a", "b")))
+    column = edits.choose_columns(own, ("a",)).workspace
+    return [each.settings.guide for each in (real, law, own, column)]
+
+
+def test_laws_start_from_zero_and_tables_from_auto_until_a_start_is_chosen():
+    assert starts_along(Workspace()) == ["auto", "none", "auto", "auto"]
+    for start in ("none", "mixture"):
+        assert starts_along(edits.choose_start(Workspace(), start).workspace) == [start] * 4
+
+
+@pytest.mark.parametrize(
+    ("stored", "on_a_table"),
+    [({}, "auto"), ({"guide": "auto"}, "auto"), ({"data": "penguins"}, "none")],
+)
+def test_stored_settings_keep_their_start_and_only_a_table_from_zero_was_chosen(stored, on_a_table):
+    loaded = edits.load(Workspace(), Settings(**stored), "a link").workspace
+    assert loaded.settings == Settings(**stored)
+    assert starts_along(loaded)[0] == on_a_table

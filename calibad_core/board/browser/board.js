@@ -1,9 +1,10 @@
 // Puts the parts together, and paints the newest frame once per screen frame.
 
 import { Channel } from "./channel.js";
-import { button, changed, element, holdHeight, setText, show } from "./dom.js";
+import { changed, element, holdHeight, setText, show } from "./dom.js";
 import { Panel } from "./panel.js";
 import { Slider } from "./slider.js";
+import { ScoreCard, Strip } from "./strip.js";
 import { Toolbar } from "./toolbar.js";
 import { filled, isDark } from "./wire.js";
 
@@ -20,16 +21,17 @@ export class Board {
   painting = Promise.resolve();
 
   constructor(parent, /** @type {Transport} */ transport, sliderKind = Slider) {
-    this.sliderKind = sliderKind;
     const progress = { class: "live-progress", role: "progressbar", "aria-label": "Working" };
     this.progress = element("div", { ...progress, hidden: "" });
     this.channel = new Channel(transport, (slow) => show(this.progress, slow));
     this.headline = element("p", { class: "live-headline" });
-    this.controls = element("div", { class: "live-controls" });
+    this.score = new ScoreCard();
+    this.strip = new Strip(this.channel, sliderKind);
     this.toolbar = new Toolbar(this, transport);
     this.views = element("div", { class: "live-views", "data-frame": 0 });
     this.node = element("div", { class: "live" });
-    this.node.append(this.headline, this.controls, this.progress, this.toolbar.node, this.views);
+    const lead = element("div", { class: "live-lead" }, this.headline, this.score.node);
+    this.node.append(lead, this.strip.node, this.progress, this.toolbar.node, this.views);
     this.window = element("dialog", { class: "live-window", onclose: () => this.enlarge(undefined) });
     this.place = element("div", {}, this.node, this.window);
     parent.append(this.place);
@@ -66,13 +68,13 @@ export class Board {
     const from = this.enlarged;
     if (panel === from) return;
     this.enlarged = panel;
-    this.place.style.height = panel ? `${this.place.offsetHeight}px` : ""; // the page keeps its scroll
     if (panel) {
+      this.place.style.height = `${this.place.offsetHeight}px`; // the page keeps its scroll
       this.window.append(this.node);
       this.window.showModal();
     } else {
-      this.window.close();
       this.place.prepend(this.node);
+      this.window.close();
     }
     (panel ?? from).showSize();
     (panel ?? from).enlarge.focus({ preventScroll: true });
@@ -108,13 +110,15 @@ export class Board {
     node.classList.toggle("large", frame.large);
     node.classList.toggle("dragging", channel.dragging);
     this.showHeadline(frame.headline);
-    this.showControls(frame);
+    this.score.update(frame.score);
+    this.strip.update(frame);
     this.toolbar.update(frame);
     this.arrange(frame);
     this.panels.forEach((panel) => panel.measure());
     const fontSize = frame.large ? 18 : this.enlarged?.size.width > 900 ? 16 : 12;
     await Promise.all(this.panels.map((panel) => panel.draw(fontSize)));
 
+    if (!this.enlarged) this.place.style.height = ""; // only now has the board its own height back
     const { dataset } = this.views;
     if (changed(this, "run", frame.run)) dataset.frame = String(Number(dataset.frame) + 1);
     dataset.settled = String(settled);
@@ -128,25 +132,6 @@ export class Board {
     }
     pieces.forEach((text, i) => setText(this.headline.children[i], text));
     show(this.headline, pieces.join(""));
-  }
-
-  showControls({ sliders, values, buttons }) {
-    // A slider is never replaced for the sake of its wording: it may be in someone's hand.
-    const kinds = sliders.map(({ name, log, percent, step }) => [name, log, percent, step]);
-    if (changed(this, "controls", [kinds, buttons.map(({ label }) => label)])) {
-      this.sliders = sliders.map((spec) => new this.sliderKind(spec, this.channel));
-      this.buttons = buttons.map(({ label, help }) =>
-        button(label, help, () => this.channel.post({ kind: "button", label })),
-      );
-      const group = element("div", { class: "live-buttons" }, ...this.buttons);
-      this.controls.replaceChildren(...this.sliders.map(({ node }) => node), group);
-      this.controls.hidden = !sliders.length && !buttons.length;
-    }
-    sliders.forEach((spec, i) => this.sliders[i].follow(spec, values[spec.name]));
-    buttons.forEach(({ active }, i) => {
-      const node = this.buttons[i];
-      if (changed(node, "active", active)) node.ariaPressed = active ? "true" : null;
-    });
   }
 
   arrange({ panels, columns, height }) {

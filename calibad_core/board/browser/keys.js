@@ -7,10 +7,14 @@ import { allowedTurn, FIRST_TURN } from "./relief.js";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMS = { "+": 0.6, "=": 0.6, "-": 1 / 0.6 };
 const STEPS_ACROSS = 40;
+/** The keys that stand for the mouse's button. */
+export const PRESSES = ["Enter", " "];
 
 export const KEY_HELP = {
   map: "Arrows move, Enter tests the spot, + and − zoom, 0 zooms out.",
   cut: "Arrows move the line; A or B first, to move one end.",
+  spray: "Arrows move the brush; hold Enter to spray.",
+  erase: "Arrows move the brush; hold Enter to erase.",
   turn: "Arrows turn the relief, 0 turns it back.",
 };
 
@@ -43,8 +47,11 @@ export function pressKey(/** @type {Pointer} */ pointer, { key, shiftKey }) {
   } else if (mode === "cut" && shift) {
     const cut = shifted(panel, endsOf(panel, board.view.cut), pointer.carried, shift);
     if (cut) board.look("cut", cut);
-  } else if (shift) pointer.at = at.map((pixel, k) => Math.min(lengths[k], Math.max(0, pixel + shift[k])));
-  else if (key === "Enter" || key === " ") pinAt(panel, board, at);
+  } else if (shift) {
+    pointer.at = at.map((pixel, k) => Math.min(lengths[k], Math.max(0, pixel + shift[k])));
+    pointer.gesture?.move(pointer.at);
+  } else if (PRESSES.includes(key) && pointer.isBrush) pointer.begin();
+  else if (PRESSES.includes(key)) pinAt(panel, board, at);
   else if (key in ZOOMS) zoomAbout(panel, board, at, ZOOMS[key]);
   else if (key === "0") board.look("zoom", null);
   else return false;

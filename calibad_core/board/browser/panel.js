@@ -96,15 +96,18 @@ export class Panel {
 
   showLooks(looks) {
     if (changed(this, "looks", [looks?.name, looks?.options])) {
-      const choose = (look) => {
-        this.switch.press(look);
+      const isToggle = looks?.options.length === 2;
+      const choose = (pressed) => {
+        const look = isToggle && this.look === pressed ? looks.options[0] : pressed;
+        this.switch.press((this.look = look));
         this.board.channel.post({ kind: "look", name: looks.name, look }, { slot: looks.name });
       };
-      this.switch = looks && switchOf("Way to look", looks.options.map((name) => ({ name })), choose);
+      const offered = looks?.options.slice(isToggle ? 1 : 0).map((name) => ({ name }));
+      this.switch = looks && switchOf("Way to look", offered, choose);
       this.looks.replaceChildren(this.switch?.node ?? "");
       show(this.looks, looks);
     }
-    if (changed(this, "look", looks)) this.switch?.press(looks.chosen);
+    if (changed(this, "look", looks)) this.switch?.press((this.look = looks.chosen));
   }
 
   download() {

@@ -4,7 +4,7 @@ import { endsOf, grip } from "./cut.js";
 import { element, formatNumber, show } from "./dom.js";
 import { aboutDot, dotAt } from "./dots.js";
 import { BRUSH, doubleClick, gestures } from "./gestures.js";
-import { KEY_HELP, pressKey } from "./keys.js";
+import { KEY_HELP, PRESSES, pressKey } from "./keys.js";
 import { interpolate, isoDate, locate } from "./scale.js";
 
 function read({ label, values, x, y, percent }, point) {
@@ -57,6 +57,7 @@ export class Pointer {
       onpointerleave: () => this.leave(),
       ondblclick: () => this.reset(),
       onkeydown: (event) => this.key(event),
+      onkeyup: ({ key }) => PRESSES.includes(key) && this.release(),
       onfocus: () => this.focus(),
       onblur: () => this.blur(),
     };
@@ -67,6 +68,10 @@ export class Pointer {
   get mode() {
     const { spatial, pointer } = this.panel.spec;
     return pointer ?? (spatial ? this.board.toolbar.tool : "none");
+  }
+
+  get isBrush() {
+    return this.mode === "spray" || this.mode === "erase";
   }
 
   track({ clientX, clientY }) {
@@ -80,6 +85,11 @@ export class Pointer {
     this.move(event);
     if (event.button || this.gesture || !gestures[this.mode]) return;
     this.node.setPointerCapture(event.pointerId);
+    this.begin();
+  }
+
+  begin() {
+    if (this.gesture) return; // a held key repeats
     this.ink = inkOn(this.canvas);
     this.gesture = gestures[this.mode](this.panel, this.board, this.at, this.ink);
   }
@@ -120,6 +130,7 @@ export class Pointer {
   }
 
   blur() {
+    if (this.keyed) this.release();
     this.keyed = false;
     this.leave();
   }
@@ -152,10 +163,9 @@ export class Pointer {
     const { x, y, spec } = this.panel;
     this.describe();
     this.panel.showCaption(this.keyed && this.help);
-    const brushing = mode === "spray" || mode === "erase";
     const held = at && mode === "cut" && grip(endsOf(this.panel, this.board.view.cut), at).length;
-    const reading = at && !brushing && !held && !this.gesture && spec.readouts.length;
-    show(this.brush, at && brushing);
+    const reading = at && !this.isBrush && !held && !this.gesture && spec.readouts.length;
+    show(this.brush, at && this.isBrush);
     show(this.cursor, at && this.keyed && spec.spatial);
     show(tip, reading);
     if (!at) return;

@@ -40,7 +40,8 @@ export class Slider {
     this.help = element("small", { id: `${id}-help`, "aria-live": "polite" });
     this.node = element("div", { class: "live-slider" });
     this.reading = element("small", { class: "live-reading" });
-    this.node.append(this.label, this.typed, this.range, this.help, this.reading);
+    const words = element("div", { class: "live-help" }, this.help, this.reading);
+    this.node.append(this.label, this.typed, this.range, words);
   }
 
   /** Takes Python's value, unless the person has moved on since. */
@@ -51,6 +52,8 @@ export class Slider {
     this.stops = spec.step && !spec.log ? Math.round((spec.high - spec.low) / spec.step) : STOPS;
     this.range.max = String(this.stops);
     this.typed.setAttribute("aria-label", `${spec.label}, typed value`);
+    this.range.setAttribute("aria-label", spec.label);
+    this.node.classList.toggle("idle", spec.idle);
     setText(this.label, spec.label);
     this.explain(this.refusal);
     setText(this.reading, spec.reading);

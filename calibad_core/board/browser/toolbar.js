@@ -11,24 +11,35 @@ const TOOLS = [
 ];
 const HINTS = {
   cut: "Drag on a map to move the line; click a spot to test it.",
-  zoom: "Click a spot to test it; drag to zoom.",
+  zoom: "Click to test a spot.",
   alone: "Drag to zoom.",
 };
 
 export class Toolbar {
   tool = "zoom";
+  /** The brushes wait behind one button until they are wanted. */
+  isDrawing = false;
 
   constructor(/** @type {Board} */ board, /** @type {Transport} */ transport) {
     const post = (event) => () => board.channel.post(event);
     this.board = board;
-    this.note = element("span", { class: "live-note", role: "status" });
-    this.unpin = button("Unpin", "Remove the probe", post({ kind: "probe", at: null }));
+    this.note = element("span", { class: "live-note", role: "status", tabindex: -1 });
+    this.unpin = button("Unpin", "Remove the probe", () => {
+      this.note.focus({ preventScroll: true }); // the button is about to go
+      board.channel.post({ kind: "probe", at: null });
+    });
     this.preview = element("span", { class: "live-preview" }, "Preview");
     this.reset = button("Reset zoom", "Show everything", () => board.look("zoom", null));
     this.undo = button("Undo", "Take back the last stroke", post({ kind: "undo" }));
     this.tools = element("span");
+    this.draw = button("Draw", "Spray or erase rows, and the fit follows", () => {
+      this.isDrawing = true;
+      this.offer(Boolean(board.frame.cut), true);
+      this.choose("spray");
+      /** @type {HTMLElement} */ (this.tools.querySelector("[aria-pressed=true]")).focus();
+    });
     this.node = element("div", { class: "live-toolbar" });
-    this.node.append(this.note, this.unpin, this.preview, this.reset, this.tools, this.undo);
+    this.node.append(this.note, this.unpin, this.preview, this.reset, this.tools, this.draw, this.undo);
     this.saving = transport.save && new SaveMenu((slider) => transport.save(slider));
     if (this.saving) this.node.append(this.saving.node);
   }
@@ -52,7 +63,9 @@ export class Toolbar {
 
   update({ note, pinned, preview, probe, draw, cut, undoable, panels, sliders }) {
     this.saving?.offer(panels.length ? sliders : []);
-    this.offer(Boolean(cut), draw);
+    const hasBrushes = draw && (this.isDrawing ||= undoable);
+    this.offer(Boolean(cut), hasBrushes);
+    show(this.draw, draw && !hasBrushes);
     const hasMap = this.board.enlarged?.spec.spatial !== 0;
     // A note that gained or lost a line would move the maps from under the pointer.
     holdHeight(this.node, this.board.channel.dragging);
@@ -62,7 +75,7 @@ export class Toolbar {
     show(this.unpin, pinned);
     show(this.preview, preview);
     show(this.reset, this.board.view.zoom);
-    show(this.undo, draw);
+    show(this.undo, hasBrushes);
     this.undo.toggleAttribute("disabled", !undoable);
     this.node.classList.toggle("pinned", Boolean(pinned));
     // With nothing to show, the line takes no room and the preview mark floats.

@@ -62,10 +62,10 @@ def data_controls() -> None:
     )
     if data in LAWS:
         st.caption(LAWS[data].description)
-        _sample_controls()
+        folded("Sample and truth", _sample_controls)
     elif data in EXAMPLES:
         st.caption(f"{EXAMPLES[data].description} Source: {EXAMPLES[data].credit}")
-    file_picker("Upload a table" if data == FILE else "Or upload your own table", Role.REFERENCE)
+    file_picker("Upload a table" if data == FILE else "Your own table", Role.REFERENCE)
     if data not in LAWS:
         _table_controls()
     _drawing_control()

@@ -13,7 +13,9 @@ from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import LOSSES
-from calibad_core.validation import DEFAULT_TAIL_MASS
+from calibad_core.workspace import edits
+from pages.ui.controls.strip import switch_capping
+from pages.ui.controls.uploads import settings_box
 from pages.ui.controls.widgets import bound, choice, controlled, folded, number_box, pick
 from pages.ui.session.navigation import link
 from pages.ui.session.pipeline import current_dataset, current_result
@@ -21,7 +23,6 @@ from pages.ui.session.state import session
 from pages.ui.text import literal
 
 LOSS_CHOICES = {name: loss.label for name, loss in LOSSES.items()} | SHAPED_LOSSES
-THRESHOLD_CHOICES = {"tail_mass": "Tail mass", "q": "q", "alpha": "α"}
 STARTS = {"mixture": "A smooth guess", "none": "Zero, as in the paper"}
 CAPPING_CHOICES = {"partial": "Partial cap", "full": "Full cap", "none": "No cap"}
 METHODS = {CALIBAD: "Capped proper loss"} | {name: x.label for name, x in BASELINES.items()}
@@ -33,66 +34,27 @@ CALIBRATIONS = {
 }
 
 
-def _present_cap(measure: str) -> float | None:
-    """None if the present settings cannot be fitted."""
-    try:
-        current_result()
-    except CalibadError:
-        return None
-    return session().cap_as(measure)
-
-
-def _switch_threshold(measure: str) -> None:
-    """Name the present cap another way. The fit stays exactly as it is."""
-    current = session()
-    if measure == current.settings.threshold[0]:
-        current.update(cap_by=None)
-    elif _present_cap(measure):
-        current.update(cap_by=measure)
-    else:
-        current.change(**{measure: DEFAULT_TAIL_MASS})
-
-
-def _switch_capping(capping: str) -> None:
-    """The full cap has no q, so it takes over the tail mass."""
-    current, cap = session(), {}
-    if capping == "full" and current.settings.q:
-        cap = {"tail_mass": _present_cap("tail_mass") or DEFAULT_TAIL_MASS}
-    if capping == "full" and current.workspace.cap_by == "q":
-        current.update(cap_by=None)
-    current.change(capping=capping, **cap)
-
-
 def _retune(**changes: Any) -> None:
     """Make a change after which γ and the bandwidth are chosen afresh."""
     session().change_and_name_resets(**changes, gamma=None, bandwidth=None)
 
 
-def model_controls() -> None:
+def _loss_control() -> None:
+    help = "What the fit is charged for each mistake. It sets the weight function."
+    choice("Base loss", "loss", LOSS_CHOICES, help)
+
+
+def model_controls(has_strip: bool) -> None:
+    """A page that `has_strip` offers the usual losses there, so their menu is among the rare."""
     settings = session().settings
     if settings.method == CALIBAD:
-        help = "What the fit is charged for each mistake. It sets the weight function."
-        choice("Base loss", "loss", LOSS_CHOICES, help)
-        _shape_controls()
+        if not has_strip:
+            _loss_control()
         _start_control()
-        if settings.capping != "none":
-            measure = session().workspace.cap_by or settings.threshold[0]
-            has_q = settings.capping != "full" or measure == "q"
-            controlled(
-                st.segmented_control,
-                "Set the cap by",
-                "threshold",
-                measure,
-                _switch_threshold,
-                options=[name for name in THRESHOLD_CHOICES if has_q or name != "q"],
-                format_func=THRESHOLD_CHOICES.get,
-                required=True,
-                width="stretch",
-                help="The share of rows under the cap, the area under it (q), or its height (α).",
-            )
+        _shape_controls()
     else:
         st.caption(f"**{METHODS[settings.method]}.** {BASELINES[settings.method].description}")
-    folded("Advanced", _advanced_controls)
+    folded("Advanced", partial(_advanced_controls, has_strip))
 
 
 def _start_control() -> None:
@@ -104,11 +66,11 @@ def _start_control() -> None:
         with suppress(CalibadError):
             guide = getattr(current_result().detector, "guide_", None) or "none"
     controlled(
-        st.radio,
+        st.selectbox,
         "Start from",
         "guide",
         guide,
-        lambda chosen: _retune(guide=chosen),
+        lambda chosen: current.act(edits.choose_start, chosen),
         options=list(STARTS),
         format_func=STARTS.get,
         disabled=current.settings.solver == "absorbed" and guide == "none",
@@ -128,6 +90,8 @@ def _switch_method(method: str) -> None:
 
 def _switch_solver(solver: str) -> None:
     """The absorbed solver has no guide, and "auto" knows that."""
+    if session().workspace.start == "mixture" and solver == "absorbed":
+        session().update(start=None)
     if session().settings.guide == "mixture" and solver == "absorbed":
         _retune(solver=solver, guide="auto")
     else:
@@ -146,13 +110,15 @@ def _shape_controls() -> None:
         link("proper_losses", "Draw a weight function in lesson 2")
 
 
-def _advanced_controls() -> None:
+def _advanced_controls(with_loss: bool) -> None:
     current = session()
     help = "The capped loss, or another detector calibrated alike."
     pick("Method", "method", METHODS, current.settings.method, _switch_method, help)
     if current.settings.method == CALIBAD:
+        if with_loss:
+            _loss_control()
         help = "Partial is convex. Full spends nothing above the cap. None fits the whole density."
-        pick("Capping", "capping", CAPPING_CHOICES, current.settings.capping, _switch_capping, help)
+        pick("Capping", "capping", CAPPING_CHOICES, current.settings.capping, switch_capping, help)
         pick(
             "Kernel",
             "kernel",
@@ -179,6 +145,7 @@ def _advanced_controls() -> None:
         bound(st.toggle, "Standardise the columns", "standardize", help=help)
     help = "Which rows a score is compared with. Only held-out rows give honest p-values."
     choice("Calibration", "calibration", CALIBRATIONS, help)
+    settings_box()
 
 
 def _bounds_controls(dataset: Dataset) -> None:

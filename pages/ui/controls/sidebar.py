@@ -8,7 +8,7 @@ from pages.ui.controls.data import data_controls
 from pages.ui.controls.model import model_controls
 from pages.ui.session.address import Query
 from pages.ui.session.links import follow_link, restore_view
-from pages.ui.session.pipeline import has_rows
+from pages.ui.session.pipeline import EXPLORE_BOARD, has_rows
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
@@ -28,7 +28,7 @@ def begin_page(
             with st.container(gap="xsmall"):
                 data_controls()
             with st.container(gap="xsmall"):
-                model_controls()
+                model_controls(has_strip=board == EXPLORE_BOARD)
     has_rows()  # Other rows may put a drawing aside, which is among the notices.
     current = session()
     notices, undo = list(current.notices), current.undo if sidebar else None

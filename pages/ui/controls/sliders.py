@@ -33,6 +33,7 @@ def _values(settings: Settings, result: Result | None) -> dict[str, float]:
     if values and cap_by and (cap := session().cap_as(cap_by)):
         values = {cap_by: cap}
     if settings.method == CALIBAD:
+        values = values or dict([settings.threshold])  # With the cap off, its slider stays.
         detector = result.detector if result else None
         values["gamma"] = settings.gamma or (detector.gamma_ if detector else 0.1)
         if kernel_type(settings.kernel).has_bandwidth:
@@ -61,12 +62,12 @@ def fit_sliders(state: BoardState, dragging: bool) -> list[Slider]:
     values = _values(session().settings, result)
     state.values.update(values)
     sliders: list[Slider] = store().item("sliders", list)
-    if not dragging or not sliders:
+    if not dragging or [slider.name for slider in sliders] != list(values):
         sliders[:] = [slider_for(name, value, result) for name, value in values.items()]
-    if not result:
-        return list(sliders)
+    is_off = not threshold_of(session().settings)
+    reading = "Move it to turn the cap on" if is_off else _cap_reading(result) if result else ""
     return [
-        replace(x, reading=_cap_reading(result)) if x.name in THRESHOLDS else x for x in sliders
+        replace(x, reading=reading, idle=is_off) if x.name in THRESHOLDS else x for x in sliders
     ]
 
 
@@ -105,6 +106,8 @@ def take_moves(state: BoardState, done: Input) -> None:
         result = last_result()
         if result and result.detector and result.detector.guide_:
             changes["guide"] = result.detector.guide_
+    if done.moved & {*THRESHOLDS} and current.settings.capping == "none":
+        changes["capping"] = "partial"
     if done.pressed == AUTO.label:
         changes |= {"gamma": None, "bandwidth": None}
     if changes:

@@ -60,7 +60,7 @@ def _paste_box(role: Role) -> None:
         st.form_submit_button("Use these cells", on_click=take)
 
 
-def _settings_box() -> None:
+def settings_box() -> None:
     def take(upload: Upload) -> None:
         st.session_state["load-settings"] = False
         session().act(load_settings, upload)
@@ -82,8 +82,6 @@ def file_picker(label: str, role: Role) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         _paste_box(role)
-        if role is Role.REFERENCE:
-            _settings_box()
         if upload := session().workspace.slot(role).upload:
             st.button(
                 f"Remove {literal(upload.name)}",

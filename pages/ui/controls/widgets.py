@@ -49,7 +49,7 @@ def controlled(
     label: str,
     name: str,
     value: Any,
-    on_change: Callable[[Any], None],
+    on_change: Callable[[Any], object],
     **options: Any,
 ) -> None:
     """A widget that holds no state of its own: it shows ``value`` and reports a new one.

@@ -25,6 +25,8 @@ Query = dict[str, str]
 KEPT = "kept"
 #: The parameter that holds `Workspace.cap_by`.
 CAP_BY = "cap_by"
+#: The parameter that holds `Workspace.start`.
+START = "start"
 #: The parameter that names the drawing in force. So each stroke has an address for Back to pass.
 DRAWING = "drawing"
 #: In a lesson's link, which is to rows as they were sampled, whatever was drawn on them since.
@@ -74,6 +76,8 @@ def write_link(board: str, **own: str) -> None:
     query = to_query(workspace.settings)
     if workspace.cap_by:
         query[CAP_BY] = workspace.cap_by
+    if workspace.start:
+        query[START] = workspace.start
     if waiting:  # Its file is still to be uploaded.
         names = {*PARAMETERS, KEPT, DRAWING}
         query |= {name: text for name, text in waiting.query.items() if name in names}

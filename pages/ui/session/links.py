@@ -15,13 +15,14 @@ from calibad_core.text import listed
 from calibad_core.workspace import edits, files
 from calibad_core.workspace.kept import Kept
 from calibad_core.workspace.slots import Role
-from calibad_core.workspace.state import Outcome
+from calibad_core.workspace.state import STARTS, Outcome
 from calibad_core.workspace.strokes import Drawing
 from pages.ui.live import board_state
 from pages.ui.session.address import (
     CAP_BY,
     DRAWING,
     KEPT,
+    START,
     UNDRAWN,
     Link,
     Query,
@@ -72,6 +73,8 @@ def _take_settings(settings: Settings, link: Link) -> None:
                 current.amend(files.suit_file(current.workspace, role, read))
     if link.query.get(CAP_BY) in THRESHOLDS:
         current.amend(Outcome(replace(current.workspace, cap_by=link.query[CAP_BY])))
+    if link.query.get(START) in STARTS:
+        current.amend(Outcome(replace(current.workspace, start=link.query[START])))
 
 
 def _back_to_replaced_file(settings: Settings) -> Outcome | None:

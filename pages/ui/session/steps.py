@@ -64,6 +64,8 @@ class SessionSteps:
     new_rows_result: Step[Result] = field(default_factory=Step)
     #: The same model with no cap, which the relief and the slice show behind the fit.
     uncapped: Step[Result] = field(default_factory=Step)
+    #: Fits under other settings, by name; see `variants.py`.
+    variants: dict[str, Result] = field(default_factory=dict)
     other_columns: Step[Search] = field(default_factory=Step)
     contest: Step[Contest] = field(default_factory=Step)
     comparison: Step[Comparison] = field(default_factory=Step)

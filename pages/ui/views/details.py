@@ -21,6 +21,7 @@ from pages.ui.live import board_state, show_board
 SHOWN_ROWS = 1000
 #: The key in a board's values of the row last chosen in its table. Several rows may share a spot.
 CHOSEN_ROW = "chosen row"
+_TICKED_SPOT, _EDITION = "ticked spot", "table edition"
 
 
 def _listed_rows(result: Result) -> tuple[pd.DataFrame, dict]:
@@ -45,6 +46,15 @@ def _listed_rows(result: Result) -> tuple[pd.DataFrame, dict]:
     return pd.concat([pd.DataFrame(ours).rename(columns=names), rest], axis=1), headings
 
 
+def _tick_edition(board: str) -> int:
+    """Rises when the probe leaves the ticked row. A table under a new key has no tick."""
+    state = board_state(board)
+    if state.values.get(_TICKED_SPOT) not in (None, state.probe):
+        state.values[_TICKED_SPOT] = None
+        state.values[_EDITION] = state.values.get(_EDITION, 0) + 1
+    return int(state.values.get(_EDITION, 0))
+
+
 def flagged_table(result: Result, board: str) -> None:
     """Choosing a row pins the probe of this board on it."""
     count = len(result.listed)
@@ -52,7 +62,7 @@ def flagged_table(result: Result, board: str) -> None:
         st.caption("No row is flagged at this level.")
         return
     # A choice is a position, so it must not outlive the order of the list.
-    key = f"listed-{board}-{result.steps.run('list key', uuid4)}"
+    key = f"listed-{board}-{result.steps.run('list key', uuid4)}-{_tick_edition(board)}"
     # Streamlit keeps every callback until the session ends, and with it whatever it holds.
     if_alive = weakref.ref(result)
 
@@ -60,10 +70,11 @@ def flagged_table(result: Result, board: str) -> None:
         if not (listing := if_alive()):  # The browser still shows a list that has been replaced.
             return
         state, chosen = board_state(board), st.session_state[key].selection.rows
-        state.probe = None
+        state.probe = state.values[_TICKED_SPOT] = None
         if chosen and chosen[0] < count:
             row = state.values[CHOSEN_ROW] = int(listing.listed[chosen[0]])
             state.probe, state.zoom = spot_of(listing, row), None
+            state.values[_TICKED_SPOT] = state.probe
 
     rows, headings = _listed_rows(result)
     caption = f"The first {NUMBERED} are numbered on the map. Tick any row to mark it."

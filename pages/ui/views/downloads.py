@@ -57,7 +57,7 @@ def download_buttons(result: Result) -> None:
             partial(settings_json, result),
             "calibad-settings.json",
             mime="application/json",
-            help="Load it in the sidebar, or give it to calibad score with --settings.",
+            help="Load it under Advanced, or give it to calibad score with --settings.",
         )
         _button(
             "Python script",

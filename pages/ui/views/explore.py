@@ -7,57 +7,41 @@ import streamlit as st
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.settings import CALIBAD
-from calibad_core.analysis.wording import headline
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.errors import CalibadError
-from calibad_core.lessons import TITLES
 from calibad_core.plots.density import first_cut
 from calibad_core.plots.result_scene import NUMBERED, scene_of, with_row_costs, with_truth
 from calibad_core.plots.views import views_with_looks
 from calibad_core.prose.pointing import dots_of
 from calibad_core.prose.probe import note
+from calibad_core.workspace import edits
 from calibad_core.workspace.drawing import what_was_drawn
 from calibad_core.workspace.kept import Kept
-from calibad_core.workspace.state import Outcome
+from calibad_core.workspace.state import OPENING, Outcome
 from pages.ui.controls.sliders import AUTO, fit_sliders, take_moves
-from pages.ui.live import show_board
-from pages.ui.session.navigation import link
+from pages.ui.controls.strip import fit_choices, take_choices
+from pages.ui.live import board_state, show_board
 from pages.ui.session.pipeline import (
     EXPLORE_BOARD,
     current_result,
-    current_rows,
     last_result,
     uncapped_map,
     undrawn_rows,
 )
 from pages.ui.session.state import session
 from pages.ui.views.details import CHOSEN_ROW
+from pages.ui.views.scoring import FROM_ZERO, advice_on, fits_of_every_loss, headline_of, score_of
 
 KEEP = Button(
-    "Keep for comparison",
-    "Leave this fit as a dashed outline while you change anything; press again to drop it",
+    "Keep",
+    "Keep this fit as a dashed outline, to compare with the next; press again to drop it",
 )
-_COLOURS = "Blue is where rows are common, and orange where they are rare enough to flag."
-_CAP = "The fit caps the common part, to concentrate on the rare."
 
 
-def _introduction() -> str:
-    """What the colours mean or, in the same line so that the maps stay put, what was drawn."""
-    with suppress(CalibadError):
-        rows = current_rows()
-        if rows.is_drawn and (drawn := what_was_drawn(rows.reference)):
-            return f":orange-background[These figures include your drawing: {drawn}.]"
-    settings = session().settings
-    is_capped = settings.method == CALIBAD and settings.capping != "none"
-    return f"{_COLOURS} {_CAP}" if is_capped else _COLOURS
-
-
-def show_introduction() -> None:
-    with st.container(
-        key="introduction", horizontal=True, gap="xsmall", vertical_alignment="center"
-    ):
-        st.caption(_introduction(), width="content")
-        link(next(iter(TITLES)), "New here? Take the lessons →")
+def open_in_relief() -> None:
+    """The opening example shows its cap best in relief. A link's own view replaces this one."""
+    if board_state(EXPLORE_BOARD).runs == 0 and session().settings == OPENING:
+        board_state(EXPLORE_BOARD).looks.setdefault("density", "Relief")
 
 
 def _kept_beside(result: Result | None) -> Kept | None:
@@ -80,7 +64,10 @@ def _keep_or_drop_fit() -> None:
 
 
 def _react(state: BoardState, done: Input) -> None:
+    take_choices(done)
     take_moves(state, done)
+    if done.pressed == FROM_ZERO.label:
+        session().act(edits.choose_start, "none")
     with suppress(CalibadError):  # The full run says why there are no rows, or no fit.
         if done.strokes:
             _take_strokes(done)
@@ -96,6 +83,8 @@ def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
         changed = result.points[changes.flagged | changes.cleared]
         scene = replace(scene, kept=scene_of(kept.result, numbered=0), changed=changed)
         words = f"{changes.sentence} {words}".strip()
+    if result.rows.is_drawn and (drawn := what_was_drawn(result.reference)):
+        words = f"These figures include your drawing: {drawn}. {words}".strip()
     look, cut = state.looks.get("density") if scene.dimension == 2 else None, None
     if look in ("Relief", "Slice"):
         scene = replace(scene, uncapped=uncapped_map(result))
@@ -104,10 +93,14 @@ def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
             with_truth(scene, result),
             state.cut or first_cut(scene, result.rows.preview[0]),
         )
-    panels = views_with_looks(scene, state.looks, cut or ())
+    shows_every_loss = scene.loss and state.looks.get("sets") == "Every loss"
+    losses = fits_of_every_loss(result) if shows_every_loss else []
+    panels = views_with_looks(scene, state.looks, cut or (), losses)
     return Frame(
         panels,
-        headline=headline(result),
+        headline=headline_of(result, dragging),
+        score=score_of(result, dragging),
+        advice=advice_on(result, dragging),
         note=words,
         preview=result.is_preview,
         cut=cut,
@@ -124,6 +117,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
             _views(last, state, True) if last else Frame([]),
             headline="This cannot be fitted.",
             note="",
+            score=None,
         )
     settings = session().settings
     buttons = [replace(KEEP, active=_kept_beside(last_result()) is not None)]
@@ -136,7 +130,13 @@ def _frame(state: BoardState, done: Input) -> Frame:
         sliders = [replace(slider, reading="") for slider in sliders]
     undoable = bool(session().workspace.drawing.strokes)
     return replace(
-        frame, sliders=sliders, buttons=buttons, probe=True, draw=True, undoable=undoable
+        frame,
+        sliders=sliders,
+        choices=fit_choices(),
+        buttons=buttons,
+        probe=True,
+        draw=True,
+        undoable=undoable,
     )
 
 

@@ -16,7 +16,7 @@ from calibad_core.prose.findings import groups_in_words, plain_headline, story
 from calibad_core.prose.pointing import STANDING, dots_of
 from calibad_core.prose.probe import plain_note
 from calibad_core.workspace import edits
-from calibad_core.workspace.state import OPENING
+from calibad_core.workspace.state import OPENING, usual_start
 from pages.ui.controls.widgets import controlled
 from pages.ui.live import show_board, store
 from pages.ui.session.address import Query
@@ -49,7 +49,7 @@ def _tell_story() -> None:
     current = session()
     _stage().is_watching = False
     current.update(before_story=current.settings)
-    current.act(edits.adopt, OPENING.with_data(STORY))
+    current.act(edits.adopt, OPENING.with_data(STORY).but(guide=usual_start(STORY)))
 
 
 def _leave_story() -> None:
