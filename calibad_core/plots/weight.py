@@ -21,7 +21,7 @@ _CAPTIONS = {
     "none": "With no cap every threshold counts, the peaks included.",
 }
 _LOSS_CAPTIONS = {
-    "partial": "Past the cap, a row gains nothing from a higher fit. The background still pays.",
+    "partial": "Past the cap, rows gain nothing. The background still pays.",
     "full": "Past the cap, both losses are flat: neither rows nor background pull on the fit.",
     "none": "Rows pay less as the fit rises, and the background pays more.",
 }
@@ -94,11 +94,11 @@ def _rows_along(costs: Array, cut: float | None, height: float, line: float) -> 
     if cut is None:
         return [rug, marks.label(float(np.median(costs)), height * line, "rows", palette.ROWS)]
     words = f"{1 - len(free) / len(costs):.0%} of rows"
-    beside = (cut + 0.11, height) if cut < 0.8 else (cut - 0.1, height * line)
+    side = "middle right" if cut < 0.7 else "top left"
     return [
         rug,
         marks.points(cut, height, size=9, halo=True),
-        marks.label(*beside, words, palette.ROWS),
+        marks.tags([cut], [height], [words], [side], gap=12),
     ]
 
 

@@ -58,9 +58,11 @@ def _auto_fit(result: Result, dragging: bool) -> Result | None:
     if not dragging:
         return variant("auto", result, settings)
     last = last_variant("auto", result)
-    return last and last.with_decision(
-        settings.but(**last.settings.model_dump(include={*THRESHOLDS}))
-    )
+    if last is None:
+        return None
+    # Moving γ also writes down the start that Auto had picked.
+    held = last.settings.model_dump(include={*THRESHOLDS, "guide"})
+    return last.with_decision(settings.but(**held))
 
 
 def score_of(result: Result, dragging: bool) -> Score | None:
@@ -102,12 +104,17 @@ def headline_of(result: Result, dragging: bool) -> tuple[str, str, str]:
 
 
 def _is_all_but_its_guess(result: Result) -> bool:
+    """The shift is measured in caps, so a fit that has none is judged by its capped twin."""
     fit = result.detector
-    if not (fit and fit.guide_) or result.settings.capping == "none":
+    if not (fit and fit.guide_):
         return False
+    settings = as_tuned(result)
+    if settings.capping == "none":
+        settings = settings.but(capping="partial")
     gamma = min(_TO_THE_GUESS * fit.gamma_, GAMMA_RANGE[1])
-    guess = variant("guess", result, as_tuned(result).but(gamma=gamma), is_rough=True)
-    return guess is not None and tail_shift(result, guess) < VISIBLE_SHIFT
+    capped = variant("capped", result, settings, is_rough=True)
+    guess = variant("guess", result, settings.but(gamma=gamma), is_rough=True)
+    return bool(capped and guess and tail_shift(capped, guess) < VISIBLE_SHIFT)
 
 
 def advice_on(result: Result, dragging: bool) -> Advice | None:
