@@ -36,7 +36,7 @@ def every_loss_view(scene: Scene, fits: Sequence[LossFit]) -> Panel:
             )
         ticks = {float(len(fits) - step): text for step, text in enumerate(labels)}
         upright = Axis("Loss and score", (-0.1, len(fits) + 0.6), ticks=ticks, grid=False)
-        caption = f"Each loss flags what its bars cover, at {level}. Lower scores are better."
+        caption = f"Bars cover what is flagged at {level}. Lower scores are better."
         return spatial_panel(
             scene, layers + row_marks(scene, (0, 0.4)), title, caption, alt, upright
         )
