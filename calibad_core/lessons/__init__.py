@@ -22,6 +22,7 @@ _COURSE = {
     "kernel_absorption": "Kernel absorption",
     "calibration": "Calibration",
     "excess_mass": "Judging without labels",
+    "background": "The background is a choice",
 }
 TITLES = {name: f"{number}. {title}" for number, (name, title) in enumerate(_COURSE.items(), 1)}
 

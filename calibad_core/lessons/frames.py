@@ -19,7 +19,7 @@ def buttons_of(exhibit: Exhibit, values: Values) -> list[Button]:
 def frame_of(exhibit: Exhibit, values: Values, view: View) -> Frame:
     sliders = exhibit.sliders_at(values)
     if values.get("sketch") is not None:
-        sliders = [replace(x, help="Not in use: your drawing is") for x in sliders]
+        sliders = [replace(x, help="Not in use for a drawing") for x in sliders]
     return Frame(
         view.panels,
         headline=view.headline,

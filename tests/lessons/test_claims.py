@@ -443,3 +443,58 @@ def test_a_large_gamma_gives_the_one_class_svm():
     panel = exhibit.view(gamma=100).panels[2]
     assert panel.figure["data"][0]["y"] == approx(scores, abs=1e-3)
     assert trace(panel, "Absorbed")[1] == approx(scores, abs=0.01)
+
+
+def crowded_density(x):
+    return 4 * np.exp(-4 * x) / (1 - np.exp(-4))
+
+
+@claim_of("Plant faults")
+def planted_faults(view, fault, even, following):
+    """Against detectors that know the true densities."""
+    rng = np.random.default_rng(1)
+    x, z = -np.log1p(rng.uniform(size=200_000) * np.expm1(-4)) / 4, rng.normal(size=200_000)
+    cut, common = np.quantile(crowded_density(x) * stats.norm.pdf(z), 0.05), x < np.median(x)
+    caught = crowded_density(x) * stats.norm.pdf(z + fault) < cut
+    assert following == approx(np.mean(np.abs(z + fault) > 1.96), abs=0.08)
+    assert 0.5 * caught[common].mean() < even < caught[common].mean() < 0.5
+
+
+@claim_of("Spread x evenly")
+def even_x(view, even, following):
+    assert (even, following) == approx((0.05, 0.05), abs=0.06)
+    assert even == approx(trace(view.panels[2], "Even")[1][-1], abs=5e-4)
+    one, other = (panel.figure["data"][0] for panel in view.panels[:2])
+    assert np.array_equal(one["x"], other["x"])
+
+
+@claim_of("Slice where x is rare")
+def rare_slice(view, ratio, area):
+    assert ratio == approx(crowded_density(0.65), abs=0.005)
+    assert area == approx(ratio, abs=0.08)
+    assert trace(view.panels[2], "Fit")[1].max() < trace(view.panels[2], "p(y | x)")[1].max() / 2
+
+
+@claim_of("Let it follow x")
+def following_slice(view, ratio, area):
+    y, fit = trace(view.panels[2], "Fit")
+    assert ratio == 1
+    assert area == approx(integrate.simpson(fit, x=y), abs=0.006)
+    assert np.average(y, weights=fit) == approx(1 + 2.5 * (1 - np.exp(-0.2)), abs=0.05)
+
+
+@claim_of("Widen the fan")
+def wide_fan(view, overall, left, right):
+    rng = np.random.default_rng(1)
+    spread, z = 8 ** rng.uniform(size=400_000), rng.normal(size=400_000)
+    cut = np.quantile(stats.norm.pdf(z) / spread, overall)
+    at_ends = [np.mean(stats.norm.pdf(z) / end < cut) for end in (1, 8)]
+    assert (overall, left, right) == approx((0.05, *at_ends), rel=0.06)
+
+
+@claim_of("Judge the residual")
+def residual_band(view, left, right):
+    low, high = (mark["y"] for mark in view.panels[0].figure["data"][1:3])
+    spreads = 0.25 * 8 ** np.array([-0.75, 0.25])
+    assert 2 * stats.norm.sf((high - low)[[0, -1]] / 2 / spreads) == approx([left, right])
+    assert left == right == 0.05

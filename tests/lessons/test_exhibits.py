@@ -64,7 +64,7 @@ def test_a_lesson_has_its_buttons_and_its_fits_open_in_explore(name):
     exhibits = LESSONS[name].exhibits
     assert sum(len(exhibit.experiments) for exhibit in exhibits) >= 2
     linked = [settings for exhibit in exhibits if (settings := exhibit.view().settings)]
-    assert linked or name in ("regret", "links", "choosing_a_loss")
+    assert linked or name in ("regret", "links", "choosing_a_loss", "background")
     for settings in linked:
         result = analyse(settings, Rows(chosen_rows(sample_table(settings), settings)))
         assert result.settings.data == settings.data

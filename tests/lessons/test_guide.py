@@ -83,6 +83,17 @@ def test_the_algebra_of_regret_links_and_caps():
     assert at_cap - at_truth == pytest.approx(0.2)
 
 
+def test_the_algebra_of_backgrounds():
+    rng = np.random.default_rng(0)
+    x = rng.exponential(size=400_000)
+    z = rng.normal(size=len(x))
+    depth = x + z**2 / 2  # Minus the log of the joint density, but for a constant.
+    edge = np.quantile(depth, 0.95)
+    assert edge == pytest.approx(3.91, abs=0.02)
+    assert np.mean(x > edge) == pytest.approx(0.02, abs=0.001)
+    assert np.mean(z**2 / 2 > edge) == pytest.approx(0.005, abs=0.0005)
+
+
 def test_the_papers_measure_gives_the_true_density_a_large_regret():
     ramp, capped = LAWS["linear"], cap_loss("lsif", 2 * np.sqrt(0.05))
     assert regret(ramp, capped, bayes_scorer(ramp, LSIF())) == pytest.approx(0.58, abs=0.005)

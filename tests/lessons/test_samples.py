@@ -37,6 +37,10 @@ HOLDS = {
     "Overfit": lambda n: n["new"] > 4 * n["trained"],
     "Judge a naive score": lambda n: n["best_area"] < n["fitted_area"] < n["area"] / 2,
     "Shrink the cells": lambda n: n["gap"] > 3 * n["unit_gap"],
+    "Plant faults": lambda n: n["following_half"] > 1.5 * n["even_half"],
+    "Spread x evenly": lambda n: max(n["even_last"], n["following_last"]) < 0.14,
+    "Slice where x is rare": lambda n: abs(n["area"] - n["ratio"]) < 0.08 and n["area"] < 0.4,
+    "Let it follow x": lambda n: abs(n["area"] - 1) < 0.15,
 }
 
 
@@ -106,6 +110,22 @@ def test_the_cells_gap_has_a_dip_and_the_svm_meets_a_large_gamma():
         assert gaps.min() < min(gaps[0], gaps[-1]) / 2
         svm = EXHIBITS["kernel_absorption-1"].view(seed=seed, gamma=100).panels[2]
         assert trace(svm, "Absorbed")[1] == pytest.approx(svm.figure["data"][0]["y"], abs=0.01)
+
+
+def test_only_the_even_background_charges_a_rare_x_for_being_rare():
+    numbers = EXHIBITS["background-0"].view(many=True).numbers
+    assert numbers["low_even_last"] > 0.2
+    assert numbers["mean_following_last"] == pytest.approx(0.05, abs=0.02)
+    assert numbers["mean_following_half"] == pytest.approx(0.05, abs=0.01)
+
+
+@pytest.mark.parametrize("x", [0.05, 0.25, 0.45, 0.65])
+def test_against_a_background_that_follows_x_every_slice_is_near_the_conditional_density(x):
+    for seed in range(SAMPLES):
+        panel = EXHIBITS["background-1"].view(follows=1, x=x, seed=seed).panels[2]
+        (y, fit), (_, truth) = trace(panel, "Fit"), trace(panel, "p(y | x)")
+        total_variation = abs(fit - truth).sum() * (y[1] - y[0]) / 2
+        assert total_variation < 0.2
 
 
 def test_the_stiffest_uncapped_fit_eases_a_little():
