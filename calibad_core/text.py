@@ -11,6 +11,10 @@ import numpy as np
 
 _LONGEST_QUOTE = 60
 _LONGEST_LIST = 8
+#: A number with more significant digits than 999,999,999.99 has was computed, not written down.
+_MOST_WRITTEN_DIGITS = 11
+#: So many digits of a float survive a logarithm and its undoing.
+SURE_DIGITS = 14
 
 
 def quoted(text: object) -> str:
@@ -67,14 +71,31 @@ def number(value: float, step: float = math.inf, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def is_written(value: float) -> bool:
+    """Whether a number has few enough digits to have been written down as it is."""
+    return float(f"{value:.{SURE_DIGITS}g}") == float(f"{value:.{_MOST_WRITTEN_DIGITS}g}")
+
+
+def as_written(value: float, step: float = math.inf, digits: int = 4) -> str:
+    """A written number with all its digits, and a computed one as `number` shortens it."""
+    return number(value, digits=SURE_DIGITS) if is_written(value) else number(value, step, digits)
+
+
 def numbers(values: Sequence[float], step: float = math.inf) -> list[str]:
-    """Values with the digits that it takes for unequal ones to read differently, up to ten."""
+    """Values as written. Computed ones get the digits that tell them apart, up to ten."""
     distinct = sorted(set(values))
     for digits in range(4, 11):
-        text = cache(partial(number, step=step, digits=digits))
+        text = cache(partial(as_written, step=step, digits=digits))
         if all(a != b for a, b in pairwise(map(text, distinct))):
             break
     return list(map(text, values))
+
+
+def span(first: str, last: str) -> str:
+    """A range: "41–62", "-3 to 5", or "0" if the ends are equal."""
+    if first == last:
+        return first
+    return f"{first} to {last}" if "-" in first + last else f"{first}–{last}"
 
 
 def _shared_start(first: str, second: str) -> int:

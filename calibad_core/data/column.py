@@ -6,13 +6,13 @@ logarithms to base 10. The logarithm is applied and undone here, and nowhere els
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import robust_spread, subsample
-from calibad_core.text import numbers
+from calibad_core.text import SURE_DIGITS, as_written, is_written, number, numbers, span
 
 SECONDS_A_DAY = 86_400
 #: NumPy's codes for a day, a minute and a second, and the length of each in seconds.
@@ -89,40 +89,75 @@ class Units:
     spread: float
     date_step: str | None
 
+    def values(self, coordinates: Array) -> Array:
+        """The values at these coordinates, without the error that a logarithm leaves."""
+        if not self.column.is_log:
+            return np.asarray(coordinates, float)
+        values = self.column.from_map(np.clip(coordinates, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        return np.array([float(f"{value:.{SURE_DIGITS}g}") for value in values.tolist()])
+
     def texts(self, coordinates: Array) -> list[str]:
         """With the digits that tell the values apart, and the hour if the column has hours."""
         if self.column.is_date:
-            seconds = np.round(np.clip(coordinates, *_CALENDAR) * SECONDS_A_DAY)
-            dates = seconds.astype("datetime64[s]").astype(f"datetime64[{self.date_step}]")
-            return [text.replace("T", " ") for text in dates.astype(str)]
-        step = math.inf if self.column.is_log else self.spread / 100
-        return numbers(self._values(coordinates).tolist(), step)
+            return self._dates(coordinates)
+        return numbers(self.values(coordinates).tolist(), self._step)
 
-    def rounded(self, coordinates: Array) -> Array:
-        """The coordinates of nearby round values, which suit the ends of a range."""
-        if self.column.is_date:  # To whole days, unless the rows cover only a few.
-            return np.round(coordinates) if self.spread > 3 else coordinates
-        if not self.spread:
-            return coordinates
-        if self.column.is_log:
-            digits = max(2, 1 - math.floor(math.log10(self.spread)))
-            values = [float(f"{value:.{digits}g}") for value in self._values(coordinates)]
-            return self.column.to_map(np.array(values))
-        return np.round(coordinates, -math.floor(math.log10(self.spread / 3)))
+    def text(self, value: float, step: float = math.inf) -> str:
+        """One value as it was written. A computed one still shows a change of ``step``."""
+        if self.column.is_date:
+            return self._dates(np.array([value]))[0]
+        return as_written(value, min(step, self._step))
+
+    def exact(self, value: float) -> str:
+        """One value with all its digits."""
+        return self.text(value) if self.column.is_date else number(value, digits=15)
 
     def span(self, low: float, high: float) -> str:
-        """The range between two coordinates: "41–62", "-3 to 5", or "0" if the ends are equal."""
-        are_whole_days = self.column.is_date and low % 1 == high % 1 == 0
-        units = replace(self, date_step="D") if are_whole_days else self
-        first, last = units.texts(np.array([low, high]))
-        if first == last:
-            return first
-        return f"{first} to {last}" if "-" in first + last else f"{first}–{last}"
+        """The range between two coordinates."""
+        return span(*self.texts(np.array([low, high])))
 
-    def _values(self, coordinates: Array) -> Array:
-        if self.column.is_log:
-            coordinates = np.clip(coordinates, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)
-        return self.column.from_map(np.asarray(coordinates, float))
+    def widened(self, low: float, high: float, steps: int = 20) -> tuple[float, float]:
+        """Round values that enclose these two, each less than 1 / ``steps`` of their gap away."""
+        if self.column.is_date or (low == high and is_written(low)):
+            return float(low), float(high)
+        ends = np.array([low, high])
+        powers = self._round_power(ends, (high - low or abs(low) / 100) / steps)
+        return float(_floor(ends, powers)[0]), float(-_floor(-ends, powers)[1])
+
+    def narrowed(self, low: Array, high: Array, steps: int = 20) -> tuple[Array, Array]:
+        """Round values just inside each of these pairs."""
+        if self.column.is_date:
+            return low, high
+        most = (high - low) / steps
+        return -_floor(-low, self._round_power(low, most)), _floor(
+            high, self._round_power(high, most)
+        )
+
+    def _round_power(self, values: Array, most: Array | float) -> Array:
+        """The power of ten to round each value to. It keeps a digit, or two on a log scale."""
+        own = np.abs(values) / (10 if self.column.is_log else 1)
+        step = np.maximum(np.minimum(most, own), np.abs(values) / 10.0 ** (SURE_DIGITS - 1))
+        return np.floor(np.log10(step.clip(10.0**-_LARGEST_EXPONENT)))
+
+    @property
+    def _step(self) -> float:
+        return math.inf if self.column.is_log else self.spread / 100
+
+    def _dates(self, days: Array) -> list[str]:
+        seconds = np.round(np.clip(days, *_CALENDAR) * SECONDS_A_DAY)
+        dates = seconds.astype("datetime64[s]").astype(f"datetime64[{self.date_step}]")
+        return [text.replace("T", " ") for text in dates.astype(str)]
+
+
+def _floor(values: Array, powers: Array) -> Array:
+    """Rounded down to multiples of 10 ** ``powers``, as the floats that their digits would give."""
+
+    def multiples(counts: Array) -> Array:
+        # Dividing by 10 is exact where multiplying by 0.1 is not.
+        return counts * 10.0 ** powers.clip(0) / 10.0 ** (-powers).clip(0)
+
+    nearest = np.round(values / 10.0**powers)
+    return np.where(multiples(nearest) <= values, multiples(nearest), multiples(nearest - 1))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,10 @@ _NUMBERING = re.compile(
 )
 _TIME = re.compile(r"(?i)t|(.*[\W_])?(time|year|day|hour|minute|week|month)s?([\W_].*)?")
 _MOST_CODES = 3
+#: The digits of a code: a single one before any zeros, a run of nines, or one digit repeated.
+_CODE_DIGITS = re.compile(r"\d|\d*99\d*|(\d)\1+")
+#: The largest whole numbers of 8, 16 and 32 bits, which instruments write when they overflow.
+_FULL_SCALE = {2**bits - 1 for bits in (7, 8, 15, 16, 31, 32)}
 _SKEWED = 1.5
 
 
@@ -50,7 +54,7 @@ def _is_a_design(values: Array) -> bool:
 def suspected_codes(values: Array) -> dict[str, int]:
     """Likely codes for no value, such as -999, and how often each occurs.
 
-    A code repeats, beyond a gap at either end of the range.
+    A code repeats, beyond a gap at either end of the range, and is a number that one would pick.
     """
     levels, counts = np.unique(values, return_counts=True)
     found = {}
@@ -60,9 +64,14 @@ def suspected_codes(values: Array) -> dict[str, int]:
         ends = [end for end in range(1, _MOST_CODES + 1) if _stands_off(inward, repeats, end)]
         for code, count in zip(sign * inward[: max(ends, default=0)], repeats, strict=False):
             # Where zeros are common, they are what a machine at rest reads.
-            if count > 1 and (code or count < len(values) / 5):
+            if count > 1 and _looks_picked(code) and (code or count < len(values) / 5):
                 found[f"{code + 0:.12g}"] = int(count)
     return found
+
+
+def _looks_picked(code: float) -> bool:
+    digits = f"{code:.11e}".partition("e")[0].replace(".", "").rstrip("0") or "0"
+    return bool(code < 0 or code in _FULL_SCALE or _CODE_DIGITS.fullmatch(digits))
 
 
 def _stands_off(levels: Array, counts: Array, end: int) -> bool:

@@ -43,8 +43,8 @@ def grades(result: Result) -> Array:
 
 def _usual(result: Result) -> Usual:
     def compute() -> Usual:
-        ordinary = np.delete(result.reference.X, result.rows.reference_verdict.named, axis=0)
-        return Usual.of(ordinary, units_of(result.reference, result.judged))
+        reference, apart = result.reference, result.rows.reference_verdict.named
+        return Usual.of(reference.values, apart, units_of(reference, result.judged))
 
     return result.rows.steps.run("usual", compute)
 

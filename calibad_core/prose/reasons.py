@@ -1,196 +1,188 @@
-"""Why a row is unusual, as one plain sentence in the data's units."""
+"""Why a row is unusual, as one clause that starts with its own value. There are two forms:
 
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+    Flow 500 is far above the usual 41–62
+    Flow 10 is in the gap between 2.1 and 18, with only 9 of 1,000 rows
+
+Either may end in the rows that it speaks of, such as "for pressure 2.6–3.4".
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.data.column import Units
-from calibad_core.scaling import subsample
-from calibad_core.text import percent
+from calibad_core.prose.usual import Band, Bands, Spread, detached
+from calibad_core.text import span
+from calibad_core.ties import Ties
 
-#: "Usual" is the range that holds the middle 95% of the ordinary rows.
-USUAL = (0.025, 0.975)
-#: "Far" is beyond that range by more than this share of its width.
+#: "Far" is beyond the usual range by more than this share of its width.
 FAR = 0.5
-#: A column is also read in slices of the other: this many, of at least so many rows.
-SLICES, SLICE_ROWS = 100, 12
-#: A thin stretch in a slice is worth naming if it spans this share of the slice's usual range.
-WIDE = 0.2
-_EACH_USUAL = "Each value is usual, but not together"
+#: Each "end" of the usual range is this share of its width.
+END = 0.25
+#: A gap holds at most this share of the rows, at under this share of the usual range's density.
+GAP_SHARE, GAP_DENSITY = 0.05, 1 / 3
+#: And it spans this share of the usual range. Narrower ones lie between any two neighbours.
+GAP_WIDTH = 0.15
+#: A sentence about a band is longer, so it must win by this share of a usual range's width.
+BAND_HANDICAP = 0.15
+#: In a pair that is off its line, both values are. The second column is the likelier result.
+FIRST_COLUMN_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Slices:
-    """A column's values, in rising order, in each of several sets of rows."""
+class Comparison:
+    """Some ``values`` of one column, beside its ``spread`` in the rows that ``among`` names.
 
-    unit: Units
+    ``rounding_step`` is the column's, on the map: one step beyond the usual is never far.
+    """
+
     values: Array
+    spread: Spread
+    rounding_step: float
+    among: str = ""
+    weight: float = 1.0
 
-    @cached_property
-    def ends(self) -> Array:
-        """The usual range of each slice. It is rounded first, so that words and numbers agree."""
-        ends = np.quantile(self.values, USUAL, axis=1).T
-        return np.array([self._rounded(pair) for pair in ends])
-
-    def _rounded(self, ends: Array) -> Array:
-        # A slice across a thin ridge needs finer digits than the whole column does, and a single
-        # value needs all of its own.
-        spread = min(self.unit.spread, np.ptp(ends) / 3)
-        return replace(self.unit, spread=spread).rounded(ends) if spread else ends
-
-    @cached_property
-    def spans(self) -> list[str]:
-        return [self.unit.span(*pair) for pair in self.ends]
-
-    def excess(self, values: Array, slices: Array | int) -> Array:
-        """How far above (+) or below (−) the usual range, as a share of its width."""
-        low, high = self.ends[slices].T
-        width = np.maximum(high - low, self.unit.spread / 100 or 1e-300)
+    def _widths(self, low: Array | float, high: Array | float) -> Array:
+        """Distances on the map, in widths of the usual range."""
+        to_map = self.spread.units.column.to_map
+        start, end = to_map(np.array([self.spread.low, self.spread.high]))
+        width = end - start or self.spread.units.spread / 100 or 1.0
         with np.errstate(over="ignore"):
-            return (values - values.clip(low, high)) / width
+            return (to_map(np.asarray(high)) - to_map(np.asarray(low))) / width
 
-    def beyond(self, values: Array, excess: Array) -> list[str]:
-        """Such as "flow 500 is far above the usual 41–62"; "" for a value inside that range."""
-        ends = self.unit.texts(self.ends[0])
-        below, above = ("before", "after") if self.unit.column.is_date else ("below", "above")
+    @cached_property
+    def excess(self) -> Array:
+        """How far each value is beyond the usual range; negative inside it."""
+        low, high = self.spread.low, self.spread.high
+        return np.maximum(self._widths(self.values, low), self._widths(high, self.values))
 
-        def clause(text: str, by: float) -> str:
-            side = above if by > 0 else below
-            if text in ends:
-                side = "at the edge of"
-            elif abs(by) > FAR:
-                side = f"far {side}"
-            return f"{self.unit.name} {text} is {side} the usual {self.spans[0]}" if by else ""
+    @cached_property
+    def is_outside(self) -> Array:
+        return (self.values < self.spread.low) | (self.values > self.spread.high)
 
-        return list(map(clause, self.unit.texts(values), excess.tolist()))
+    @cached_property
+    def is_far(self) -> Array:
+        to_map = self.spread.units.column.to_map
+        beyond = to_map(self.values) - to_map(self.values.clip(self.spread.low, self.spread.high))
+        return (self.excess > FAR) & (np.abs(beyond) > self.rounding_step * (1 + 1e-9))
 
-    def gaps(self, values: Array, slices: Array) -> Array:
-        """For each value, the ends of a stretch round it with few rows, and their share."""
-        found, size = np.empty((len(values), 3)), self.values.shape[1]
-        for at in np.unique(slices):
-            ordered, chosen = self.values[at], slices == at
-            below, above = (ordered.searchsorted(values[chosen], x) for x in ("left", "right"))
-            reach = max(size // 100, 1)
-            low, high = (
-                ordered[(below - reach).clip(0)],
-                ordered[(above + reach).clip(max=size) - 1],
-            )
-            between = ordered.searchsorted(high) - ordered.searchsorted(low, "right")
-            found[chosen] = np.c_[low, high, between.clip(0) / size]
-        return found
+    @cached_property
+    def gaps(self) -> tuple[Array, Array, Array]:
+        return self.spread.gaps(self.values)
+
+    @cached_property
+    def gap_widths(self) -> Array:
+        """Of the gap that each value is in, or 0."""
+        low, high, count = self.gaps
+        widths, shares = self._widths(low, high), count / len(self.spread.ordered)
+        is_gap = (low < self.values) & (self.values < high) & ~self.is_outside
+        is_gap &= (widths > GAP_WIDTH) & (shares <= GAP_SHARE) & (shares < GAP_DENSITY * widths)
+        return np.where(is_gap, widths, 0)
+
+    def merits(self) -> tuple[Array, Array]:
+        """How well this explains each value: a grade, and a size that decides within a grade."""
+        is_in_gap = self.gap_widths > 0
+        grades = np.select([self.is_outside, is_in_gap], [2, 1], 0)
+        sizes = np.where(is_in_gap, self.gap_widths, self.excess)
+        if self.among:
+            return grades, np.minimum(sizes, self.weight * sizes) - BAND_HANDICAP
+        return np.where(self.is_far, 3, grades), sizes
+
+    def sentences(self, chosen: Array) -> list[str]:
+        units, low, high = self.spread.units, self.spread.low, self.spread.high
+        name, usual = _capitalised(units.name), span(units.exact(low), units.exact(high))
+        fields = (self.values, self._positions(), self.gap_widths, *self.gaps)
+        sentences = []
+        for value, position, in_gap, first, last, count in zip(
+            *(field[chosen].tolist() for field in fields), strict=True
+        ):
+            ends = (first, last) if in_gap else (low, high)
+            # A computed value is shortened, but never so far that it reaches an end.
+            text = units.text(value, min(abs(value - end) or np.inf for end in ends))
+            claim = self._in_gap(first, last, count) if in_gap else f"{position} the usual {usual}"
+            sentences.append(f"{name} {text} is {claim}{self.among}")
+        return sentences
+
+    def _positions(self) -> Array:
+        low, high = self.spread.low, self.spread.high
+        below, above = (
+            ("before", "after") if self.spread.units.column.is_date else ("below", "above")
+        )
+        is_high = self._widths(high, self.values) > self._widths(self.values, low)
+        sides = np.where(is_high, above, below).astype(object)
+        ends = np.where(is_high, "at the high end of", "at the low end of")
+        is_at_end = (self.excess > -END) & (low < high)
+        return np.select(
+            [self.is_far, self.is_outside, is_at_end], ["far " + sides, sides, ends], "within"
+        )
+
+    def _in_gap(self, low: float, high: float, count: int) -> str:
+        ends = " and ".join(map(self.spread.units.exact, (low, high)))
+        held = f"only {count:,}" if count else "none"
+        return f"in the gap between {ends}, with {held} of {len(self.spread.ordered):,} rows"
 
 
 @dataclass(frozen=True, eq=False)
 class Usual:
-    """Each column of the ordinary rows, whole and in slices of the other column.
+    """Each column of a reference: whole, and by its number in ``bands`` of the other column."""
 
-    ``borders`` are the values of the other column at which one slice gives way to the next.
-    """
-
-    whole: list[Slices]
-    sliced: list[Slices]
-    borders: list[Array]
+    whole: list[Spread]
+    bands: dict[int, Bands]
+    rounding_steps: list[float]
 
     @classmethod
-    def of(cls, X: Array, units: list[Units]) -> Self:
-        X = subsample(X)
-        whole = [Slices(unit, np.sort(x)[None]) for unit, x in zip(units, X.T, strict=True)]
-        sliced, borders = [], []
-        if len(units) == 2:
-            size = min(max(SLICE_ROWS, int(2 * len(X) ** 0.5)), len(X) // 2)
-            starts = np.linspace(0, len(X) - size, SLICES).round().astype(int)
-            for j, unit in enumerate(units):
-                ordered = X[np.argsort(X[:, 1 - j], kind="stable")]
-                sliced.append(Slices(unit, np.sort(ordered[starts[:, None] + np.arange(size), j])))
-                middles = ordered[starts + size // 2, 1 - j]
-                borders.append((middles[1:] + middles[:-1]) / 2)
-        return cls(whole, sliced, borders)
+    def of(cls, values: Array, apart: Array, units: list[Units]) -> Self:
+        """``apart`` has the positions of the rows of ``values`` that stand apart."""
+        X = np.column_stack(
+            [each.column.to_map(x) for each, x in zip(units, values.T, strict=True)]
+        )
+        is_ordinary = ~np.any([detached(column) for column in X.T], axis=0)
+        is_ordinary[apart] = False
+        whole = [Spread.of(each, x, is_ordinary) for each, x in zip(units, values.T, strict=True)]
+        bands = {}
+        # A value is explained by its date, not a date by its value.
+        for j in (j for j in range(len(units)) if len(units) == 2 and not units[j].column.is_date):
+            order = np.argsort(values[:, 1 - j])
+            given, judged = values[order, 1 - j], values[order, j]
+            bands[j] = Bands(units[1 - j], given, units[j], judged, is_ordinary[order])
+        return cls(whole, bands, [each.widest_step for each in Ties(X[is_ordinary]).rounding])
 
     def reasons(self, points: Array) -> Array:
-        """For points that are known to be unusual. No sentence has a full stop."""
-        alone = np.transpose([x.excess(points[:, j], 0) for j, x in enumerate(self.whole)])
-        slices, together = np.zeros(points.shape, dtype=int), np.zeros(points.shape)
-        for j, each in enumerate(self.sliced):
-            # Tied values span several slices; the middle one holds the most of them.
-            sides = (self.borders[j].searchsorted(points[:, 1 - j], x) for x in ("left", "right"))
-            slices[:, j] = sum(sides) // 2
-            # A value is explained by its date, not a date by its value.
-            if not each.unit.column.is_date:
-                together[:, j] = np.abs(each.excess(points[:, j], slices[:, j]))
-        worst = np.abs(alone).max(axis=1)
-        extreme = (worst > FAR) | ((worst > 0) & (together.max(axis=1) <= 2 * FAR))
-        mismatched = ~extreme & together.any(axis=1)
-        thin = ~extreme & ~mismatched
+        """For points of the map that are known to be unusual. No sentence has a full stop."""
+        comparisons = list(self._comparisons(points))
+        best = np.zeros(len(points), dtype=int)
+        best_grades, best_sizes = np.full(len(points), -1), np.zeros(len(points))
+        for number, (rows, comparison) in enumerate(comparisons):
+            grades, sizes = comparison.merits()
+            is_larger = (grades == best_grades[rows]) & (sizes > best_sizes[rows])
+            wins = (grades > best_grades[rows]) | is_larger
+            won = rows[wins]
+            best[won], best_grades[won], best_sizes[won] = number, grades[wins], sizes[wins]
         sentences = np.empty(len(points), dtype=object)
-        sentences[extreme] = self._extreme(points[extreme], alone[extreme])
-        # A little outside a column's range, a row may still be rare mainly as a pair.
-        also = extreme & (worst <= FAR) & (together.max(axis=1) > worst + FAR / 4)
-        sentences[also] += "; " + self._in_slice(together[also], slices[also])
-        leads = np.where(worst[mismatched], "The values do not go together", _EACH_USUAL)
-        in_slice = self._in_slice(together[mismatched], slices[mismatched])
-        sentences[mismatched] = leads.astype(object) + ": " + in_slice
-        sentences[thin] = (
-            self._thin_pair(points[thin], slices[thin])
-            if self.sliced
-            else self._thin(points[thin, 0])
-        )
+        for number, (rows, comparison) in enumerate(comparisons):
+            if (chosen := best[rows] == number).any():
+                sentences[rows[chosen]] = comparison.sentences(chosen)
         return sentences
 
-    def _extreme(self, points: Array, excess: Array) -> list[str]:
-        """Outside the usual range of a column. The farther column comes first."""
-        clauses = [x.beyond(points[:, j], excess[:, j]) for j, x in enumerate(self.whole)]
-        steps = np.where(np.abs(excess[:, 0]) >= np.abs(excess[:, -1]), 1, -1).tolist()
-        rows = zip(zip(*clauses, strict=True), steps, strict=True)
-        return [_capitalised(", and ".join(filter(None, row[::step]))) for row, step in rows]
+    def _comparisons(self, points: Array) -> Iterator[tuple[Array, Comparison]]:
+        """Each with the positions of the points that it is about."""
+        values = [each.units.values(x) for each, x in zip(self.whole, points.T, strict=True)]
+        for j, spread in enumerate(self.whole):
+            yield np.arange(len(points)), Comparison(values[j], spread, self.rounding_steps[j])
+        for j, bands in self.bands.items():
+            step, weight = self.rounding_steps[j], FIRST_COLUMN_WEIGHT if j == 0 else 1.0
+            for band, rows in bands.around(values[1 - j]):
+                among = _among(bands.given_units, band)
+                yield rows, Comparison(values[j][rows], band.spread, step, among, weight)
 
-    def _in_slice(self, together: Array, slices: Array) -> Array:
-        """The usual range of the slice that a row is outside: the second column's, if it can."""
-        explained = (2 * together[:, -1] >= together[:, 0]).astype(int).tolist()
-        clauses = [
-            f"{self._at_this(j)} usually {self.sliced[j].spans[at[j]]}"
-            for j, at in zip(explained, slices.tolist(), strict=True)
-        ]
-        return np.array(clauses, dtype=object)
 
-    def _thin_pair(self, points: Array, slices: Array) -> list[str]:
-        """Inside every usual range, as in the hole of a ring."""
-        gaps = [x.gaps(points[:, j], slices[:, j]) for j, x in enumerate(self.sliced)]
-        widths = np.transpose(
-            [
-                (gap[:, 1] - gap[:, 0]) / np.ptp(x.ends[at], axis=1).clip(1e-300)
-                for x, gap, at in zip(self.sliced, gaps, slices.T, strict=True)
-            ]
-        )
-        widths[:, [x.unit.column.is_date for x in self.sliced]] = 0
-        span = cache(lambda j, low, high: self.sliced[j].unit.span(low, high))
-        return [
-            f"{_EACH_USUAL}: {self._at_this(j)} seldom within {span(j, *gaps[j][row, :2])}"
-            if widths[row, j] > WIDE
-            else "Each value is usual, but few rows lie near this pair"
-            for row, j in enumerate(widths.argmax(axis=1).tolist())
-        ]
-
-    def _thin(self, values: Array) -> list[str]:
-        """Inside the usual range of the only column: near one end of it, or between clusters."""
-        (column,) = self.whole
-        name, ordered = _capitalised(column.unit.name), column.values[0]
-        low, high, shares = column.gaps(values, np.zeros(len(values), dtype=int)).T
-        outer = np.quantile(ordered, [0.06, 0.94])
-        share_of = cache(lambda x: f"only {percent(round(x, 3))} of rows are" if x else "no row is")
-        return [
-            f"{name} {text} lies in a thin stretch: {share_of(share)} between {first} and {last}"
-            if outer[0] <= value <= outer[1]
-            else f"{name} {text} is near the edge of the usual {column.spans[0]}"
-            for value, share, text, first, last in zip(
-                values, shares, *map(column.unit.texts, (values, low, high)), strict=True
-            )
-        ]
-
-    def _at_this(self, column: int) -> str:
-        return f"at this {self.whole[1 - column].unit.name}, {self.whole[column].unit.name} is"
+def _among(units: Units, band: Band) -> str:
+    ends = span(units.exact(band.low), units.exact(band.high))
+    return f" for {ends}" if units.column.is_date else f" for {units.name} {ends}"
 
 
 def _capitalised(text: str) -> str:

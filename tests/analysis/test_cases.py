@@ -72,8 +72,9 @@ def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):
 
 def test_a_reason_gives_the_usual_range(found):
     (case,) = cases(found, [3])
-    low, high = map(float, re.search(r"usual (\d+)–(\d+)$", case.reason).groups())
-    assert (low, high) == pytest.approx((40 - 1.96 * 5, 40 + 1.96 * 5), abs=1.5)
+    low, high = map(float, re.search(r"usual ([\d.]+)–([\d.]+)$", case.reason).groups())
+    others = spoilt()["flow"].drop([3, *range(10, 20)])
+    assert 0.95 <= others.between(low, high).mean() < 0.99
     assert (case.name, case.grade) == ("P3", "clearly")
     assert reasons(found, np.array([found.p_values.argmax()]))[0] == ORDINARY
 
@@ -87,24 +88,27 @@ def test_reasons_for_values_that_are_usual_one_by_one():
     rng = np.random.default_rng(0)
     along, noise = rng.uniform(0, 10, 1000), rng.normal(size=1000)
     line = why({"pressure": along, "flow": 4 * along + noise}, (3.0, 30.0))
-    start = "Each value is usual, but not together: at this pressure, flow is usually "
-    ends = [float(x) for x in line.removeprefix(start).split("–")]
-    assert ends == pytest.approx([10, 14], abs=1)
+    said = re.fullmatch(r"Flow 30 is far above the usual (.+)–(.+) for pressure (.+)–(.+)", line)
+    assert list(map(float, said.groups())) == pytest.approx([10, 14, 2.7, 3.3], rel=0.15)
 
     turn = along * np.pi / 5
     ring = why({"x": np.cos(turn), "y": np.sin(turn) + noise / 50}, (0.0, 0.0))
-    assert re.search(r"is seldom within -0\.9\d* to 0\.9\d*$", ring)
+    assert re.match(
+        r"y 0 is in the gap between -0\.9\d* and 0\.9\d*, with none of \d+ rows for x", ring
+    )
     valley = why({"flow": noise + 20 * (along > 5)}, (10.0,))
-    assert re.match(r"Flow 10 lies in a thin stretch: only 1.8% of rows are between [12]", valley)
+    assert re.match(
+        r"Flow 10 is in the gap between [23].* and 1[78].*, with only \d+ of 1,000", valley
+    )
 
 
-def test_a_value_just_out_of_range_is_also_set_beside_the_other():
+def test_a_value_just_out_of_range_is_set_beside_the_other_if_that_says_more():
     rng = np.random.default_rng(0)
     along, noise = rng.uniform(0, 10, 1000), rng.normal(size=1000)
     table = {"pressure": along, "flow": along + 2 * noise}
     top = np.quantile(table["flow"], 0.975) + 1
-    assert ";" not in why(table, (9.5, top))
-    assert re.search(r"above the usual .*; at this pressure, flow is usu", why(table, (6.5, top)))
+    assert " for " not in why(table, (9.5, top))
+    assert re.search(r"above the usual .+ for pressure 4", why(table, (5.0, top)))
 
 
 def test_values_keep_their_units_and_their_hour():
@@ -113,7 +117,7 @@ def test_values_keep_their_units_and_their_hour():
     result = result_of(table, columns=("at", "flow"), log=("flow",))
     (case,) = cases(result, result.listed[:1])
     assert case.place == "at = 2024-03-01 05:00, flow = 999.7"
-    assert case.reason.startswith("Flow 999.7 is far above the usual 3")
+    assert case.reason == "Flow 999.7 is far above the usual 28–49"
 
 
 def test_a_row_has_one_rarity(found):

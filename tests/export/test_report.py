@@ -30,8 +30,8 @@ def test_the_report_holds_what_a_reader_needs():
     text = words(report_html(result))
     for expected in (
         "".join(headline(result)),
-        "P0 Stands apart 3 123.46",
-        "Flow 123.46 is far above the usual",
+        "P0 Stands apart 3 123.456",
+        "Flow 123.456 is far above the usual",
         "Of 200 rows set aside",
         "1/601",
         "10 of 10",

@@ -77,7 +77,7 @@ def test_a_log_scale_is_offered_and_applied():
     assert np.array_equal(select(table(x=X), Selection(log=("x",))).usable, X > 0)
 
 
-@pytest.mark.parametrize("code", [-999, 999, -9.99, 9999.9, -200, 7999, 1e30])
+@pytest.mark.parametrize("code", [-999, 999, -9.99, 9999.9, -200, 7999, 1e30, 888, 65535])
 def test_missing_codes_are_named_but_not_dropped(code):
     data = select(table(x=np.r_[X, [code] * 3]))
     assert data.suspected_missing == {"x": (str(code),)}
@@ -125,6 +125,10 @@ def test_a_marker_that_fills_a_column_is_named(readings):
     else:
         assert len(select(marked).X) == readings
         assert select(marked).suspected_missing == {"wave": ("MM",)}
+
+
+def test_a_wind_just_west_of_north_is_no_code():
+    assert not suspected_codes(np.r_[np.round(20 + 5 * X), 357, 357, 358, 358])
 
 
 def test_a_price_of_999_among_others_like_it_is_no_code():
