@@ -1,11 +1,13 @@
 """How often `stand_apart` speaks on clean tables, what it finds in spoilt ones, and its cost.
 
 python -m benchmarks.verdicts [TABLES]
+
+TABLES is the number of clean tables for each law, form and size. Other counts follow from it.
 """
 
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from benchmarks.report import print_table
 from calibad_core.arrays import Array
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.scaling import robust_spread
-from calibad_core.verdict import Verdict, stand_apart
+from calibad_core.verdict import Verdict, groups_apart, stand_apart
 
 Sampler = Callable[[int, Generator], Array]
 SIZES = (30, 300, 30_000)
@@ -40,23 +42,43 @@ def mostly_zero(law: Any) -> Sampler:
 
 
 FORMS = {"As drawn": lambda law: law.sample, "Rounded": rounded, "Mostly zero": mostly_zero}
-OTHERS: dict[str, Sampler] = {
+#: Laws whose tails are longer than an exponential's. For them, "may" is a true answer.
+LONG_TAILED = {"Heavy tails", "Skewed", "Log-normal", "Funnel", "Fan", "Two skews"}
+PLAIN: dict[str, Sampler] = {
+    "Uniform": lambda n, rng: rng.random((n, 1)),
+    "Evenly spaced": lambda n, rng: np.arange(n + rng.integers(n))[:, None] * rng.random(),
     "Counts, mean 0.3": lambda n, rng: rng.poisson(0.3, (n, 1)),
     "Counts, mean 3, two columns": lambda n, rng: rng.poisson(3, (n, 2)),
     "Logarithms of counts": lambda n, rng: np.log10(1 + rng.poisson(3, (n, 1))),
+    "Normal, each row five times": lambda n, rng: rng.normal(size=(n, 2)).repeat(5, axis=0),
+}
+HEAVY: dict[str, Sampler] = {
     "Student's t₃": lambda n, rng: rng.standard_t(3, (n, 1)),
     "Cauchy": lambda n, rng: rng.standard_cauchy((n, 1)),
+    "Pareto, exponent 1.5": lambda n, rng: rng.pareto(1.5, (n, 1)),
 }
+#: A stray lies in empty space if the law's density there is under that at this share of its rows.
+EMPTY = 1e-4
 
 
 def _shares(verdicts: Iterable[Verdict]) -> Array:
     return np.mean([(x.grade == "clearly", x.grade != "nothing") for x in verdicts], axis=0)
 
 
-def grades(sampler: Sampler, rows: int, tables: int) -> Array:
-    """The shares graded "clearly", and "may" or better. Large tables are a fifth as many."""
-    seeds = range(tables if rows < 10_000 else tables // 5)
-    return _shares(stand_apart(sampler(rows, np.random.default_rng([rows, x]))) for x in seeds)
+def generators(tables: int, rows: int, *name: object) -> Iterator[Generator]:
+    """One for each table, and other ones for another name. Large tables are a tenth as many."""
+    count = tables if rows < 10_000 else max(tables // 10, 1)
+    return (np.random.default_rng([rows, x, *str(name).encode()]) for x in range(count))
+
+
+def grades(sampler: Sampler, tables: int, *name: object) -> Array:
+    """For each size, the shares graded "clearly", and "may" or better."""
+    return np.array(
+        [
+            _shares(stand_apart(sampler(rows, rng)) for rng in generators(tables, rows, *name))
+            for rows in SIZES
+        ]
+    )
 
 
 def cells(shares: Iterable[Array]) -> list[str]:
@@ -64,46 +86,109 @@ def cells(shares: Iterable[Array]) -> list[str]:
 
 
 def clean_tables(tables: int) -> None:
-    header, body, over = [f"{n:,} rows" for n in SIZES], [], []
+    header, body, by_law = [f"{n:,} rows" for n in SIZES], [], []
     for half, laws in HALVES.items():
-        for form, make in FORMS.items():
-            shares = np.array([[grades(make(law), n, tables) for n in SIZES] for law in laws])
-            body.append([f"{form}, laws {half}", *cells(shares.mean(axis=0))])
-            over += [
-                [f"{law.label}, {form.lower()}", *cells(own)]
-                for law, own in zip(laws, shares, strict=True)
-                if own[:, 0].max() > 0.05
-            ]
-    for name, sampler in OTHERS.items():
-        body.append([name, *cells(grades(sampler, n, tables) for n in SIZES)])
+        shares = np.array(  # (laws, forms, sizes, grades)
+            [[grades(make(x), tables, x.label, form) for form, make in FORMS.items()] for x in laws]
+        )
+        for form, own in zip(FORMS, shares.mean(axis=0), strict=True):
+            body.append([f"{form}, laws {half}", *cells(own)])
+        is_long = np.array([law.label in LONG_TAILED for law in laws])
+        for tails, chosen in (("Light", ~is_long), ("Long", is_long)):
+            body.append([f"{tails} tails, laws {half}", *cells(shares[chosen].mean(axis=(0, 1)))])
+        for law, own in zip(laws, shares.mean(axis=1), strict=True):
+            by_law.append([law.label, half, *cells(own)])
+    for name, sampler in (PLAIN | HEAVY).items():
+        body.append([name, *cells(grades(sampler, 2 * tables, name))])
     print_table('Clean tables: % "clearly" (% "may" or better)', ["Tables", *header], body)
-    print_table('Laws with over 5% "clearly" at some size', ["Law", *header], over)
+    print_table("Each law, over its three forms", ["Law", "Half", *header], by_law)
 
 
-def found(rows: int, columns: int, far: int, tables: int) -> Array:
-    """The shares of normal tables in which all of a clump at 8σ, with σ/4 of spread, is named."""
+def clump(share: float) -> Callable[[Array, Generator], int]:
+    """One row, or this share of them with a spread of σ/4, at 8σ in a random direction."""
+
+    def plant(X: Array, rng: Generator) -> int:
+        count, direction = round(share * len(X)) or 1, rng.normal(size=X.shape[1])
+        X[:count] = X[:count] / 4 if count > 1 else 0
+        X[:count] += 8 * direction / np.linalg.norm(direction)
+        return count
+
+    return plant
+
+
+def scattered_errors(X: Array, rng: Generator) -> int:
+    count = max(round(0.012 * len(X)), 1)
+    directions = rng.normal(size=(count, X.shape[1]))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    X[:count] = rng.uniform(7, 40, (count, 1)) * directions
+    return count
+
+
+def other_units(X: Array, _: Generator) -> int:
+    """Weights near 70 kg, and some in grams."""
+    X[:, 0] = 70 + 10 * X[:, 0]
+    X[: len(X) // 4, 0] *= 1000
+    return len(X) // 4
+
+
+#: Each spoils the first rows of a normal table, and says how many.
+FAULTS = {
+    "One row at 8σ": clump(0),
+    **{f"{share:.0%} of rows at 8σ": clump(share) for share in (0.02, 0.05, 0.08)},
+    "1.2% of rows, from 7σ to 40σ": scattered_errors,
+    "A quarter in other units": other_units,
+}
+
+
+def found(fault: str, rows: int, columns: int, tables: int) -> Array:
+    """The shares of tables in which every spoilt row stands clearly apart, and is named."""
     hits = []
-    for seed in range(tables if rows < 10_000 else tables // 5):
-        rng = np.random.default_rng([rows, far, seed])
-        X, direction = rng.normal(size=(rows, columns)), rng.normal(size=columns)
-        planted = rng.choice(rows, far, replace=False)
-        X[planted] = 8 * direction / np.linalg.norm(direction) + X[planted] / 4 * (far > 1)
+    for rng in generators(tables, rows, fault, columns):
+        X = rng.normal(size=(rows, columns))
+        spoilt = np.arange(FAULTS[fault](X, rng))
         verdict = stand_apart(X)
-        named = verdict.rows, np.r_[verdict.rows, verdict.doubtful]
-        hits.append([np.isin(planted, each).all() for each in named])
+        hits.append([np.isin(spoilt, each).all() for each in (verdict.rows, verdict.named)])
     return np.mean(hits, axis=0)
 
 
 def spoilt_tables(tables: int) -> None:
-    sizes, body = (100, 1000, 30_000), []
-    for columns in (1, 2):
-        for share in (0, 0.02, 0.05, 0.08):
-            shares = (found(n, columns, round(share * n) or 1, tables) for n in sizes)
-            body.append(
-                [f"{share:.0%} of rows" if share else "One row", str(columns), *cells(shares)]
-            )
-    header = ["At 8σ", "Columns", *(f"{n:,} rows" for n in sizes)]
+    sizes = (100, 1000, 30_000)
+    body = [
+        [fault, str(columns), *cells(found(fault, n, columns, tables) for n in sizes)]
+        for fault in FAULTS
+        for columns in (1, 2)
+    ]
+    header = ["Fault", "Columns", *(f"{n:,} rows" for n in sizes)]
     print_table('Found: % "clearly" (% "may" or better)', header, body)
+
+
+def strays_named(law: Any, tables: int) -> list[bool]:
+    """For each table with four or more of its 15 strays in empty space, whether one is named."""
+    many = law.sample(50_000, 0)
+    low, high = np.quantile(many, [0.002, 0.998], axis=0)
+    box = low - (high - low) / 4, high + (high - low) / 4
+    box = np.transpose(law.box) if hasattr(law, "box") else box
+    least, hits = np.quantile(law.pdf(many), EMPTY), []
+    for rng in generators(tables, 1000, law.label):
+        X = law.sample(1000, rng)
+        X[:15] = rng.uniform(*box, (15, 2))
+        with np.errstate(invalid="ignore"):  # A stray may lie where the law is not defined.
+            in_empty_space = np.flatnonzero(law.pdf(X[:15]) < least)
+        if len(in_empty_space) >= 4:
+            hits.append(bool(np.isin(in_empty_space, stand_apart(X).named).any()))
+    return hits
+
+
+def strays(tables: int) -> None:
+    body = []
+    for half, laws in HALVES.items():
+        planar = [law for law in laws if law.sample(1).shape[1] == 2]
+        hits = {law.label: own for law in planar if (own := strays_named(law, tables))}
+        every = np.concatenate(list(hits.values()))
+        worst = min(hits, key=lambda label: np.mean(hits[label]))
+        lowest = f"{worst}, {100 * np.mean(hits[worst]):.0f}"
+        body.append([f"Laws {half}", str(len(every)), f"{100 * every.mean():.1f}", lowest])
+    print_table("1.5% strays in 1,000 rows", ["Laws", "Tables", "% named", "Lowest"], body)
 
 
 def new_rows(tables: int) -> None:
@@ -130,17 +215,20 @@ def cost() -> None:
     for columns in (1, 2):
         for rows in (30, 1000, 30_000, 1_000_000):
             X = np.random.default_rng(0).normal(size=(rows, columns))
-            verdict, fit = (
+            verdict, groups, fit = (
                 min(seconds(work, X) for _ in range(2))
-                for work in (stand_apart, CalibratedAnomalyDetector().fit_quietly)
+                for work in (stand_apart, groups_apart, CalibratedAnomalyDetector().fit_quietly)
             )
-            body.append([f"{rows:,}", str(columns), f"{verdict:.3f}", f"{verdict / fit:.2f}"])
-    print_table("Cost", ["Rows", "Columns", "Processor seconds", "Share of a default fit"], body)
+            shares = (f"{each / fit:.2f}" for each in (verdict, groups))
+            body.append([f"{rows:,}", str(columns), f"{verdict:.3f}", *shares])
+    header = ["Rows", "Columns", "Processor seconds", "Share of a default fit", "Groups alone"]
+    print_table("Cost", header, body)
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 50
     clean_tables(count)
     spoilt_tables(count)
+    strays(count // 2)
     new_rows(count)
     cost()

@@ -16,7 +16,7 @@ from calibad_core.data.selection import ColumnKind, column_kind
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.validation import FEWEST_ROWS
-from calibad_core.verdict import Verdict, in_one_view
+from calibad_core.verdict import Verdict, stand_apart
 
 #: The chance, over all the views together, that a clean table is said to hold something apart.
 LEVEL = 0.05
@@ -120,7 +120,7 @@ def search_columns(judged: Dataset, reference: Dataset | None = None, most: int 
         if len(known) < FEWEST_ROWS or not len(positions):
             return None
         try:
-            verdict = in_one_view(known, LEVEL / len(views))
+            verdict = stand_apart(known, LEVEL / len(views))
         except CalibadError:  # Its units are too extreme to scale.
             return None
         verdict = verdict if fitted is table else verdict.of_new_rows(X[positions])

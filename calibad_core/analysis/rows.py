@@ -14,7 +14,7 @@ from calibad_core.data.dataset import Dataset
 from calibad_core.scaling import subsample
 from calibad_core.steps import Steps
 from calibad_core.ties import Ties
-from calibad_core.verdict import Verdict, detached_groups, stand_apart
+from calibad_core.verdict import Verdict, groups_among, stand_apart
 
 #: A preview fits at most this many rows, so that its speed does not depend on the data's size.
 PREVIEW_ROWS = 10_000
@@ -57,7 +57,7 @@ class Rows:
     @cached_property
     def groups(self) -> list[Array]:
         """Judged rows that stand apart together. A pair is told as two rows."""
-        return [group for group in detached_groups(self.judged.X, self.verdict) if len(group) > 2]
+        return [group for group in groups_among(self.judged.X, self.verdict) if len(group) > 2]
 
     @property
     def lone(self) -> Array:
