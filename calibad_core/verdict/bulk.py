@@ -8,13 +8,14 @@ from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import Scaling, subsample
-from calibad_core.ties import Ties
 from calibad_core.validation import FEWEST_ROWS
 
 #: More rows than this share are a part of the table, unless they lie very far away.
 LARGEST_GROUP = 0.15
 #: So many rows trace the shapes that one or two columns can show.
 SAMPLE_ROWS = 1500
+#: A small part of the table still needs so many, or its own tail would be too coarse.
+FEWEST_SAMPLED = 750
 #: A row's remoteness is its mean distance to so many rows of the bulk.
 NEIGHBOURS = 3
 #: A large table's rows are first sorted into so many cells.
@@ -53,13 +54,11 @@ class Bulk:
     reach: float
 
     @classmethod
-    def of(cls, X: Array, scaling: Scaling) -> Self:
-        """A pile is always inside, and must not crowd the other rows out."""
-        in_pile = Ties(X).in_pile
-        Z = scaling.transform(X[subsample(np.flatnonzero(~in_pile), SAMPLE_ROWS)])
-        core = Z[:0] if in_pile.any() and len(Z) < FEWEST_ROWS else _core(Z)
-        pile = scaling.transform(X[in_pile][:1]).repeat(NEIGHBOURS + 1, axis=0)
-        tree = KDTree(np.vstack([core, pile]))
+    def of(cls, parts: list[Array], scaling: Scaling) -> Self:
+        """Each part of the rows has its own core, so that a pile does not crowd the others out."""
+        total = sum(map(len, parts))
+        samples = [subsample(x, max(SAMPLE_ROWS * len(x) // total, FEWEST_SAMPLED)) for x in parts]
+        tree = KDTree(np.vstack([_core(scaling.transform(sample)) for sample in samples]))
         others = tree.query(tree.data, NEIGHBOURS + 1)[0][:, 1:]
         return cls(scaling, tree, float(others.mean(axis=1).max()))
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from calibad_core.arrays import Array
 from calibad_core.errors import CalibadError
+from calibad_core.ordering import canonical_order, in_given_order
 from calibad_core.scaling import Scaling
 from calibad_core.ties import Ties
 from calibad_core.validation import FEWEST_ROWS, check_finite, checked_level
@@ -164,21 +165,14 @@ def _checked(X: ArrayLike) -> Array:
     return rows
 
 
-def _order_by_value(X: Array) -> Array:
-    """An order that follows from the rows alone, so that samples of them do too."""
-    Z = Scaling.fit(np.sort(X, axis=0), decorrelate=False).transform(X)
-    # Along an irrational direction no two points of a grid tie. One key sorts far faster than two.
-    return np.argsort(Z @ np.array([1, np.pi / 7])[: X.shape[1]])
-
-
-def _scaling(X: Array, columns: list[Column]) -> Scaling:
-    """Beside a pile, a robust spread is the few other rows' own distance, however far they lie."""
-    scaling = Scaling.fit(X)
-    others = min(np.count_nonzero(~column.on_pile(X)) or len(X) for column in columns)
-    if others >= min(FEWEST_ROWS, len(X) / 2):
-        return scaling
+def _bulk(X: Array, columns: list[Column]) -> Bulk:
+    scaling, is_free = Scaling.fit(X), off_piles(columns, X)
+    if not any(column.is_nearly_constant for column in columns):
+        return Bulk.of([X.compress(is_free, axis=0), X.compress(~is_free, axis=0)], scaling)
+    # A robust spread would be the few other rows' own distance, however far they lie.
     deviations = scaling.transform(X).std(axis=0)
-    return replace(scaling, matrix=scaling.matrix / np.where(deviations > 0, deviations, 1))
+    scaling = replace(scaling, matrix=scaling.matrix / np.where(deviations > 0, deviations, 1))
+    return Bulk.of([X[~is_free]], scaling)
 
 
 def _columns(X: Array) -> list[Column]:
@@ -189,7 +183,7 @@ def _examine(
     X: Array, columns: list[Column], level: float, seek_strays: bool
 ) -> tuple[Reference, list[Finding], Array]:
     """Rows without copies or a second group: what is kept and found, and each one's remoteness."""
-    bulk = Bulk.of(X, _scaling(X, columns))
+    bulk = _bulk(X, columns)
     remoteness, is_free = bulk.remoteness(X), off_piles(columns, X)
     measured = [(look, look.measure(X)) for look in column_looks(columns)]
     measured.append((bulk_look(columns, bulk), np.where(is_free, remoteness, -np.inf)))
@@ -211,7 +205,7 @@ def judge(table: ArrayLike, level: float, *, seek_strays: bool) -> Verdict:
     level, given = checked_level(level), _checked(table)
     if len(given) < FEWEST_ROWS:
         raise CalibadError(f"A verdict needs at least {FEWEST_ROWS} rows, not {len(given)}.")
-    order = _order_by_value(given)
+    order = canonical_order(given)
     ties = Ties.of(given.take(order, axis=0))
     X = ties.without_copies(ties.X)
 
@@ -228,11 +222,7 @@ def judge(table: ArrayLike, level: float, *, seek_strays: bool) -> Verdict:
     remoteness[main], remoteness[aside] = main_remoteness, reference.bulk.remoteness(X[aside])
 
     # Every row as it was given shares the fate of its original, which has this position in X.
-    original = np.empty_like(order)
-    if ties.originals is None:
-        original[order] = np.arange(len(X))
-    else:
-        original[order] = np.searchsorted(ties.original_positions, ties.originals)
+    original = in_given_order(ties.with_copies(np.arange(len(X))), order)
 
     def with_copies(rows: Array) -> Array:
         return np.flatnonzero(np.isin(original, rows)) if len(rows) else rows

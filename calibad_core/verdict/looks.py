@@ -21,6 +21,8 @@ from calibad_core.verdict.tail import FEWEST_TAIL_ROWS, MOST_COUNTED_ROWS, Tail
 
 Ground = Literal["second group", "exception", "negative", "far", "stray"]
 
+#: A column is nearly constant if at most this share of the rows differ from its one value.
+MOST_EXCEPTIONS = 0.05
 #: A tail is fitted to at most so many rows. With more, a light middle would vouch for a long tail.
 MOST_TAIL_ROWS = 200
 #: The plain tail is fitted to this share of those rows, since it cannot bend to suit the middle.
@@ -156,17 +158,22 @@ class Column:
     step: float
     #: NaN, which equals no value, if there is no pile.
     pile: float
+    #: Whether the rows off the pile are too few, or too alike, to have a shape of their own.
+    is_nearly_constant: bool
 
     @classmethod
     def of(cls, X: Array, at: int) -> Self:
         ties, scaling = Ties(X[:, [at]]), Scaling.fit(X[:, [at]])
-        if ties.pile and len(others := ties.X[~ties.in_pile]):
+        step = ties.rounding[0].widest_step * scaling.matrix[0, 0]
+        if ties.pile is None:
+            return cls(at, scaling, step, np.nan, False)
+        pile, others = ties.pile.point[0], ties.X[~ties.in_pile]
+        if len(others):
             # A pile among the other rows is their peak. One beside them, like zero, is not.
             low, middle, high = np.quantile(others, [0.25, 0.5, 0.75])
-            is_peak = low < ties.pile.point[0] < high
-            scaling = replace(scaling, centre=ties.pile.point if is_peak else np.array([middle]))
-        step = ties.rounding[0].widest_step * scaling.matrix[0, 0]
-        return cls(at, scaling, step, ties.pile.point[0] if ties.pile else np.nan)
+            scaling = replace(scaling, centre=np.array([pile if low < pile < high else middle]))
+        are_rare = len(others) <= max(MOST_EXCEPTIONS * len(X), 1)
+        return cls(at, scaling, step, pile, are_rare and len(np.unique(others)) < FEWEST_ROWS)
 
     def on_pile(self, X: Array) -> Array:
         return X[:, self.at] == self.pile

@@ -17,8 +17,6 @@ SECOND_GROUP_RATIO = 4
 #: multiplied by this allowance for the many cuts that are tried.
 LONGEST_TAIL_EXPONENT, SECOND_GROUP_ALLOWANCE = 0.5, 10
 
-#: Exceptions to a column's one value are named if they are at most this share of the rows.
-MOST_EXCEPTIONS = 0.05
 #: Negative values among amounts are named if they are at most this share.
 MOST_NEGATIVES = 0.01
 #: Amounts reach this many times farther above their median than below it, at the 5% ends.
@@ -57,15 +55,12 @@ def exceptions(column: Column, reference: Array, X: Array) -> Finding:
 
     A single one, or any beside a reference that has none, stands clearly apart.
     """
-    if np.isnan(column.pile):
+    if not column.is_nearly_constant:
         return Finding.of("exception")
-    others, differs = reference[~column.on_pile(reference), column.at], ~column.on_pile(X)
-    if len(others) == (1 if X is reference else 0) and differs.any():
+    differs, known = ~column.on_pile(X), np.count_nonzero(~column.on_pile(reference))
+    if known == (1 if X is reference else 0) and differs.any():
         return Finding.of("exception", clear=differs, p_value=0.0)
-    is_rare = len(others) <= MOST_EXCEPTIONS * len(reference)
-    # Enough different values make a tail, like the wet days of a dry place.
-    has_no_tail = is_rare and len(np.unique(others)) < FEWEST_ROWS
-    return Finding.of("exception", possible=differs & has_no_tail)
+    return Finding.of("exception", possible=differs)
 
 
 def negatives(column: Column, reference: Array, X: Array) -> Finding:
