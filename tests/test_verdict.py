@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import softmax
 
 from calibad_core.errors import CalibadError
-from calibad_core.verdict import Tail, stand_apart
+from calibad_core.verdict import groups_among, groups_apart, stand_apart
+from calibad_core.verdict.tail import Tail
 
 
 def normal(rows, columns=2, seed=0):
@@ -19,6 +19,9 @@ def named(verdict):
 CLEAN = {
     "normal": lambda rng, n: rng.normal(size=(n, 2)),
     "exponential": lambda rng, n: rng.exponential(size=n),
+    "uniform": lambda rng, n: rng.random(3 * n),
+    "Pareto": lambda rng, n: rng.pareto(1.5, n),
+    "stored five times": lambda rng, n: rng.normal(size=n).repeat(5),
     "rounded": lambda rng, n: rng.normal(size=(n, 2)).round(),
     "counts": lambda rng, n: rng.poisson(0.3, n),
     "logged counts": lambda rng, n: np.log1p(rng.poisson(3, n)),
@@ -104,7 +107,7 @@ def test_a_wild_value_is_found_among_mostly_zeros():
 def test_the_level_sorts_rows_into_grades():
     X = np.r_[normal(60, 1)[:, 0], 7]
     p_value = stand_apart(X).p_value
-    grades = [stand_apart(X, p_value * factor).grade for factor in (1.01, 0.5, 0.3)]
+    grades = [stand_apart(X, p_value * factor).grade for factor in (1.01, 0.5, 1e-4)]
     assert grades == ["clearly", "may", "nothing"]
 
 
@@ -132,16 +135,93 @@ def test_only_a_heavy_tail_gets_the_note():
     assert not any(stand_apart(rng.normal(size=1000)).note for _ in range(10))
 
 
-def test_the_tail_agrees_with_a_posterior_on_a_plain_grid():
-    ordered = np.sort(stats.genpareto(0.2).rvs(200, random_state=0))[::-1]
-    tail = Tail.under(ordered, 2)
-    shape, scale = np.meshgrid(np.linspace(0.002, 1.5, 150), np.geomspace(0.3, 4, 150))
-    law = stats.genpareto(shape[..., None], tail.start, scale[..., None])
-    foot, top = law.logsf(ordered[2])[..., 0], law.logsf(ordered[2] + 4)[..., 0]
-    prior = np.log(np.exp(-shape / 0.15) + np.exp(-3 - shape))
-    posterior = softmax(law.logpdf(ordered[2:100]).sum(axis=-1) + 2 * foot + prior)
-    expected = np.sum(posterior * np.exp(2 * (top - foot)))
-    assert tail.chance(ordered[2] + 4, ordered[2], 2) == pytest.approx(expected, rel=0.1)
+@pytest.mark.parametrize("shape", [0, 0.5])
+def test_a_gap_s_chance_is_uniform_under_the_right_bend(shape):
+    """SciPy's Pareto values over a threshold u have the bend ξ / (1 + ξu)."""
+    chances = []
+    for ordered in -np.sort(-stats.genpareto(shape).rvs((1000, 60), random_state=0)):
+        tail = Tail(ordered[30], ordered[2:30] - ordered[30], censored=2)
+        chances.append(tail.chance_of_gap(ordered[1], shape / (1 + shape * tail.start)))
+    assert stats.kstest(chances, "uniform").pvalue > 0.01
+
+
+@pytest.mark.parametrize("rows", [12, 500, 730, 1100, 1700, 4000])
+def test_evenly_spaced_values_get_nothing(rows):
+    assert stand_apart(np.arange(rows) / 10).grade == "nothing"
+
+
+def test_an_error_in_each_column_is_named_beside_a_long_tail():
+    X = normal(1000)
+    X[:, 0] = np.exp(X[:, 0])
+    X[0, 0], X[1, 1] = 2000, 8
+    assert set(stand_apart(X).rows) == {0, 1}
+
+
+@pytest.mark.parametrize(("rows", "far"), [(200, 40), (25, 5), (1000, 300)])
+def test_rows_in_other_units_are_one_second_group(rows, far):
+    X = 70 + 10 * normal(rows, 1)
+    X[:far] *= 1000
+    verdict = stand_apart(X)
+    assert (set(verdict.rows), verdict.ground) == (set(range(far)), "second group")
+    assert [set(group) for group in groups_apart(X)] == [set(range(far))]
+
+
+def test_two_ordinary_clusters_get_nothing():
+    tables = [normal(300, 1, seed) + 8 * (np.arange(300) < 75)[:, None] for seed in range(20)]
+    assert sum(stand_apart(X).grade != "nothing" for X in tables) <= 1
+
+
+def test_a_repeated_code_is_a_group_apart():
+    fives = np.r_[np.full(12, 5000.0), np.full(1000, 5.0)][:, None]
+    weights = np.r_[np.full((12, 1), 999.0), 70 + 10 * normal(200, 1)]
+    for X in (fives, weights):
+        verdict = stand_apart(X)
+        assert named(verdict) == set(range(12))
+        assert verdict.distance[0] > 5
+        for groups in (groups_apart(X), groups_among(X, verdict)):
+            assert [set(group) for group in groups] == [set(range(12))]
+    assert groups_apart(normal(1000)) == []
+
+
+def test_a_row_off_a_curved_ridge_and_a_negative_income_are_named():
+    for seed in range(5):
+        x, noise = normal(500, seed=seed).T
+        x[0], noise[0] = 0.3, 30
+        assert 0 in stand_apart(np.c_[x, x**2 + 0.03 * noise]).named
+        assert 0 in stand_apart(np.r_[-500, np.exp(10 + 0.8 * x)]).named
+
+
+@pytest.mark.parametrize(
+    "usual", [[3, 4] * 15, [0] * 185 + [1] * 14, [8] * 10, [0] * 25 + [1, 1, 2, 3, 4]]
+)
+def test_a_spike_among_few_values_stands_clearly_apart(usual):
+    verdict = stand_apart([5000, *usual])
+    assert list(verdict.rows) == [0]
+    assert verdict.distance.argmax() == 0 < verdict.distance[0]
+
+
+@pytest.mark.parametrize("rows", [200, 5000])
+def test_order_and_copies_change_nothing(rows):
+    X = normal(rows) ** 3
+    X[:3] += 300
+    plain, order = stand_apart(X), np.random.default_rng(1).permutation(rows)
+    shuffled, copied = stand_apart(X[order]), stand_apart(X.repeat(5, axis=0))
+    assert set(order[shuffled.named]) == named(plain) == set(copied.named // 5) >= {0, 1, 2}
+    assert len(copied.named) == 5 * len(plain.named)
+    assert shuffled.p_value == plain.p_value
+    assert copied.p_value == pytest.approx(plain.p_value, rel=1e-6)
+    assert np.array_equal(shuffled.distance, plain.distance[order])
+
+
+def test_new_rows_columns_are_matched_by_name():
+    frame = pd.DataFrame(normal(300) + np.array([0, 100]), columns=["a", "b"])
+    verdict, new = stand_apart(frame), pd.DataFrame({"id": "x", "b": [100, 100], "a": [0, 50]})
+    assert list(verdict.of_new_rows(new).rows) == [1]
+    assert verdict.distance_of(new)[0] == 0
+    with pytest.raises(CalibadError, match="same name"):
+        verdict.of_new_rows(new.rename(columns={"a": "c"}))
+    with pytest.raises(CalibadError, match="masked"):
+        verdict.of_new_rows(np.ma.masked_greater(normal(20), 1))
 
 
 @pytest.mark.parametrize(
@@ -151,6 +231,7 @@ def test_the_tail_agrees_with_a_posterior_on_a_plain_grid():
         (normal(50, 3), 0.05, "1 or 2 columns"),
         ([np.nan] * 20, 0.05, "NaN"),
         (["a"] * 20, 0.05, "must be numbers"),
+        (np.ma.masked_greater(normal(50), 1), 0.05, "masked"),
         (normal(50), 5, "level must be"),
     ],
 )

@@ -16,7 +16,7 @@ from calibad_core.data.selection import ColumnKind, column_kind
 from calibad_core.errors import CalibadError
 from calibad_core.scaling import subsample
 from calibad_core.validation import FEWEST_ROWS
-from calibad_core.verdict import Verdict, stand_apart
+from calibad_core.verdict import GRADES, Verdict, stand_apart
 
 #: The chance, over all the views together, that a clean table is said to hold something apart.
 LEVEL = 0.05
@@ -91,7 +91,7 @@ def _rank(lead: Lead) -> tuple[int, int, float]:
     """The strongest grade first. Where rows stand apart, one column is plainer than a pair."""
     grade = lead.verdict.grade
     column_count = 0 if grade == "nothing" else len(lead.columns)
-    return ("clearly", "may", "nothing").index(grade), column_count, lead.verdict.p_value
+    return GRADES.index(grade), column_count, lead.verdict.p_value
 
 
 def search_columns(judged: Dataset, reference: Dataset | None = None, most: int = 6) -> Search:

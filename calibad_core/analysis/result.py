@@ -56,6 +56,11 @@ class Result:
         return self.rows.new is not None
 
     @property
+    def has_verdict(self) -> bool:
+        """A drag does not wait for one. Each frame of a spray has new rows, and so goes without."""
+        return not self.is_preview or self.rows.is_judged
+
+    @property
     def detector(self) -> CalibratedAnomalyDetector | None:
         """The estimator, unless it is a baseline."""
         return self.estimator if isinstance(self.estimator, CalibratedAnomalyDetector) else None

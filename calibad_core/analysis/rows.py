@@ -1,6 +1,6 @@
 """The rows to analyse, and what follows from them alone, whatever the model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -53,6 +53,35 @@ class Rows:
         """Which of the judged rows stand apart."""
         verdict = self.reference_verdict
         return verdict.of_new_rows(self.new.X) if self.new else verdict
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the verdict has been worked out, so that asking for it costs nothing."""
+        return "verdict" in vars(self)
+
+    @cached_property
+    def explained_by_log(self) -> list[str]:
+        """The skewed columns, if on their log scales no row that may stand apart would do so."""
+        verdict, axes = self.verdict, self.reference.axes
+        skewed = [
+            at
+            for at, column in enumerate(axes)
+            if column.name in self.reference.skewed_columns and not column.is_log
+        ]
+        if verdict.grade != "may" or not skewed or (self.judged.X[:, skewed] <= 0).any():
+            return []
+
+        def logged(X: Array) -> Array:
+            X = X.copy()
+            for at in skewed:
+                X[:, at] = replace(axes[at], is_log=True).to_map(X[:, at])
+            return X
+
+        on_log = stand_apart(logged(self.reference.X))
+        on_log = on_log.of_new_rows(logged(self.new.X)) if self.new else on_log
+        if np.isin(verdict.doubtful, on_log.named).any():
+            return []
+        return [axes[at].name for at in skewed]
 
     @cached_property
     def groups(self) -> list[Array]:

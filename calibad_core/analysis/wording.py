@@ -17,11 +17,23 @@ def standing(verdict: Verdict, noun: str = "row") -> str:
         more = f", and {doubtful:,} more may" if doubtful else ""
         verb = "stands" if clear == 1 else "stand"
         return f"{counted(clear, noun)} {verb} clearly apart{more}"
-    return f"{counted(doubtful, noun)} may stand apart" if doubtful else "Nothing stands apart"
+    if doubtful:
+        return f"{counted(doubtful, noun)} may stand apart"
+    return f"No {noun} stands apart, but that is no all-clear"
+
+
+def graded(verdict: Verdict, noun: str = "row") -> str:
+    """`standing`, with the two things that far rows may be."""
+    if verdict.grade == "may" and verdict.ground == "far":
+        errors = "an error" if len(verdict.doubtful) == 1 else "errors"
+        return f"{standing(verdict, noun)}: {errors}, or a long tail"
+    return standing(verdict, noun)
 
 
 def leading_verdict(result: Result, noun: str) -> str:
     """The verdict, which must not reassure when new rows have drifted as a whole."""
+    if not result.has_verdict:
+        return "The verdict follows when you let go"
     verdict = result.rows.verdict
     if result.has_new_rows and verdict.grade == "nothing":
         level, rows = result.settings.level, len(result.p_values)
@@ -30,7 +42,7 @@ def leading_verdict(result: Result, noun: str) -> str:
         excess = np.count_nonzero(result.p_values <= level) - rows * level
         if excess > 3 * variance**0.5 + 1 or (result.settings.fdr and result.flagged.any()):
             return f"No {noun} stands apart, but more are unusual than chance explains"
-    return standing(verdict, f"new {noun}" if result.has_new_rows else noun)
+    return graded(verdict, f"new {noun}" if result.has_new_rows else noun)
 
 
 def _why_so_many(result: Result) -> str:

@@ -11,7 +11,7 @@ from calibad_core.export.tables import ADDED_COLUMNS, added_names
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.checks import check_verdict, label_figures
-from calibad_core.prose.findings import groups_in_words, rows_used, smallest_p_value
+from calibad_core.prose.findings import groups_in_words, log_offer, rows_used, smallest_p_value
 from calibad_core.text import listed, quoted
 
 _SHOWN_ROWS = 5
@@ -60,7 +60,10 @@ def _tips(result: Result) -> list[str]:
             kind = kinds[0] if len(kinds) == 1 else "both"
             tips.append(f"Tip: to fit the reference without those rows, add --leave-out {kind}")
     linear = [column.name for column in reference.axes if not column.is_log]
-    if skewed := [name for name in reference.skewed_columns if name in linear]:
+    if names := result.rows.explained_by_log:
+        flag = f"--log {shlex.join(names)}"
+        tips.append(f"Tip: {log_offer(result.rows)} To judge by ratios, add {flag}")
+    elif skewed := [name for name in reference.skewed_columns if name in linear]:
         tips.append(
             f"Tip: a long right tail may suit a log scale. Try --log with {listed(skewed)}."
         )

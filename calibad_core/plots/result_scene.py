@@ -102,9 +102,14 @@ def _apart(rows: Rows) -> Apart | None:
     return Apart(groups, subsample(X[lone]), verdict.grade == "clearly")
 
 
-def _standouts_of(rows: Rows) -> dict[str, Any]:
-    far = rows.judged.X[~rows.window.holds(rows.judged.X)]
-    return {"apart": _apart(rows), "far": subsample(far, _PLACED_ROWS)}
+def _far(rows: Rows) -> Array:
+    return subsample(rows.judged.X[~rows.window.holds(rows.judged.X)], _PLACED_ROWS)
+
+
+def _standouts_of(result: Result) -> dict[str, Any]:
+    rows = result.rows
+    apart = rows.steps.run("apart", lambda: _apart(rows)) if result.has_verdict else None
+    return {"apart": apart, "far": rows.steps.run("far", lambda: _far(rows))}
 
 
 def scene_of(
@@ -135,7 +140,7 @@ def scene_of(
         if numbered and not result.is_preview
         else None,
         own_rows=not result.has_new_rows and result.settings.calibration != "in_sample",
-        **result.rows.steps.run("standouts", lambda: _standouts_of(result.rows)),
+        **_standouts_of(result),
         **truth,
         **_model(result),
     )

@@ -12,6 +12,15 @@ from calibad_core.prose.names import some_names
 from calibad_core.prose.units import row_ranges
 from calibad_core.text import counted, listed
 
+_UNSEEN = "An error of ordinary size would not show."
+_FAR_OUT = "An ordinary tail would not reach so far out, but a long one could."
+_BY_RULE = {
+    "second group": "A second group lies far beyond all other rows, as values in other units do.",
+    "exception": "Nearly every row has one and the same value in a column. What differs is named.",
+    "negative": "A column of amounts, which are nearly always positive, goes below zero.",
+    "stray": "The rows follow a pattern, and what lies well off it is named.",
+}
+
 
 def _group_in_words(rows: Rows, group: Array) -> str:
     ranges = row_ranges(rows.judged, group, rows.reference)
@@ -22,16 +31,28 @@ def _group_in_words(rows: Rows, group: Array) -> str:
 def evidence(rows: Rows) -> str:
     """What the verdict rests on."""
     verdict = rows.verdict
-    if verdict.grade == "nothing":
+    if verdict.ground is None:
         if rows.new:
-            return "No new row lies farther out than the reference's own tail could reach."
-        return "No wide gap cuts the farthest rows off: they continue the tail of the others."
+            return f"No new row lies beyond the reach of the reference's own tail. {_UNSEEN}"
+        return f"The farthest rows continue the tail of the others. {_UNSEEN}"
+    if verdict.ground != "far":
+        return _BY_RULE[verdict.ground]
+    if verdict.grade == "may":
+        return f"{_FAR_OUT} {log_offer(rows)}".strip()
     often = (
         "fewer than 1 in 1,000" if verdict.p_value < 1e-3 else f"roughly {one_in(verdict.p_value)}"
     )
     if rows.new:
         return f"If nothing had changed, {often} batches would hold a row so far out."
     return f"A gap this wide shows in {often} clean tables of this size."
+
+
+def log_offer(rows: Rows) -> str:
+    """That a log scale would explain the rows that may stand apart, or else nothing."""
+    if not (names := rows.explained_by_log):
+        return ""
+    these = "this row does" if len(rows.verdict.doubtful) == 1 else "these rows do"
+    return f"With {listed(names)} on a log scale, {these} not stand apart."
 
 
 def story(result: Result) -> str:
@@ -55,11 +76,13 @@ def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
 
 
 def search_in_words(search: Search) -> str:
-    found = any(lead.verdict.grade != "nothing" for lead in search.leads)
+    grades = {lead.verdict.grade for lead in search.leads}
+    found = "something may stand apart" if "may" in grades else "no row was found to stand apart"
+    found = "something stands apart" if "clearly" in grades else found
     return (
         f"Searched {counted(search.columns, 'column')} and {counted(search.pairs, 'pair')}"
         f"{'' if search.is_complete else ', which is not all of them'}. Allowing for that number, "
-        f"{'something' if found else 'nothing'} stands apart."
+        f"{found}."
     )
 
 
@@ -68,13 +91,7 @@ def plain_headline(result: Result) -> tuple[str, ...]:
     flagged, rows = int(result.flagged.sum()), result.judged.row_count
     lead = leading_verdict(result, "case")
     if not flagged and result.cutoff < result.smallest_p:
-        if result.rows.verdict.grade != "nothing":
-            return "", lead, ". There are too few rows to raise so rare an alarm."
-        return (
-            f"{lead}, but this is no all-clear: there are ",
-            "too few rows",
-            " to raise so rare an alarm.",
-        )
+        return "", lead, ". There are too few rows to raise so rare an alarm."
     if not flagged:
         return "", lead, ". No case raises an alarm at this setting."
     ending = f", as about {one_in(result.cutoff)} do in any table."

@@ -87,6 +87,8 @@ def row_at(result: Result, spot: Sequence[float], chosen: int | None = None) -> 
     """The row drawn exactly there: the ``chosen`` one, or else the first that a list would give."""
     if len(result.points) != result.judged.row_count:  # A sample's positions are not the table's.
         return None
+    if not result.has_verdict:  # A row's reason and its place in a list would need one.
+        return None
     rows = np.flatnonzero(result.grid.placed_at(result.points, spot))
     if chosen in rows:
         return chosen

@@ -124,8 +124,8 @@ class Verdict:
     @property
     def note(self) -> str:
         """A caution if a tail looks heavy, or else nothing."""
-        tails = [each.long_tail for each in self._reference.looks]
-        if all(tail.shape <= HEAVY_SHAPE or len(tail.excesses) < FEWEST_FOR_SHAPE for tail in tails):
+        tails = [x.long_tail for x in self._reference.looks if not x.look.is_one_sided]
+        if not any(len(x.excesses) >= FEWEST_FOR_SHAPE and x.shape > HEAVY_SHAPE for x in tails):
             return ""
         return "The tail looks heavy: very far rows are usual here, so the verdict is less sure."
 
@@ -168,7 +168,8 @@ def _checked(X: ArrayLike) -> Array:
 def _bulk(X: Array, columns: list[Column]) -> Bulk:
     scaling, is_free = Scaling.fit(X), off_piles(columns, X)
     if not any(column.is_nearly_constant for column in columns):
-        return Bulk.of([X.compress(is_free, axis=0), X.compress(~is_free, axis=0)], scaling)
+        parts = X.compress(is_free, axis=0), X.compress(~is_free, axis=0)
+        return Bulk.of([part for part in parts if len(part) >= FEWEST_ROWS] or [X], scaling)
     # A robust spread would be the few other rows' own distance, however far they lie.
     deviations = scaling.transform(X).std(axis=0)
     scaling = replace(scaling, matrix=scaling.matrix / np.where(deviations > 0, deviations, 1))
@@ -208,6 +209,12 @@ def judge(table: ArrayLike, level: float, *, seek_strays: bool) -> Verdict:
     order = canonical_order(given)
     ties = Ties.of(given.take(order, axis=0))
     X = ties.without_copies(ties.X)
+    original = ties.with_copies(np.arange(len(X)))
+    if ties.copies:  # The copies had a say in the order.
+        again = canonical_order(X)
+        X, original = X[again], np.argsort(again)[original]
+    # For every row as it was given, the position in X of the row whose fate it shares.
+    original = in_given_order(original, order)
 
     # A second group is too large for a tail to be fitted round it, so it is set aside first.
     columns = _columns(X)
@@ -220,9 +227,6 @@ def judge(table: ArrayLike, level: float, *, seek_strays: bool) -> Verdict:
     findings += [each.moved(main.take) for each in in_main]
     remoteness = np.empty(len(X))
     remoteness[main], remoteness[aside] = main_remoteness, reference.bulk.remoteness(X[aside])
-
-    # Every row as it was given shares the fate of its original, which has this position in X.
-    original = in_given_order(ties.with_copies(np.arange(len(X))), order)
 
     def with_copies(rows: Array) -> Array:
         return np.flatnonzero(np.isin(original, rows)) if len(rows) else rows

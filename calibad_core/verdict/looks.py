@@ -33,7 +33,7 @@ FIRST_CUTS, LATER_CUTS = 12, 4
 CUT_WEIGHT_POWER = -1.5
 #: The shares of the level for the columns' distances from their medians, for all their single
 #: sides, and for the distance from the bulk. These see much the same rows, so they add to over 1.
-COLUMNS_SHARE, SIDES_SHARE, BULK_SHARE = 1.0, 0.3, {1: 0.1, 2: 0.5}
+COLUMNS_SHARE, SIDES_SHARE, BULK_SHARE = 1.0, 0.3, {1: 0.1, 2: 0.7}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +71,7 @@ class Look:
     step: float
     share: float
     depth: Callable[[int], int]
+    is_one_sided: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +113,10 @@ class TestedLook:
                 long[at] = tail.chance_of_gap(top, tail.longest_bend) / weight
         clear, possible = (cuts[each <= level].max(initial=0) for each in (long, plain))
         clear_from, possible_from = (ordered[x - 1] if x else np.inf for x in (clear, possible))
+        # Rows that stand clearly apart are no part of the tail, and would make it look heavy.
+        long_tail = replace(long_under(clear), censored=0)
         # Errors at every distance leave no gap, so the plain tail does not trust the first rows.
-        tails = long_under(clear), plain_under(max(possible, min(most, MOST_COUNTED_ROWS)))
+        tails = long_tail, plain_under(max(possible, min(most, MOST_COUNTED_ROWS)))
         return cls(look, len(values), min(long.min(), 1.0), clear_from, possible_from, *tails)
 
     def of_own_rows(self, values: Array, level: float) -> Finding:
@@ -196,7 +199,7 @@ def column_looks(columns: list[Column]) -> Iterator[Look]:
     for column in columns:
         for side, share in shares.items():
             measure = partial(column.deviations, side=side)
-            yield Look(measure, column.step, share / len(columns), _column_depth)
+            yield Look(measure, column.step, share / len(columns), _column_depth, side != 0)
 
 
 def off_piles(columns: list[Column], X: Array) -> Array:

@@ -19,7 +19,7 @@ FEWEST_TAIL_ROWS = 3
 MOST_COUNTED_ROWS = 8
 #: The bends tried, in units of 1 / (the largest excess). The negative ones are tails that end, as
 #: a uniform's does. They are never used for a chance, but rows that suit them refuse long tails.
-BENDS = np.r_[-0.8, -0.6, -0.3, np.geomspace(0.01, 3000, 40)]
+BENDS = np.r_[-0.6, -0.3, np.geomspace(0.01, 3000, 40)]
 #: The rows allow a bend whose log-likelihood is within this of the best: a one-sided 95% bound.
 ALLOWED_LOSS = 1.35
 #: A tail falls by e over no less than this many robust deviations. Beside a hard edge, as of

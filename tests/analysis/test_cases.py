@@ -7,12 +7,15 @@ import pandas as pd
 import pytest
 
 from calibad_core.analysis import Settings, analyse, preview
+from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.cli.summary import summary
 from calibad_core.data.examples import EXAMPLES, STORY
+from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import ORDINARY, cases, how_rare, reasons, reasons_at
-from calibad_core.prose.findings import groups_in_words, plain_headline, story
+from calibad_core.prose.findings import evidence, groups_in_words, plain_headline, story
+from calibad_core.prose.probe import note
 from tests.tables import QUICK, pumps, result_of
 
 
@@ -35,9 +38,11 @@ def found():
 
 def test_the_headline_has_three_grades_and_then_the_count(found):
     assert said(found).startswith("11 rows stand clearly apart. Flagged 10 of 200 rows")
-    assert said(result_of(pumps())).startswith("Nothing stands apart. Flagged 15 of 300 rows")
-    lone = pd.DataFrame({"flow": [0] * 99 + [5000]})
-    assert said(result_of(lone)).startswith("1 row may stand apart. ")
+    assert said(result_of(pumps())).startswith(
+        "No row stands apart, but that is no all-clear. Flagged 15 of 300"
+    )
+    pair = pd.DataFrame({"flow": [0] * 98 + [5000] * 2})
+    assert said(result_of(pair)).startswith("2 rows may stand apart. ")
     assert plain_headline(found)[1] == "11 cases stand clearly apart"
 
 
@@ -68,6 +73,26 @@ def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):
     for change in ({"level": 0.1}, {"gamma": 1.0}):
         later = preview(found.settings.but(**change), found.rows, found)
         assert headline(later)[1] == before
+
+
+def test_a_sprayed_frame_works_out_no_verdict(found, monkeypatch):
+    monkeypatch.setattr("calibad_core.analysis.rows.stand_apart", None)
+    monkeypatch.setattr("calibad_core.own_ranking.groups_apart", None)
+    sprayed = Rows(found.reference, fixed_window=found.rows.window, is_drawn=True)
+    frame = preview(found.settings, sprayed, found)
+    assert headline(frame)[1] == "The verdict follows when you let go"
+    assert scene_of(frame, numbered=0).apart is None
+    assert note(frame, tuple(found.points[20])).startswith("A new row at")
+
+
+def test_a_log_scale_is_offered_only_if_it_explains_the_rows():
+    amounts = np.random.default_rng(0).lognormal(0, 1.3, 500)
+    result = result_of(pd.DataFrame({"net pay": amounts}))
+    assert "errors, or a long tail" in headline(result)[1]
+    assert evidence(result.rows).endswith("on a log scale, these rows do not stand apart.")
+    assert summary(result)[-1].endswith("add --log 'net pay'")
+    amounts[0] = 1e7
+    assert not result_of(pd.DataFrame({"net pay": amounts})).rows.explained_by_log
 
 
 def test_a_reason_gives_the_usual_range(found):

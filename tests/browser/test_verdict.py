@@ -183,7 +183,7 @@ def test_a_small_map_chooses_its_columns(app_url, open_tab):
     table.loc[7, "heat"] = 90
     tab = open_tab(f"{app_url}/?data=file")
     upload(tab, "stSidebar", "pumps.csv", table)
-    wait_for_headline(tab, "Nothing stands apart")
+    wait_for_headline(tab, "stands apart, but that is no all-clear")
     tab.page.get_by_text("Other measurements were not examined").wait_for()
     tab.page.get_by_role("button", name="heat", exact=True).locator("visible=true").click()
     wait_for_headline(tab, "1 row stands clearly apart")

@@ -5,7 +5,7 @@ import streamlit as st
 from calibad_core.analysis import Result
 from calibad_core.analysis.column_search import search_columns
 from calibad_core.analysis.reference import labelled_rows
-from calibad_core.analysis.wording import standing
+from calibad_core.analysis.wording import graded, standing
 from calibad_core.plots.thumbnail import WIDTH, thumbnail
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import reference_cautions
@@ -33,9 +33,22 @@ def show_findings(result: Result) -> None:
     ]
     if (more := len(rows.lone) - _MOST_LONE_ROWS) > 0:
         found.append(f"{counted(more, 'more lone row')}, listed below.")
-    verdict = standing(rows.verdict, "new row" if result.has_new_rows else "row")
+    verdict = graded(rows.verdict, "new row" if result.has_new_rows else "row")
     lead = f"**{verdict}.** {evidence(rows)} {story(result)}"
     st.markdown("\n- ".join([lead, *found]))
+    if names := rows.explained_by_log:
+        st.button(
+            "Use a log scale",
+            help="Compare ratios instead of differences. The sidebar can turn it off again.",
+            on_click=_use_log,
+            args=(names,),
+        )
+
+
+def _use_log(names: list[str]) -> None:
+    current = session()
+    log = sorted({*current.settings.log, *names})
+    current.change_and_name_resets(log=log, alpha=None, gamma=None, bandwidth=None)
 
 
 def reference_check(result: Result | None) -> None:
@@ -77,7 +90,7 @@ def other_columns(result: Result) -> None:
     with st.spinner("Searching the other columns…"):
         step = session().steps.other_columns
         search = step.get(tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
-    st.markdown(f"{search_in_words(search)} The widest gaps are in these.")
+    st.markdown(f"{search_in_words(search)} Rows lie farthest out in these.")
     with st.container(horizontal=True, gap="xsmall"):
         for at, lead in enumerate(search.leads):
             is_shown = set(lead.columns) == set(rows.judged.columns)
