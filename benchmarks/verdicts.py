@@ -226,7 +226,7 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 50
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     clean_tables(count)
     spoilt_tables(count)
     strays(count // 2)

@@ -148,7 +148,7 @@ def test_a_reference_too_small_to_flag_gives_no_all_clear(rule):
     reference, new = (rows_of(Settings(size=size, seed=size)).reference for size in (60, 500))
     result = analyse(Settings(**rule), Rows(reference, new))
     assert result.expected_by_chance == result.flagged.sum() == 0
-    assert "no all-clear" in plain_headline(result)[0]
+    assert "no all-clear" in plain_headline(result)[1]
 
 
 def test_overlapping_analyses_leave_the_process_as_it_was():

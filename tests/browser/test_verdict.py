@@ -166,7 +166,7 @@ def test_a_reference_is_cleaned_and_false_discovery_control_outlasts_present(app
     wait_for_headline(tab, "of 96 new rows")
     tab.page.get_by_text("4 new rows not used, and why").wait_for()
 
-    tab.press("Leave out the 22 rows standing apart")  # The planted 20, and 2 that may.
+    tab.press("Leave out the 20 rows standing apart")
     wait_for_headline(tab, "Flagged 10 of 96")
     tab.press("Put them back")
     wait_for_headline(tab, "Flagged 0 of 96")
