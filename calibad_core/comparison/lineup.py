@@ -20,8 +20,8 @@ _MODEL = (
     *("method", "loss", "cost", "capping", "tail_mass", "q", "alpha", "gamma", "bandwidth"),
     *("kernel", "solver", "standardize", "calibration"),
 )
-#: The model that the app and the command start from.
-DEFAULT_MODEL = {name: getattr(Settings(), name) for name in _MODEL} | {"guide": "auto"}
+#: The default model, but for its start, which depends on the data.
+DEFAULT_MODEL = {name: getattr(Settings(), name) for name in _MODEL}
 
 
 @dataclass(frozen=True)

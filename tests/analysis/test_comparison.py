@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from calibad_core.analysis import Rows, Settings
 from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.comparison.lineup import DEFAULT_MODEL, Lineup
+from calibad_core.comparison.lineup import Lineup
 from calibad_core.comparison.ranking import Standings
 from calibad_core.comparison.summary import Comparison, compare, compared_so_far
 from calibad_core.comparison.trials import (
@@ -246,7 +246,7 @@ def test_a_second_tail_mass_always_takes_effect(capping):
 
 
 def test_a_second_gamma_keeps_the_first_ones_guide():
-    settings = Settings(data="skewed", size=300, **DEFAULT_MODEL)
+    settings = Settings(data="skewed", size=300, guide="auto")
     trials = run(sample(settings), [], settings, {"gamma": 0.7}).trials
     assert [trial.estimator.guide_ for trial in trials.values()] == ["mixture"] * 2
     assert trials[SECOND].estimator.gamma_ == 0.7

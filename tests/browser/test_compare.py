@@ -71,6 +71,7 @@ def test_from_the_menu_both_starts_arrive_in_turn_and_nothing_moves(explore):
     tab.page.get_by_role("link", name="Compare", exact=True).click()
     expect_panels(tab, ["calibad from zero", "calibad from a guess", *OPENING[1:]])
     tab.wait_for_frame(board=1)
+    expect(tab.page.locator(".st-key-own-settings")).to_contain_text("calibad uses its defaults")
     seen = dict(tab.page.evaluate("[...seen]"))
     early = [words for words in seen if re.match("[1-5] of 6 methods fitted", words)]
     assert early
@@ -131,7 +132,7 @@ def test_a_lessons_settings_are_shown_and_the_defaults_offered(open_page):
     with tab.repaint(board=1):
         tab.press("Use the defaults")
     expect(line).to_contain_text("calibad uses its defaults")
-    expect(tab.page).to_have_url(re.compile(r"size=300&guide=auto&with=knn$"), **PATIENCE)
+    expect(tab.page).to_have_url(re.compile(r"size=300&with=knn$"), **PATIENCE)
     with tab.repaint(board=1):
         tab.press("Back to my settings")
     expect(line).to_contain_text("Bandwidth 3")

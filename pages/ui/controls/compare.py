@@ -21,7 +21,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS, kernel_type
 from calibad_core.text import percent
-from calibad_core.workspace.state import Outcome
+from calibad_core.workspace.state import Outcome, usual_start
 from pages.ui.controls.model import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES, SOLVERS, STARTS
 from pages.ui.controls.widgets import choice, controlled, pick
 from pages.ui.session.address import Query
@@ -120,17 +120,21 @@ def _model_in_words(settings: Settings) -> list[str]:
 def _at_defaults(settings: Settings) -> Settings:
     # Past the default tail mass, every further row ties.
     level = settings.level if settings.level <= max(LEVELS) else Settings().level
-    return settings.but(**DEFAULT_MODEL, level=level)
+    return settings.but(**DEFAULT_MODEL, guide=usual_start(settings.data), level=level)
 
 
 def _use_defaults() -> None:
     settings = session().settings
-    session().update(settings=_at_defaults(settings), cap_by=None, before_defaults=settings)
+    session().update(
+        settings=_at_defaults(settings), cap_by=None, start=None, before_defaults=settings
+    )
 
 
 def _leave_defaults() -> None:
     if earlier := session().workspace.before_defaults:
-        session().update(settings=earlier, before_defaults=None)
+        is_chosen = earlier.guide not in ("auto", usual_start(earlier.data))
+        start = earlier.guide if is_chosen else None
+        session().update(settings=earlier, start=start, before_defaults=None)
 
 
 def _own_settings() -> None:

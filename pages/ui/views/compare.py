@@ -17,21 +17,6 @@ from pages.ui.session.pipeline import COMPARE_BOARD
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
-#: Each board has one key in place of its panels' legends, and the maps wrap to fit the window.
-#: The headline has room for two lines from the start, so that the ranking does not move the maps.
-_STYLE = """<style>
-:is(.st-key-compare-maps, .st-key-compare-charts) .live-legend > :not(dialog *) { display: none; }
-.st-key-compare-maps [data-stale] { opacity: 1; }
-.st-key-compare-maps .live-note { margin-bottom: 0.7em; color: var(--muted); }
-.st-key-compare-maps .live .live-headline { min-height: 2lh; margin-bottom: 0; align-content: end; }
-.st-key-compare-maps .live-views:not(dialog *) {
-  grid-template-columns: repeat(auto-fit, minmax(max(190px, 100% / var(--columns) - 2em), 1fr));
-  column-gap: 1em;
-}
-.st-key-compare-table :is(th, td):not(:first-child) { text-align: right !important; }
-.st-key-compare-table td p { white-space: nowrap; font-variant-numeric: tabular-nums; }
-</style>"""
-
 
 def _without_colour_bar(panel: Panel) -> Panel:
     traces = [
@@ -46,7 +31,6 @@ def _without_colour_bar(panel: Panel) -> Panel:
 def show_maps(comparison: Comparison) -> None:
     panels = maps(comparison, session().settings.show_truth)
     with st.container(key="compare-maps", gap=None):
-        st.html(_STYLE)
         frame = Frame(
             [_without_colour_bar(panel) for panel in panels],
             headline=comparison.headline,
