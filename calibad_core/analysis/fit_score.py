@@ -29,7 +29,7 @@ VISIBLE_SHIFT = 0.05
 def true_law(result: Result) -> Law | None:
     """The law that the rows follow, unless they were drawn on or are shown on other axes."""
     settings = result.settings
-    if result.rows.is_drawn or settings.columns or settings.log:
+    if result.rows.is_drawn or settings.columns or settings.log or result.context:
         return None
     return LAWS.get(settings.data)
 

@@ -1,12 +1,14 @@
 """New rows, matched by name to the reference's columns."""
 
 from contextlib import suppress
+from dataclasses import astuple
 
 from calibad_core.analysis.reference import cleaned
 from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.reader import Table
+from calibad_core.data.readings import Given
 from calibad_core.errors import CalibadError
 from calibad_core.text import quoted
 
@@ -31,10 +33,14 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
         settings.new_identifier or shared_column(table, chosen.identifier),
         settings.new_label or shared_column(table, chosen.label),
         settings.anomaly_label,
+        chosen.given,
+        chosen.side,
     )
-    new = select(table, selection, new_rows=True)
-    for before, after in zip(reference.axes, new.axes, strict=True):
-        if before.is_date != after.is_date:
+    x, group = (None if name is None else table.find(name) for name in astuple(reference.given))
+    new = select(table, selection, new_rows=True, given=Given(x, group))
+    columns = zip((*reference.axes, reference.x_column), (*new.axes, new.x_column), strict=True)
+    for before, after in columns:
+        if before and after and before.is_date != after.is_date:
             raise CalibadError(
                 f"Column {quoted(after.name)} holds dates in one table and numbers in the other. "
                 "Save it the same way in both."

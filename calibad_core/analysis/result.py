@@ -5,20 +5,30 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import false_discovery_control
 
+from calibad_core.analysis.episodes import Episode, episodes_of
 from calibad_core.analysis.estimators import Estimator
 from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import AFTER_THE_FIT, Settings
 from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.calibration import copies_note, unreachable_level
+from calibad_core.context.detector import ContextDetector
+from calibad_core.context.model import standardised
 from calibad_core.data.dataset import Dataset
+from calibad_core.data.readings import Readings
 from calibad_core.detector import CalibratedAnomalyDetector
+from calibad_core.errors import CalibadError
 from calibad_core.fitting.groundwork import Groundwork
 from calibad_core.fitting.tuning import Tuning
+from calibad_core.scaling import subsample
 from calibad_core.steps import Steps
+
+Group = str | Array | None
+Across = float | Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,7 @@ class Result:
     """A fit and a decision.
 
     ``points`` are the usable judged rows, or in a preview a sample; ``p_values`` are theirs.
+    In a context, the ``estimator`` is fitted to residuals, and ``context`` stands in front of it.
     """
 
     settings: Settings
@@ -39,6 +50,7 @@ class Result:
     p_values: Array
     #: Work that follows from the fit, shared by every decision that is made from it.
     steps: Steps = field(default_factory=Steps, repr=False)
+    context: ContextDetector | None = None
 
     @property
     def reference(self) -> Dataset:
@@ -72,39 +84,153 @@ class Result:
     @property
     def is_finer_than_map(self) -> bool:
         """Whether one cell of the map spans several bandwidths, as across a thin ridge."""
-        if self.detector is None:
+        if self.detector is None or self.context:
             return False
         cell = np.diag([np.ptp(axis) / len(axis) for axis in self.rows.window.fine.axes])
         widest = np.linalg.norm(cell @ self.detector.scaling_.matrix, 2)
         return bool(widest > 2 * self.detector.bandwidth_)
 
-    def model_input(self, points: ArrayLike) -> Array:
+    def readings_at(self, points: ArrayLike, group: Group = None, x: Across = None) -> Readings:
+        """Points of the map as rows in their context. Any question about a point takes the same:
+
+        ``group``, one name or one for each point; and ``x``, if the map has no axis for it. What is
+        not given is taken from the reference's `typical` row.
+        """
+        points, reference = np.asarray(points, dtype=float), self.reference
+        typical_group, typical_x = self.rows.steps.run("typical", reference.readings.typical)
+        across, groups = None, None
+        if reference.has_x_axis:
+            across, points = points[:, 0], points[:, 1:]
+        elif typical_x is not None:
+            across = np.zeros(len(points)) + np.asarray(typical_x if x is None else x)
+        if typical_group is not None:
+            names = pd.Categorical(np.atleast_1d(typical_group if group is None else group))
+            groups = names.take(np.broadcast_to(np.arange(len(names)), len(points)))
+        return Readings(points, across, groups, reference.readings.is_date)
+
+    def model_input(self, points: ArrayLike, group: Group = None, x: Across = None) -> Array:
         """What the estimator is given for these points of the map, as (points, columns).
 
-        It is fitted to the map's coordinates, so no transform stands between them. Every question
-        about a point passes through here, so that no view depends on that.
+        Those are the points themselves, or in a context their residuals. Every question about a
+        point passes through the result, so that no view depends on which.
         """
-        return np.asarray(points, dtype=float)
+        if self.context is None:
+            return np.asarray(points, dtype=float)
+        return self.context.model_.residuals(self.readings_at(points, group, x))
 
-    def p_values_at(self, points: ArrayLike) -> Array:
+    def p_values_at(self, points: ArrayLike, group: Group = None, x: Across = None) -> Array:
         """The p-value that a new row would have at each of these points of the map."""
-        return self.estimator.p_values(self.model_input(points))
+        if self.context is None:
+            return self.estimator.p_values(self.model_input(points))
+        return self.context.p_values(self.readings_at(points, group, x))
 
-    def density_at(self, points: ArrayLike) -> Array:
-        """The capped density at these points of the map, or a baseline's score."""
-        return self._heights(self.model_input(points))
+    def p_values_as_new(self, rows: Array) -> Array:
+        """The p-value that a new row would have in the place of each of these judged rows."""
+        if self.context is None:
+            return self.p_values_at(self.points[rows])
+        return self.context.p_values(self.readings[rows])
+
+    def density_at(self, points: ArrayLike, group: Group = None, x: Across = None) -> Array:
+        """The capped density at these points of the map, or a baseline's score.
+
+        In a context it is the residuals', and so has one cap everywhere. Divided by the spread, it
+        estimates p(y | context).
+        """
+        return self._heights(self.model_input(points, group, x))
+
+    def expected_at(
+        self, points: ArrayLike, group: Group = None, x: Across = None
+    ) -> tuple[Array, Array]:
+        """In a context, the expected values and the spreads, each as (points, judged columns)."""
+        return self._context().model_.expect(self.readings_at(points, group, x))
+
+    def usual_range_at(self, points: ArrayLike, group: Group = None) -> Array:
+        """For one judged column in a context, where a new row would pass, as (points, 2)."""
+        return self._context().usual_range(self.readings_at(points, group), self.cutoff)
 
     @property
     def p_value_map(self) -> Array:
-        grid = self.grid
-        return self.steps.run("p-values", lambda: grid.shaped(self.p_values_at(grid.points)))
+        return self.p_value_map_of(None)
 
     @property
     def density_map(self) -> Array:
         """The capped density, or a baseline's score."""
+        return self.density_map_of(None)
+
+    def p_value_map_of(self, group: str | None) -> Array:
+        grid, name = self.grid, "p-values" if group is None else f"p-values of {group}"
+        return self.steps.run(name, lambda: grid.shaped(self.p_values_at(grid.points, group)))
+
+    def density_map_of(self, group: str | None) -> Array:
+        grid, name = self.grid, "density" if group is None else f"density of {group}"
+        return self.steps.run(name, lambda: grid.shaped(self.density_at(grid.points, group)))
+
+    def _context(self) -> ContextDetector:
+        if self.context is None:
+            raise CalibadError("Only a context gives an expected value. Name one in `given`.")
+        return self.context
+
+    @property
+    def readings(self) -> Readings:
+        """The ``points``, each with its context."""
+        count, readings = len(self.points), self.judged.readings
+        if count == len(readings):
+            return readings
         return self.steps.run(
-            "density", lambda: self.grid.shaped(self.density_at(self.grid.points))
+            "readings", lambda: readings[subsample(np.arange(len(readings)), count)]
         )
+
+    @property
+    def _expectations(self) -> tuple[Array, Array]:
+        context = self._context()
+        if self.has_new_rows:
+            return self.steps.run("expected", lambda: context.model_.expect(self.readings))
+        shape = self.readings.values.shape
+        return context.train_expected_.reshape(shape), context.train_spread_.reshape(shape)
+
+    @property
+    def expected(self) -> Array:
+        """In a context, each of the ``points``' expected values, as (points, judged columns)."""
+        return self._expectations[0]
+
+    @property
+    def residuals(self) -> Array:
+        """(value − expected) / spread, in the same shape."""
+        return self.steps.run(
+            "residuals", lambda: standardised(self.readings.values, *self._expectations)
+        )
+
+    @cached_property
+    def usual_range(self) -> Array:
+        """For one judged column in a context, as (points, 2). A row is flagged if it is outside."""
+        context, (expected, spread) = self._context(), self._expectations
+        if self.has_new_rows or not self.flagged.any():
+            limits = context.usual_residuals(self.cutoff)
+        else:  # A table's own rows are ranked, so the line runs through the last that passes.
+            line = context.score_.at(self.residuals[~self.flagged]).min(initial=0)
+            limits = context.score_.limits(lambda scores: scores < line)
+        ends = expected + spread * limits
+        # New rows are judged by every fold's fit, whose lines differ by a hair from this one.
+        values = self.readings.values
+        is_near_side = (values > expected) == np.array([False, True])
+        is_outside = (values < ends[:, :1]) | (values > ends[:, 1:])
+        differs = is_near_side & (is_outside != self.flagged[:, None])
+        edges = np.where(self.flagged[:, None], np.nextafter(values, expected), values)
+        return np.where(differs, edges, ends)
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        """The `listed` rows, joined where they are close in time. Empty unless a date is given."""
+        memory = self.rows.context.memory if self.rows.context else None
+        if memory is None or len(self.points) != self.judged.row_count:
+            return []
+        return episodes_of(self.readings, self.listed, memory.days)
+
+    def scores_of(self, rows: Array) -> Array:
+        """Of these new rows. They follow the p-values, and still differ where those tie."""
+        if self.context is None:
+            return self.estimator.score_samples(self.points[rows])
+        return self.context.score_samples(self.readings[rows])
 
     def _heights(self, points: Array) -> Array:
         if self.detector:
@@ -116,7 +242,7 @@ class Result:
 
     @property
     def smallest_p(self) -> float:
-        return self.estimator.smallest_p_value_
+        return (self.context or self.estimator).smallest_p_value_
 
     @cached_property
     def cutoff(self) -> float:
@@ -144,7 +270,7 @@ class Result:
         flagged = np.flatnonzero(self.flagged)
         scores = self.p_values[flagged]
         if self.has_new_rows and len(flagged):  # Many may share the smallest p-value.
-            scores = self.estimator.score_samples(self.model_input(self.points[flagged]))
+            scores = self.scores_of(flagged)
         return flagged[np.argsort(scores, kind="stable")]
 
     @cached_property
@@ -160,10 +286,10 @@ class Result:
         name = "false-discovery rate" if self.settings.fdr else "alarm level"
         messages = [unreachable_level(level, self.smallest_p, name)]
         if detector:
-            messages += [*detector.shortfalls_, detector.ties_at(self.cutoff)]
+            messages += [*detector.shortfalls_, (self.context or detector).ties_at(self.cutoff)]
         else:
             messages.append(self.estimator.note_)
-        messages.append(copies_note(self.estimator.copies_))
+        messages.append(copies_note((self.context or self.estimator).copies_))
         needed = int(np.ceil(self.smallest_p * len(self.p_values) / level))
         if self.settings.fdr and not messages[0] and needed > 1 and not self.flagged.any():
             messages.append(

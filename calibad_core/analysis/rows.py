@@ -7,7 +7,9 @@ from itertools import islice
 import numpy as np
 
 from calibad_core.analysis.column_search import measurements
+from calibad_core.analysis.context_search import Offer, best_offer
 from calibad_core.analysis.dependence import signs_of_dependence
+from calibad_core.analysis.in_context import RowsInContext
 from calibad_core.analysis.window import Grid, Window
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
@@ -33,10 +35,24 @@ class Rows:
     is_drawn: bool = False
     #: What other modules work out from these rows, so that a drag finds it ready.
     steps: Steps = field(default_factory=Steps, repr=False)
+    #: For a preview of drawn rows: the context whose fit they borrow.
+    lender: RowsInContext | None = field(default=None, repr=False)
 
     @property
     def judged(self) -> Dataset:
         return self.new or self.reference
+
+    @cached_property
+    def context(self) -> RowsInContext | None:
+        """None if values are judged on their own."""
+        if not self.reference.is_in_context:
+            return None
+        return RowsInContext(self.reference, self.new, self.lender)
+
+    @cached_property
+    def offer(self) -> Offer | None:
+        """A context, or a wider one, that would explain much of the reference."""
+        return best_offer(self.reference)
 
     @cached_property
     def ties(self) -> Ties:
@@ -46,11 +62,13 @@ class Rows:
     @cached_property
     def reference_verdict(self) -> Verdict:
         """Which rows of the reference stand apart. No model or alarm level changes that."""
-        return stand_apart(self.reference.X)
+        return self.context.reference_verdict() if self.context else stand_apart(self.reference.X)
 
     @cached_property
     def verdict(self) -> Verdict:
         """Which of the judged rows stand apart."""
+        if self.context and self.new:
+            return self.context.verdict_on(self.new)
         verdict = self.reference_verdict
         return verdict.of_new_rows(self.new.X) if self.new else verdict
 
@@ -68,6 +86,8 @@ class Rows:
             for at, column in enumerate(axes)
             if column.name in self.reference.skewed_columns and not column.is_log
         ]
+        if self.context:  # Its verdict is on residuals, which have no logarithm.
+            return []
         if verdict.grade != "may" or not skewed or (self.judged.X[:, skewed] <= 0).any():
             return []
 
@@ -86,6 +106,8 @@ class Rows:
     @cached_property
     def groups(self) -> list[Array]:
         """Judged rows that stand apart together. A pair is told as two rows."""
+        if self.context:  # Rows that miss by as much need not lie together. A series has episodes.
+            return []
         return [group for group in groups_among(self.judged.X, self.verdict) if len(group) > 2]
 
     @property
@@ -97,13 +119,17 @@ class Rows:
     @cached_property
     def dependence(self) -> list[str]:
         """Signs that the rows are not interchangeable. With any, no rate can be promised."""
+        if self.context:
+            return self.context.dependence()
         return signs_of_dependence(self.reference, self.new)
 
     @cached_property
     def unexamined(self) -> list[str]:
         """Up to three other measurements, if the judged table has more than one map can show."""
         names = list(islice(measurements(self.judged), 5))
-        others = [name for name in names if name not in self.judged.columns]
+        others = [
+            name for name in names if name not in (*self.judged.columns, *self.judged.given.names)
+        ]
         return others[:3] if len(names) > 2 else []
 
     @cached_property

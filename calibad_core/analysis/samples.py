@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from calibad_core.analysis.context_search import with_telling_date
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.examples import EXAMPLES
@@ -31,6 +32,7 @@ def chosen_rows(table: Table, settings: Settings) -> Dataset:
     if law := LAWS.get(settings.data):
         label = PLANTED if PLANTED in table.columns else None
         selection = Selection(table.columns[: law.dim], label=label, anomaly_label="1")
+        selection = replace(selection, given=settings.given, side=settings.side)
     elif example := EXAMPLES.get(settings.data):
         selection = replace(
             selection,
@@ -39,4 +41,11 @@ def chosen_rows(table: Table, settings: Settings) -> Dataset:
             label=example.label_column,
             anomaly_label="1",
         )
-    return select(table, selection)
+        if selection.given == "auto":
+            selection = replace(selection, given=example.given or "auto")
+    dataset = select(table, selection)
+    # Bounds and α are in the columns' own units, which a context would take from them.
+    is_in_units = settings.bounds is not None or settings.alpha is not None
+    if selection.given == "auto" and not selection.columns and not is_in_units:
+        return with_telling_date(dataset)
+    return dataset

@@ -63,6 +63,9 @@ class Settings(BaseModel):
     identifier: str | None = None
     label: str | None = None
     anomaly_label: str | None = None
+    #: The app and the command start from "auto". Stored settings that lack it mean no context.
+    given: Annotated[tuple[str, ...], Field(max_length=2)] | Literal["auto"] = ()
+    side: Literal["both", "low", "high"] = "both"
 
     # New rows, judged against that file, may be saved in another way and have their own labels.
     new_sheet: str | None = None
@@ -170,6 +173,8 @@ class Settings(BaseModel):
     def with_data(self, data: str) -> Self:
         """Switch the data, and forget whatever belonged to the old columns and their units."""
         stale = {field.name: field.default for field in (*fields(ReadOptions), *fields(Selection))}
+        if self.given or (data in EXAMPLES and EXAMPLES[data].given):
+            stale["given"] = "auto"
         return self.but(**stale, data=data).with_columns(())
 
     def with_columns(self, columns: tuple[str, ...]) -> Self:
@@ -178,7 +183,9 @@ class Settings(BaseModel):
         bounds = support and [[None if math.isinf(x) else x for x in ends] for ends in support]
         return self.but(
             columns=columns,
-            log=tuple(name for name in self.log if name in columns),
+            log=tuple(
+                name for name in self.log if name in (*columns, *self.selection.named_context)
+            ),
             bounds=bounds,
             # A kernel that takes its scale from the bounds cannot outlast them.
             kernel=self.kernel if kernel_type(self.kernel).has_bandwidth else Settings().kernel,
@@ -238,6 +245,8 @@ def from_query(query: Mapping[str, str]) -> Settings:
     _check_version(query.get("v", VERSION), "link")
     values: dict[str, Any] = {name: query[name] for name in Settings.model_fields if name in query}
     for name in values.keys() & _LISTS:
+        if (name, values[name]) == ("given", "auto"):
+            continue
         try:
             values[name] = json.loads(values[name])
         except (ValueError, RecursionError):

@@ -40,7 +40,7 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
     score = commands.add_parser(
         "score",
         help="give each row of a table a p-value",
-        usage="%(prog)s FILE [--columns A [B]] [--reference FILE] [--output FILE] [options]",
+        usage="%(prog)s FILE [--columns A [B]] [--given C] [--reference FILE] [-o FILE] [options]",
         description="Write FILE again with p_value, is_anomaly, stands_apart and a reason added. "
         "Alone, its rows are ranked against each other; with --reference, they are tested against "
         "that table.",
@@ -81,6 +81,14 @@ def _add_score_flags(score: ArgumentParser) -> None:
 
     add = score.add_argument_group("the question").add_argument
     add("--columns", nargs="+", metavar="NAME", help="one or two; default: the first measurements")
+    add(
+        "--given",
+        nargs="+",
+        metavar="NAME",
+        help="judge values for this number, date or group, or a group and either; none for no "
+        "context; default: a date that is chosen, or that explains much",
+    )
+    add("--side", metavar="SIDE", help="flag only values that are too low or high; default: both")
     add("--reference", metavar="FILE", help="ordinary rows to fit; FILE then holds new rows")
     add("--leave-out", metavar="ROWS", help="of the reference: apart, labelled or both")
     add("--level", type=_share, metavar="P", help="flag p-values at or under this; default: 0.05")

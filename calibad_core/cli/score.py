@@ -8,11 +8,12 @@ from typing import Any
 
 from calibad_core.analysis import Result, Rows, Settings, analyse
 from calibad_core.analysis.pairing import paired, shared_column
+from calibad_core.analysis.samples import chosen_rows
 from calibad_core.analysis.settings import FILE, LARGEST_FILE, from_json
 from calibad_core.cli.files import STANDARD_STREAM, write_files, write_standard_output
 from calibad_core.cli.progress import Progress
 from calibad_core.cli.summary import summary
-from calibad_core.data.dataset import Dataset, select
+from calibad_core.data.dataset import Dataset
 from calibad_core.data.files import explained
 from calibad_core.data.reader import ReadOptions, Table, limits, read_file, read_table
 from calibad_core.errors import CalibadError
@@ -64,11 +65,14 @@ def _with_flags(line: str, result: Result) -> str:
 
 def _settings(flags: dict[str, Any]) -> Settings:
     changes = {name: value for name, value in flags.items() if name in Settings.model_fields}
-    if len(changes.get("columns", ())) > 2:
-        raise CalibadError(
-            f"--columns takes one or two names, not {listed(changes['columns'])}. "
-            "Put a name that has spaces in quotation marks."
-        )
+    for name in ("columns", "given"):
+        if len(changes.get(name, ())) > 2:
+            raise CalibadError(
+                f"--{name} takes one or two names, not {listed(changes[name])}. "
+                "Put a name that has spaces in quotation marks."
+            )
+    if changes.get("given") in (["none"], ["auto"]):
+        changes["given"] = () if changes["given"] == ["none"] else "auto"
     for_reference = {x: flags[f"reference_{x}"] for x in _READ_OPTIONS if f"reference_{x}" in flags}
     if "reference" in flags:
         for name in changes.keys() & {*_READ_OPTIONS, "identifier", "label"}:
@@ -80,7 +84,9 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if "level" in changes:
         changes.setdefault("fdr", None)
     changes["question"] = "new_rows" if "reference" in flags else "own_rows"
-    stored = _stored_settings(flags["settings"]) if "settings" in flags else Settings(guide="auto")
+    stored = Settings(guide="auto", given="auto")
+    if "settings" in flags:
+        stored = _stored_settings(flags["settings"])
     settings = stored.but(**changes, **for_reference, data=FILE)
     if settings.fdr and "reference" not in flags:
         raise CalibadError(
@@ -117,9 +123,9 @@ def _read(name: str, options: ReadOptions) -> Table:
 
 
 def _chosen(table: Table, settings: Settings) -> Dataset:
-    dataset = select(table, settings.selection)
+    dataset = chosen_rows(table, settings)
     for name in settings.log:
-        if table.find(name) not in dataset.columns:
+        if table.find(name) not in (*dataset.columns, dataset.given.x):
             raise CalibadError(
                 f"{quoted(name)} is on a log scale but not used. Add it to --columns."
             )

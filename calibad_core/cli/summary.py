@@ -7,12 +7,14 @@ from calibad_core.analysis.calibration_check import against_labels, calibration_
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
-from calibad_core.export.tables import ADDED_COLUMNS, added_names
+from calibad_core.export.tables import added_names, usual_names
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.checks import check_verdict, label_figures
+from calibad_core.prose.context import offer_in_words
+from calibad_core.prose.episodes import episodes_in_words
 from calibad_core.prose.findings import groups_in_words, log_offer, rows_used, smallest_p_value
-from calibad_core.text import listed, quoted
+from calibad_core.text import counted, listed, quoted
 
 _SHOWN_ROWS = 5
 
@@ -36,6 +38,11 @@ def summary(result: Result) -> list[str]:
 
 def _standing_out(result: Result) -> list[str]:
     """The groups and lone rows that stand apart, or else the first flagged rows, with reasons."""
+    if episodes := result.episodes:
+        lines = [f"{words}." for words in episodes_in_words(result, _SHOWN_ROWS)]
+        if len(episodes) > _SHOWN_ROWS:
+            lines.append(f"… and {counted(len(episodes) - _SHOWN_ROWS, 'more episode')}.")
+        return [f"  {line}" for line in lines]
     rows = result.listed if result.rows.verdict.grade == "nothing" else result.rows.lone
     lines = [f"{case.name}: {case.reason}." for case in cases(result, rows[:_SHOWN_ROWS])]
     if len(rows) > _SHOWN_ROWS:
@@ -59,6 +66,10 @@ def _tips(result: Result) -> list[str]:
         if kinds := [kind for kind, rows in found.items() if len(rows)]:
             kind = kinds[0] if len(kinds) == 1 else "both"
             tips.append(f"Tip: to fit the reference without those rows, add --leave-out {kind}")
+    if reference.is_context_automatic:
+        tips.append("Tip: to judge the values on their own, add --given none")
+    if result.settings.given and (offer := result.rows.offer):
+        tips.append(f"Tip: {offer_in_words(offer)} Add --given {shlex.join(offer.given.names)}")
     linear = [column.name for column in reference.axes if not column.is_log]
     if names := result.rows.explained_by_log:
         flag = f"--log {shlex.join(names)}"
@@ -69,7 +80,7 @@ def _tips(result: Result) -> list[str]:
         )
     tips += [
         f"Note: the table has its own {usual!r} column, so the added one is {name!r}."
-        for usual, name in zip(ADDED_COLUMNS, added_names(result), strict=True)
+        for usual, name in zip(usual_names(result), added_names(result), strict=True)
         if name != usual
     ]
     return tips

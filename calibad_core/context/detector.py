@@ -21,9 +21,6 @@ from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
 from calibad_core.fitting.groundwork import Groundwork
 
-#: The usual range is sought up to this asinh of a residual, by halving so many times.
-FARTHEST_SOUGHT, HALVINGS = 40.0, 40
-
 
 class ContextDetector(CalibratedMixin, BaseEstimator):
     """Asks whether a value is unusual for its x, its time or its group.
@@ -46,7 +43,7 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
     ----------
     detector_ : the fitted detector. Its density and cap are those of the residuals.
     train_p_values_ : the fitted rows' out-of-fold ranks. Ties aside, 5% are at or under 0.05.
-    train_expected_, train_residuals_ : the fitted rows', each from a fit that left it out.
+    train_expected_, train_spread_, train_residuals_ : each row's, by a fit that left it out.
     """
 
     detector_: Any
@@ -100,6 +97,7 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
         self.score_ = OutwardScore.of(detector._fold_scores, residuals.values, self.side)
         self.copies_ = len(residuals.values) - len(residuals.originals)
         self.train_expected_ = _squeezed(residuals.alike.expected)
+        self.train_spread_ = _squeezed(residuals.alike.spread)
         self.train_residuals_ = _squeezed(residuals.alike.values)
         # Under cross calibration, a new row meets each fold's residuals under that fold's own fit.
         self.judges_ = list(range(self.model_.fold_count)) if calibration == "cross" else [WHOLE]
@@ -120,6 +118,14 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
             leaders = np.unique(residuals.blocks, return_inverse=True)[1]
             self.train_p_values_ = self.train_p_values_[leaders]
         return self
+
+    def p_values(self, X: Any) -> Array:
+        """For each new row, the share of ordinary rows that are as unusual for their context."""
+        return super().p_values(X)
+
+    def score_samples(self, X: Any) -> Array:
+        """Ordered like the p-values, and beneath the smallest of them by distance."""
+        return super().score_samples(X)
 
     def expected(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
         """In the judged column's units, of shape (rows,); or (rows, 2) for two judged columns.
@@ -153,14 +159,12 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
     def usual_residuals(self, level: float) -> Array:
         """The lowest and highest residual of one column that is not flagged at this level."""
         calibration = self._calibration()
-        signs, inner, outer = np.array([-1, 1]), np.zeros(2), np.full(2, FARTHEST_SOUGHT)
-        for _ in range(HALVINGS):
-            middle = (inner + outer) / 2
-            scores = self.score_.at((signs * np.sinh(middle))[:, None])
+
+        def is_flagged(scores: Array) -> Array:
             counts = calibration.counts([scores for _ in calibration.references])
-            is_flagged = calibration.p_values(counts) <= level
-            inner, outer = np.where(is_flagged, inner, middle), np.where(is_flagged, middle, outer)
-        return signs * np.where(outer == FARTHEST_SOUGHT, np.inf, np.sinh(inner))
+            return calibration.p_values(counts) <= level
+
+        return self.score_.limits(is_flagged)
 
     def density(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
         """The capped estimate of p(y | context), in the judged columns' units."""

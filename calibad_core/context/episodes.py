@@ -1,5 +1,7 @@
 """Readings close in time are one event: how close, and which rows make each episode."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.signal import correlate
@@ -15,24 +17,45 @@ FEWEST_LAGS_IN_SERIES = 40
 CLIPPED = 3
 
 
-def memory_of(readings: Readings, residuals: Array) -> tuple[int, float]:
-    """The lag at which the residuals' correlation has faded, and the usual step between dates.
+class Memory(NamedTuple):
+    """The ``lag`` at which the correlation has faded, and the usual ``step`` between dates."""
 
-    A lag of 1 means that neighbours are unrelated. Readings of one group at one time count as one.
-    """
+    lag: int
+    step: float
+
+    @property
+    def are_neighbours_alike(self) -> bool:
+        return self.lag > 1
+
+    @property
+    def days(self) -> float:
+        """Readings that are no farther apart than this belong to one event."""
+        return 2 * self.lag * self.step
+
+
+def memory_of(readings: Readings, residuals: Array) -> Memory:
+    """Readings of one group at one time count as one."""
     clipped = pd.DataFrame(residuals.clip(-CLIPPED, CLIPPED))
     series = clipped.groupby([readings.codes, readings.x]).mean()
     groups, days = (series.index.get_level_values(level).to_numpy() for level in (0, 1))
     steps = np.diff(days)[np.diff(groups) == 0]
     if not len(steps):
-        return 1, 0.0
+        return Memory(1, 0.0)
     longest = max(len(series) // FEWEST_LAGS_IN_SERIES, 2)
     lags = []
     for column in (series - series.mean()).to_numpy().T:
         covariances = correlate(column, column, method="fft")[len(column) - 1 :][:longest]
         has_faded = covariances[1:] <= FADED * covariances[0]
         lags.append(1 + int(np.argmax(np.append(has_faded, True))))
-    return max(lags), float(np.median(steps))
+    return Memory(max(lags), float(np.median(steps)))
+
+
+def periods_of(readings: Readings, days: float) -> Array:
+    """A label for each row, shared by the rows of one group in one period of so many days."""
+    assert readings.x is not None
+    # The allowance keeps rounding from moving a date that falls on a border.
+    periods = np.floor((readings.x - readings.x.min()) / days + 1e-6).astype(np.int64)
+    return readings.codes * (periods.max() + 1) + periods
 
 
 def episodes_among(readings: Readings, rows: Array, gap: float) -> list[Array]:

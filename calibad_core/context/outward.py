@@ -25,6 +25,8 @@ BEYOND_ROWS, SHORTEST, LONGEST = 3, 10, 1000
 NEAR_TAIL, FAR_TAIL = 0.15, 0.05
 #: That way counts as at least, and at most, this share of the whole. For a bell it is 0.27.
 SHORTEST_WAY, LONGEST_WAY = 0.15, 0.35
+#: A limit is sought up to this asinh of a residual, by halving so many times.
+FARTHEST_SOUGHT, HALVINGS = 40.0, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,3 +79,12 @@ class OutwardScore:
             scores = map_coordinates(closed, [turns * rays, along], order=1, mode="nearest")
         # Past the end of a ray the fall goes on, in proportion to the distance.
         return scores * np.exp(self.step * (np.abs(along) - (steps - 1)).clip(0))
+
+    def limits(self, is_flagged: Callable[[Array], Array]) -> Array:
+        """For one column, the lowest and highest residual whose score is not flagged."""
+        signs, inner, outer = np.array([-1, 1]), np.zeros(2), np.full(2, FARTHEST_SOUGHT)
+        for _ in range(HALVINGS):
+            middle = (inner + outer) / 2
+            is_past = is_flagged(self.at((signs * np.sinh(middle))[:, None]))
+            inner, outer = np.where(is_past, inner, middle), np.where(is_past, middle, outer)
+        return signs * np.where(outer == FARTHEST_SOUGHT, np.inf, np.sinh(inner))

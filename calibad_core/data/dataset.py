@@ -10,6 +10,7 @@ from calibad_core.data.column import Column, Transform
 from calibad_core.data.drawn_rows import NO_LINE
 from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import Table, table_from_frame
+from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
 from calibad_core.data.screening import is_skewed, suspected_codes
 from calibad_core.data.selection import Selection, resolved
 from calibad_core.errors import CalibadError
@@ -51,6 +52,9 @@ class Dataset:
     notes        Why it has none, or "".
 
     `suspected_missing` maps a column to its values that look like codes for no value.
+
+    With a context, a map has its number or date across and the judged column up. If two columns
+    are judged, the map shows those. `readings` has all that is known of each usable row.
     """
 
     table: Table
@@ -62,6 +66,9 @@ class Dataset:
     warnings: tuple[str, ...]
     suspected_missing: dict[str, tuple[str, ...]]
     skewed_columns: tuple[str, ...]
+    given: Given = field(default_factory=Given)
+    #: Whether calibad took the table's date as the context unasked.
+    is_context_automatic: bool = False
 
     @property
     def name(self) -> str:
@@ -69,11 +76,49 @@ class Dataset:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The name of the column along each axis of the map."""
+        return _on_the_map(self.selection, self.given)
+
+    @property
+    def judged_columns(self) -> tuple[str, ...]:
         return self.selection.columns
+
+    @property
+    def judged_axes(self) -> tuple[Column, ...]:
+        return self.axes[-len(self.judged_columns) :]
+
+    @property
+    def x_column(self) -> Column | None:
+        """The context's number or date."""
+        return None if self.given.x is None else self.selection.column(self.table, self.given.x)
+
+    @property
+    def has_x_axis(self) -> bool:
+        """Whether the map's first axis is the context's number or date."""
+        return len(self.columns) > len(self.judged_columns)
+
+    @property
+    def is_in_context(self) -> bool:
+        """Whether values are judged by their distance from an expected one. A side needs that."""
+        return bool(self.given.names) or self.selection.side != "both"
+
+    @cached_property
+    def readings(self) -> Readings:
+        return self.read(self.judged_columns, self.given)
+
+    def read(self, columns: tuple[str, ...], given: Given) -> Readings:
+        """The usable rows, with any of the table's columns judged in any context."""
+
+        def coordinates(names: tuple[str, ...]) -> Array:
+            return _points(self.table, self.selection, names, given)[self.usable]
+
+        x = None if given.x is None else coordinates((given.x,))[:, 0]
+        groups = None if given.group is None else read_groups(self.table, given.group)[self.usable]
+        return Readings(coordinates(columns), x, groups, given.x in self.table.date_columns)
 
     @cached_property
     def transform(self) -> Transform:
-        return self.selection.transform(self.table)
+        return Transform(tuple(self.selection.column(self.table, name) for name in self.columns))
 
     @property
     def axes(self) -> tuple[Column, ...]:
@@ -91,7 +136,7 @@ class Dataset:
 
     @property
     def values(self) -> Array:
-        return _values(self.table, self.columns)[self.usable]
+        return _values(self.table, self.columns, self.given)[self.usable]
 
     @cached_property
     def identifiers(self) -> Array | None:
@@ -102,26 +147,44 @@ class Dataset:
         return np.where(drawn, DRAWN_POINT, "").astype(object) if drawn.any() else None
 
 
-def select(table: Table, selection: Selection | None = None, *, new_rows: bool = False) -> Dataset:
+def select(
+    table: Table,
+    selection: Selection | None = None,
+    *,
+    new_rows: bool = False,
+    given: Given | None = None,
+) -> Dataset:
     """The points in the chosen columns. Rows that cannot be used are kept, with the reason.
 
     `new_rows` are only scored against a reference, so one row is enough and a constant will do.
+    Their context is ``given`` as the reference has it, since a few rows cannot show which is which.
     """
     try:
         selection = resolved(table, selection or Selection())
+        given = given or Given.of(table, selection.named_context)
+        selection = replace(selection, given=given.names)
     except CalibadError as error:
         # A column may be missing only because the reader guessed wrongly.
         settings = dict.fromkeys([*error.settings, *(x.setting for x in table.doubts)])
         message = " ".join([str(error), *(doubt.text for doubt in table.doubts)])
         raise CalibadError(message, settings=tuple(filter(None, settings))) from None
-    transform = selection.transform(table)
-    points = _points(table, transform)
+    # The context's number or date comes first, and is on the map beside one judged column.
+    numeric = selection.columns if given.x is None else (given.x, *selection.columns)
+    on_map = _on_the_map(selection, given)
+    points = _points(table, selection, numeric, given)
     usable = np.asarray(~np.isnan(points).any(axis=1))
-    notes = _notes(table, selection.columns, points)
-    X = points[usable]
+    notes = _notes(table, numeric, points)
+    if given.group is not None:
+        groups = read_groups(table, given.group)
+        notes[groups.isna() & ~usable] += "; "
+        notes[groups.isna()] += f"{quoted(given.group)} is missing, so the row has no group"
+        usable &= ~groups.isna()
+        if not new_rows:
+            check_group_count(groups[usable], given.group)
+    X = points[usable, -len(on_map) :]
     warnings = [doubt.text for doubt in table.doubts]
-    warnings += [remark for name in selection.columns for remark in table.numbers(name).remarks]
-    markers = {name: found for name in selection.columns if (found := _marker(table, name))}
+    warnings += [remark for name in numeric for remark in table.numbers(name).remarks]
+    markers = {name: found for name in numeric if (found := _marker(table, name))}
     causes = [
         f"Column {quoted(name)} has {quoted(marker)} in {counted(count, 'row')}. "
         "If that stands for no value, treat it as missing."
@@ -134,7 +197,7 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
             f"{counted(int((~usable).sum()), 'row')} of {len(usable):,} cannot be scored "
             f"(first on line {table.lines[first]:,}: {notes[first]})."
         )
-    _check_enough(X, selection.columns, new_rows, causes, ("missing",) if markers else ())
+    _check_enough(X, on_map, new_rows, causes, ("missing",) if markers else ())
     warnings += causes
 
     labels = None
@@ -144,9 +207,9 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
         warnings += sentences
 
     measured = {
-        column.name: table.numbers(column.name).values[usable]
-        for column in transform.columns
-        if not column.is_date
+        name: table.numbers(name).values[usable]
+        for name in numeric
+        if name not in table.date_columns
     }
     codes = {name: found for name, x in measured.items() if (found := suspected_codes(x))}
     warnings += [
@@ -165,7 +228,14 @@ def select(table: Table, selection: Selection | None = None, *, new_rows: bool =
         tuple(warnings),
         suspected_missing={x: (*codes.get(x, ()), *markers.get(x, ())) for x in codes | markers},
         skewed_columns=tuple(name for name, values in measured.items() if is_skewed(values)),
+        given=given,
     )
+
+
+def _on_the_map(selection: Selection, given: Given) -> tuple[str, ...]:
+    if given.x is None or len(selection.columns) > 1:
+        return selection.columns
+    return (given.x, *selection.columns)
 
 
 def _marker(table: Table, name: str) -> dict[str, int]:
@@ -177,13 +247,17 @@ def _marker(table: Table, name: str) -> dict[str, int]:
     return counts[counts > max(len(unread) / 2, 2)].to_dict()
 
 
-def _values(table: Table, names: tuple[str, ...]) -> Array:
-    return np.column_stack([table.numbers(name).values for name in names])
+def _values(table: Table, names: tuple[str, ...], given: Given) -> Array:
+    """A context's dates follow the local clock, as the cycles of a day and a week do."""
+    return np.column_stack(
+        [table.numbers(x).as_written if x == given.x else table.numbers(x).values for x in names]
+    )
 
 
-def _points(table: Table, transform: Transform) -> Array:
-    """Every row's coordinates, with NaN where it has none."""
-    values = _values(table, tuple(column.name for column in transform.columns))
+def _points(table: Table, selection: Selection, names: tuple[str, ...], given: Given) -> Array:
+    """Every row's coordinates in these columns, with NaN where it has none."""
+    transform = Transform(tuple(selection.column(table, name) for name in names))
+    values = _values(table, names, given)
     for column in transform.columns:
         if column.is_date and column.is_log:
             raise CalibadError(f"Column {quoted(column.name)} holds dates. Turn its log scale off.")

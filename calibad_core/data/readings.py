@@ -46,6 +46,16 @@ class Readings:
         """Each row's group as a number. Without groups, all rows are in group 0."""
         return np.zeros(len(self), int) if self.groups is None else self.groups.codes.astype(int)
 
+    def typical(self) -> tuple[str | None, float | None]:
+        """The commonest group, and the median x."""
+        group = None if self.groups is None else self.groups.value_counts().idxmax()
+        return group, None if self.x is None else float(np.median(self.x))
+
+    @property
+    def is_complete(self) -> Array:
+        """Which rows have all their values and all their context."""
+        return ~np.isnan(self.matrix).any(axis=1) & (self.codes >= 0)
+
     @property
     def matrix(self) -> Array:
         """All that is known of each row: its group's code, its x, then its values."""

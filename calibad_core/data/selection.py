@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 import numpy as np
 
-from calibad_core.data.column import Column, Transform
+from calibad_core.data.column import Column
 from calibad_core.data.reader import Table
 from calibad_core.data.screening import is_bookkeeping
 from calibad_core.errors import CalibadError
@@ -22,6 +23,10 @@ class Selection:
     ``columns`` are the one or two to analyse; with none, the default ones. ``log`` names those of
     them on a log scale. ``identifier`` is the column that names the rows. ``label`` is the column
     that marks known anomalies, by the value ``anomaly_label``.
+
+    ``given`` names the context that the columns are judged in: a number or a date, a group, or one
+    of each. Unless it is empty, a date among the ``columns`` joins it. "auto" names nothing more.
+    ``side`` is "low" or "high" to look only for values on that side of the expected.
     """
 
     columns: tuple[str, ...] = ()
@@ -29,18 +34,21 @@ class Selection:
     identifier: str | None = None
     label: str | None = None
     anomaly_label: str | None = None
+    given: tuple[str, ...] | Literal["auto"] = ()
+    side: str = "both"
 
     def __post_init__(self) -> None:
-        for name in ("columns", "log"):
-            given = getattr(self, name)
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        for name in ("columns", "log") if self.given == "auto" else ("columns", "log", "given"):
+            names = getattr(self, name)
+            object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
+
+    @property
+    def named_context(self) -> tuple[str, ...]:
+        return () if self.given == "auto" else self.given
 
     def column(self, table: Table, name: str) -> Column:
         """The table's column of this name, on the scale that was chosen for it."""
         return Column(name, is_log=name in self.log, is_date=name in table.date_columns)
-
-    def transform(self, table: Table) -> Transform:
-        return Transform(tuple(self.column(table, name) for name in self.columns))
 
 
 class ColumnKind(IntEnum):
@@ -101,9 +109,11 @@ def resolved(table: Table, selection: Selection) -> Selection:
         None if name is None else table.find(name)
         for name in (selection.identifier, selection.label)
     )
-    columns = tuple(map(table.find, selection.columns)) or _default_columns(
-        table, tuple(name for name in table.numeric_columns if name not in (identifier, label))
-    )
+    given = tuple(map(table.find, selection.named_context))
+    columns = tuple(map(table.find, selection.columns))
+    if not columns:
+        free = (name for name in table.numeric_columns if name not in (identifier, label, *given))
+        columns = _default_columns(table, tuple(free))[: 2 if selection.side == "both" else 1]
     for name in columns:
         if columns.count(name) > 1:
             raise CalibadError(f"Column {quoted(name)} is chosen twice. Choose it once.")
@@ -113,6 +123,23 @@ def resolved(table: Table, selection: Selection) -> Selection:
             words = table.text(name).value_counts()
             only = f", only {quoted(words.index[0])}" if len(words) == 1 and words.index[0] else ""
             raise CalibadError(f"Column {quoted(name)} does not hold numbers{only}. {remedy}")
+    if selection.given:
+        columns, given = _apart_from_context(table, columns, given)
     logged = set(map(table.find, selection.log))
-    log = tuple(name for name in columns if name in logged)
-    return Selection(columns, log, identifier, label, selection.anomaly_label if label else None)
+    log = tuple(name for name in (*columns, *given) if name in logged)
+    anomaly_label = selection.anomaly_label if label else None
+    return Selection(columns, log, identifier, label, anomaly_label, given, selection.side)
+
+
+def _apart_from_context(
+    table: Table, columns: tuple[str, ...], given: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The columns to judge, and their context. A date is never judged as a rare value."""
+    dates = [name for name in columns if name in table.date_columns]
+    if not (judged := tuple(name for name in columns if name not in (*given, *dates))):
+        raise CalibadError(
+            f"Nothing is left to judge, since {listed(columns)} can only be the context. "
+            "Choose a measurement too.",
+            settings=("columns", "given"),
+        )
+    return judged, tuple(dict.fromkeys([*given, *dates]))

@@ -23,7 +23,7 @@ from pathlib import Path
 {steps}
 result = analyse(settings, rows)
 
-# result.p_values has one value for each usable row; result.estimator scores further rows.
+# result.p_values has one value for each usable row; result.{scorer} scores further rows.
 print("".join(headline(result)))
 Path({output!r}).write_bytes(scored_csv(result))
 print("Wrote {output}")
@@ -39,7 +39,7 @@ def pinned_settings(result: Result) -> Settings:
     chosen = result.reference.selection
     if result.settings.data != FILE:
         return result.settings
-    return result.settings.but(columns=chosen.columns, log=chosen.log)
+    return result.settings.but(columns=chosen.columns, log=chosen.log, given=chosen.given)
 
 
 def settings_json(result: Result) -> str:
@@ -76,6 +76,7 @@ def python_script(
     return _SCRIPT.format(
         imports="\n".join(_imports(settings, sources, result.has_new_rows)),
         notes=notes,
+        scorer="context" if result.context else "estimator",
         settings="\n".join(f"    {name}={value!r}," for name, value in shown.items()),
         steps="\n".join(steps),
         output="calibad-rescored.csv" if is_input else _OUTPUT,

@@ -7,6 +7,7 @@ from calibad_core.analysis import Result
 from calibad_core.arrays import Array
 from calibad_core.export.csv_text import csv_file
 from calibad_core.prose.cases import reasons
+from calibad_core.prose.context import caveats
 
 ADDED_COLUMNS = ("p_value", "is_anomaly", "note", "distance", "stands_apart", "reason")
 DISTANCE_DECIMALS = 3
@@ -14,11 +15,39 @@ DISTANCE_DECIMALS = 3
 
 def added_names(result: Result) -> list[str]:
     """What the added columns are called beside this table's own."""
-    return [unused_name(name, result.judged.table.cells.columns) for name in ADDED_COLUMNS]
+    return [unused_name(name, result.judged.table.cells.columns) for name in usual_names(result)]
+
+
+def usual_names(result: Result) -> list[str]:
+    """What they are called where the table has no such column. A context's come last."""
+    names, dataset = list(ADDED_COLUMNS), result.judged
+    if dataset.given.names and len(dataset.judged_columns) == 1:
+        names += ["expected", "usual_low", "usual_high"]
+    if dataset.x_column and dataset.x_column.is_date:
+        names.append("episode")
+    return names
+
+
+def _context_columns(result: Result) -> list[Array | pd.arrays.IntegerArray]:
+    """In the judged column's units. An open end of a range is left empty."""
+    dataset, names = result.judged, usual_names(result)
+    columns: list[Array | pd.arrays.IntegerArray] = []
+    if "expected" in names:
+        coordinates = np.c_[result.expected, result.usual_range]
+        values = np.full((len(dataset.usable), 3), np.nan)
+        coordinates[np.isinf(coordinates)] = np.nan
+        values[dataset.usable] = dataset.judged_axes[0].from_map(coordinates)
+        columns += list(values.T)
+    if "episode" in names:
+        numbers, positions = np.zeros(len(dataset.usable), np.int32), np.flatnonzero(dataset.usable)
+        for number, episode in enumerate(result.episodes, 1):
+            numbers[positions[episode.rows]] = number
+        columns.append(pd.arrays.IntegerArray(numbers, numbers == 0))
+    return columns
 
 
 def scored_table(result: Result) -> pd.DataFrame:
-    """Every row and column, then ``ADDED_COLUMNS``.
+    """Every row and column, then those in `usual_names`.
 
     ``is_anomaly`` is 1 or 0, and ``stands_apart`` is "clearly", "may" or empty. Rows that are
     flagged or stand apart have a ``reason``. A row that could not be scored has only a ``note``.
@@ -31,13 +60,20 @@ def scored_table(result: Result) -> pd.DataFrame:
     distances[positions] = verdict.distance.round(DISTANCE_DECIMALS)
     grades[positions[verdict.rows]], grades[positions[verdict.doubtful]] = 1, 2
     sentences[positions[listed]] = 1 + np.arange(len(listed))
+    notes = dataset.notes
+    if result.context:
+        notes = notes.copy()
+        notes[positions] = np.where(
+            notes[positions], notes[positions], caveats(result, result.readings)
+        )
     added = (
         p_values,
         pd.arrays.IntegerArray(flags.astype(np.int8), ~dataset.usable),
-        pd.array(dataset.notes, "str"),
+        pd.array(notes, "str"),
         distances,
         pd.array(["", "clearly", "may"], "str").take(grades),
         pd.array(["", *reasons(result, listed)], "str").take(sentences),
+        *_context_columns(result),
     )
     table = dataset.table.output_cells()
     return pd.concat(
@@ -74,7 +110,11 @@ def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
     """In the listed order: line, p-value, the identifier and chosen columns, then the rest."""
     dataset, order = result.judged, result.listed[:most]
     positions = np.flatnonzero(dataset.usable)[order]
-    leading = [name for name in (dataset.selection.identifier, *dataset.columns) if name]
+    leading = [
+        name
+        for name in (dataset.selection.identifier, *dataset.given.names, *dataset.columns)
+        if name
+    ]
     names = list(dict.fromkeys([*leading, *dataset.table.columns]))
     rows = dataset.table.cells.iloc[positions][names].reset_index(drop=True)
     rows.insert(0, unused_name("p_value", rows.columns), result.p_values[order])

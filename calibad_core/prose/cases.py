@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.analysis.result import Result
+from calibad_core.analysis.result import Group, Result
 from calibad_core.arrays import Array
+from calibad_core.prose.context import reasons_in_context
 from calibad_core.prose.names import row_names
 from calibad_core.prose.reasons import Usual
 from calibad_core.prose.units import row_places, units_of
@@ -49,13 +50,20 @@ def _usual(result: Result) -> Usual:
     return result.rows.steps.run("usual", compute)
 
 
-def reasons_at(result: Result, points: Array, p_values: Array) -> Array:
+def reasons_at(result: Result, points: Array, p_values: Array, group: Group = None) -> Array:
     """Why each of these points, such as a probe or an arriving row, is unusual or is not."""
+    if result.context:
+        readings = result.readings_at(points, group)
+        usual = result.usual_range_at(points, group) if readings.values.shape[1] == 1 else None
+        return reasons_in_context(result, readings, result.expected_at(points, group)[0], usual)
     return _reasons(result, points, p_values <= max(result.cutoff, ORDINARY_P))
 
 
 def reasons(result: Result, rows: Array) -> Array:
     """A sentence for each of these rows. For a whole table, ask only for `result.listed`."""
+    if result.context:
+        usual = result.usual_range[rows] if len(result.judged.judged_columns) == 1 else None
+        return reasons_in_context(result, result.readings[rows], result.expected[rows], usual)
     unusual = result.p_values[rows] <= max(result.cutoff, ORDINARY_P)
     unusual |= np.isin(rows, result.rows.verdict.named)
     return _reasons(result, result.judged.X[rows], unusual)

@@ -6,6 +6,7 @@ from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.wording import standing
+from calibad_core.prose.context import context_cautions
 from calibad_core.prose.names import some_names
 from calibad_core.text import counted, listed
 
@@ -46,8 +47,9 @@ def cautions(rows: Rows) -> list[str]:
 def all_warnings(result: Result) -> list[str]:
     """About the rows of each table, then about the verdict, the model and the decision."""
     reference, judged = result.reference, result.judged
+    about_the_model = [*context_cautions(result), *result.warnings]
     if not result.has_new_rows:
-        return [*reference.warnings, *cautions(result.rows), *result.warnings]
+        return [*reference.warnings, *cautions(result.rows), *about_the_model]
     messages = [f"Reference: {message}" for message in reference.warnings]
     messages += [f"New rows: {message}" for message in judged.warnings]
     if np.array_equal(reference.X, judged.X):
@@ -55,4 +57,4 @@ def all_warnings(result: Result) -> list[str]:
             "The new rows are the reference itself, so they look more ordinary than they are. "
             "To rank a table's own rows, use it alone."
         )
-    return [*messages, *cautions(result.rows), *result.warnings]
+    return [*messages, *cautions(result.rows), *about_the_model]

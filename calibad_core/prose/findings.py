@@ -8,6 +8,7 @@ from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.prose.cases import one_in
+from calibad_core.prose.context import judged_how
 from calibad_core.prose.names import some_names
 from calibad_core.prose.units import row_ranges
 from calibad_core.text import counted, listed
@@ -61,7 +62,9 @@ def story(result: Result) -> str:
     if example is None or rows.new or rows.is_drawn:
         return ""
     is_rescaled = any(column.is_log for column in rows.reference.axes)
-    return example.story if rows.reference.columns == example.columns and not is_rescaled else ""
+    chosen = rows.reference.selection
+    is_as_told = (chosen.columns, chosen.given) == (example.columns, example.given)
+    return example.story if is_as_told and chosen.side == "both" and not is_rescaled else ""
 
 
 def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
@@ -127,10 +130,10 @@ def meaning(result: Result) -> str:
 
 
 def rows_used(dataset: Dataset) -> str:
-    return (
-        f"Used {dataset.row_count:,} of {counted(len(dataset.usable), 'row')}, "
-        f"by {listed(dataset.coordinate_names)}."
-    )
+    used = f"Used {dataset.row_count:,} of {counted(len(dataset.usable), 'row')}"
+    if dataset.is_in_context:
+        return f"{used}. {judged_how(dataset)}"
+    return f"{used}, by {listed(dataset.coordinate_names)}."
 
 
 def smallest_p_value(result: Result) -> str:

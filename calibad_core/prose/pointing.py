@@ -50,7 +50,7 @@ def _crossings(result: Result, rows: Array) -> Array:
     """For each row whose flag disagrees with its side of the map's alarm line, why; else ""."""
     words = np.full(len(rows), "", dtype=object)
     if len(rows) and not result.has_new_rows:
-        as_new = result.p_values_at(result.points[rows]) <= result.cutoff
+        as_new = result.p_values_as_new(rows) <= result.cutoff
         words[as_new != result.flagged[rows]] = _ACROSS_THE_LINE
     return words
 

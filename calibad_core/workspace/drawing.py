@@ -38,6 +38,12 @@ def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | 
     selection, sprayed, stayed = dataset.selection, X[origin < 0], origin[origin >= 0]
     values = dataset.transform.from_map(sprayed)
     cells: dict[str, Array | str] = dict(zip(dataset.columns, values.T, strict=True))
+    if dataset.given.names:  # What the map does not show of a context is the typical row's.
+        group, x = dataset.readings.typical()
+        if dataset.given.group and group is not None:
+            cells[dataset.given.group] = group
+        if (column := dataset.x_column) and x is not None:
+            cells.setdefault(column.name, column.from_map(np.full(len(sprayed), x)))
     if selection.identifier:
         cells.setdefault(selection.identifier, DRAWN_POINT)
     erased = np.delete(np.flatnonzero(dataset.usable), stayed)

@@ -42,7 +42,7 @@ DEFAULTS_1 = {
     "kernel": "gaussian", "solver": "auto", "standardize": True, "calibration": "cross",
     "random_state": 0, "level": 0.05, "question": "own_rows", "show_truth": False,
 }  # fmt: skip
-ADDED = {"guide": "none", "leave_out": "none"}
+ADDED = {"guide": "none", "leave_out": "none", "side": "both"}
 
 
 def filled(stored):

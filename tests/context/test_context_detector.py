@@ -193,8 +193,8 @@ def test_bad_tables_are_refused_in_words(given, changes, words):
 def test_episodes_join_rows_within_the_memory_of_the_noise():
     noise = np.convolve(np.random.default_rng(0).normal(size=4009), np.ones(10) / 10**0.5, "valid")
     readings = Readings(noise[:, None], np.arange(4000.0), is_date=True)
-    lag, step = memory_of(readings, readings.values)
+    lag, step = memory = memory_of(readings, readings.values)
     assert 6 <= lag <= 8  # The correlation is 1 − lag/10.
     assert step == 1
-    runs = episodes_among(readings, np.array([500, 12, 3, 100]), 2 * lag * step)
+    runs = episodes_among(readings, np.array([500, 12, 3, 100]), memory.days)
     assert [run.tolist() for run in runs] == [[3, 12], [100], [500]]

@@ -10,6 +10,9 @@ ROWS = {
     "states": 51,
     "seattle_weather": 1461,
     "breast_cancer": 378,
+    "births": 1826,
+    "engel_given_income": 235,
+    "penguins_within_species": 342,
 }
 
 
@@ -18,7 +21,7 @@ def test_example_has_its_rows_and_columns(example):
     table = example.load()
     assert len(table) == ROWS[example.name]
     assert np.isfinite(table[list(example.columns)].to_numpy()).all()
-    assert table[example.identifier].is_unique
+    assert table[example.identifier or example.given[0]].is_unique
 
 
 def test_malignant_samples_are_the_rare_large_ones():

@@ -173,7 +173,9 @@ def uncapped_map(result: Result) -> Array | None:
         return None
     density = cast(CalibratedAnomalyDetector, ghost.detector).density
     return ghost.steps.run(
-        "uncapped", lambda: grid.shaped(density(grid.points, clip=False)).clip(0), grid
+        "uncapped",
+        lambda: grid.shaped(density(ghost.model_input(grid.points), clip=False)).clip(0),
+        grid,
     )
 
 

@@ -1,0 +1,93 @@
+"""What follows from the rows alone when they have a context, or a side."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from calibad_core.analysis.dependence import STRONG_CORRELATION, lag_correlation
+from calibad_core.arrays import Array
+from calibad_core.context.episodes import Memory, memory_of
+from calibad_core.context.residuals import Residuals
+from calibad_core.context.verdict import ResidualVerdict
+from calibad_core.data.dataset import Dataset
+from calibad_core.scaling import subsample
+from calibad_core.steps import Steps
+from calibad_core.text import percent, quoted
+from calibad_core.verdict import Verdict
+
+
+@dataclass(eq=False)
+class RowsInContext:
+    """The context is fitted here, once for the rows, whatever the loss, cap and smoothing."""
+
+    reference: Dataset
+    new: Dataset | None = None
+    #: Similar rows, whose fit a preview of these borrows.
+    lender: "RowsInContext | None" = None
+    steps: Steps = field(default_factory=Steps, repr=False)
+
+    def fitted(self, is_split: bool = False, random_state: int = 0) -> Residuals:
+        """The default is kept beside any other, since the verdict rests on it."""
+        readings, terms = self.reference.readings, (is_split, random_state)
+
+        def fit() -> Residuals:
+            if self.lender:
+                return self.lender.fitted(*terms).lent_to(readings)
+            return Residuals.of(readings, is_split=is_split, random_state=random_state)
+
+        return self.steps.run("other fit" if any(terms) else "fit", fit, terms)
+
+    def sampled(self, fitted: Residuals, most: int) -> Residuals:
+        """The rows that `subsample` takes from the reference."""
+        if (count := self.reference.row_count) <= most:
+            return fitted
+        return self.steps.run("sample", lambda: fitted[subsample(np.arange(count), most)], fitted)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """Of the judged rows."""
+        if self.new:
+            return self.fitted().model.residuals(self.new.readings)
+        return self.fitted().alike.values
+
+    @cached_property
+    def memory(self) -> Memory | None:
+        """None unless the context has a date."""
+        readings = self.reference.readings
+        return memory_of(readings, self.fitted().alike.values) if readings.is_date else None
+
+    @cached_property
+    def _tested(self) -> ResidualVerdict:
+        memory, reference = self.memory, self.reference
+        block = memory.days if memory and memory.are_neighbours_alike else None
+        residuals = self.fitted().alike.values
+        return ResidualVerdict.of(reference.readings, residuals, reference.selection.side, block)
+
+    def reference_verdict(self) -> Verdict:
+        return self._tested.on(self.reference.readings, self.fitted().alike.values, are_new=False)
+
+    def verdict_on(self, new: Dataset) -> Verdict:
+        return self._tested.on(new.readings, self.residuals, are_new=True)
+
+    def dependence(self) -> list[str]:
+        """As `signs_of_dependence`, of the residuals. The verdict on a series allows for it."""
+        if self.memory is None:
+            correlation = max(map(lag_correlation, self.fitted().alike.values.T))
+            if correlation <= max(STRONG_CORRELATION, 3 / self.reference.row_count**0.5):
+                return []
+            return [
+                f"Neighbouring rows miss their expected values alike (lag-1 correlation "
+                f"{correlation:.2f}), as in a time series."
+            ]
+        if self.new is None:
+            return []
+        signs = []
+        if self.memory.are_neighbours_alike:
+            signs.append("Readings close in time miss their expected values alike.")
+        if share := float(self.fitted().model.is_beyond(self.new.readings).mean()):
+            signs.append(
+                f"In {quoted(self.reference.given.x)}, {percent(share)} of the new dates lie "
+                "beyond the reference's, where the expected value is a forecast."
+            )
+        return signs

@@ -1,0 +1,84 @@
+"""Which residuals stand apart.
+
+In a series, one gust of noise lifts many readings in a row. So only the peak of each block of time
+is tested, and blocks are long enough for their peaks to be nearly unrelated.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.arrays import Array
+from calibad_core.context.episodes import periods_of
+from calibad_core.data.readings import Readings
+from calibad_core.validation import FEWEST_ROWS
+from calibad_core.verdict import Verdict, stand_apart
+
+
+@dataclass(frozen=True, eq=False)
+class ResidualVerdict:
+    """``tested`` is the verdict on a reference's residuals, or on the sizes of its peaks."""
+
+    tested: Verdict
+    side: str
+    #: The length of a block in days. None if every row is evidence of its own.
+    block: float | None
+    #: The median of the tested sizes. None if the residuals were tested as they are.
+    usual_size: float | None
+
+    @classmethod
+    def of(cls, readings: Readings, residuals: Array, side: str, block: float | None) -> Self:
+        sizes = _sizes(residuals, side)
+        peaks = _peaks(readings, sizes, block)[0]
+        if (side == "both" and block is None) or len(peaks) < FEWEST_ROWS:
+            return cls(stand_apart(residuals), side, None, None)
+        return cls(stand_apart(sizes[peaks]), side, block, float(np.median(sizes[peaks])))
+
+    def on(self, readings: Readings, residuals: Array, are_new: bool) -> Verdict:
+        """Row by row: of the reference's own rows, or of new ones."""
+        sizes = _sizes(residuals, self.side)
+        if self.usual_size is None:
+            verdict = self.tested.of_new_rows(residuals) if are_new else self.tested
+            rows, doubtful = (x[sizes[x] > 0] for x in (verdict.rows, verdict.doubtful))
+            return _naming(verdict, rows, doubtful)
+
+        peaks, blocks = _peaks(readings, sizes, self.block)
+        # A peak cannot stand apart by being small.
+        raised = sizes.clip(self.usual_size)
+        verdict = self.tested
+        if are_new:
+            verdict = verdict.of_new_rows(raised[peaks] if len(peaks) else raised)
+
+        def as_far_as(named: Array) -> Array:
+            """These peaks, and the other rows of their blocks that are as large as any of them."""
+            named = peaks[named][sizes[peaks[named]] > self.usual_size]
+            is_as_far = sizes >= sizes[named].min(initial=np.inf)
+            rows = np.flatnonzero(is_as_far & np.isin(blocks, blocks[named]))
+            return rows[np.argsort(-sizes[rows], kind="stable")]
+
+        rows, named = as_far_as(verdict.rows), as_far_as(verdict.named)
+        verdict = replace(verdict, distance=self.tested.distance_of(raised))
+        return _naming(verdict, rows, named[~np.isin(named, rows)])
+
+
+def _naming(verdict: Verdict, rows: Array, doubtful: Array) -> Verdict:
+    ground = verdict.ground if len(rows) or len(doubtful) else None
+    return replace(verdict, rows=rows, doubtful=doubtful, ground=ground)
+
+
+def _sizes(residuals: Array, side: str) -> Array:
+    """How far each row is from the expected; 0 on a side that raises no alarms."""
+    if side == "both":
+        return np.linalg.norm(residuals, axis=1)
+    return (residuals[:, 0] if side == "high" else -residuals[:, 0]).clip(0)
+
+
+def _peaks(readings: Readings, sizes: Array, block: float | None) -> tuple[Array, Array]:
+    """The position of the largest size in each block that has one above 0, and each row's block."""
+    if block is None:
+        return np.flatnonzero(sizes), np.arange(len(sizes))
+    blocks = periods_of(readings, block)
+    peaks = pd.Series(sizes).groupby(blocks).idxmax().to_numpy()
+    return peaks[sizes[peaks] > 0], blocks

@@ -1,0 +1,71 @@
+"""Episodes in words: "26 Jan 14:30 to 27 Jan 21:00, up to 92% below the expected"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from calibad_core.analysis.episodes import Episode, timestamp
+from calibad_core.analysis.result import Result
+from calibad_core.text import number, shortened
+
+_DAYS_A_YEAR, _DAYS_A_MONTH, _MINUTES_A_DAY = 365, 28, 1440
+
+
+def episode_names(result: Result, episodes: Sequence[Episode]) -> list[str]:
+    """When each was, and in which group. The year is left out where it could not be mistaken."""
+    days = result.judged.readings.x
+    if days is None or not episodes:
+        return []
+    day = "{0.day} {0:%b %Y}" if np.ptp(days) >= _DAYS_A_YEAR - 1 else "{0.day} {0:%b}"
+    dates = np.unique(days)
+    if len(dates) > 1 and np.diff(dates).min() >= _DAYS_A_MONTH:
+        day = "{0:%b %Y}"
+    hour = ""
+    if (dates % 1).any():
+        are_minutes = np.allclose(
+            dates % 1 * _MINUTES_A_DAY, (dates % 1 * _MINUTES_A_DAY).round(), 0, 0.005
+        )
+        hour = " {0:%H:%M}" if are_minutes else " {0:%H:%M:%S}"
+
+    def name(episode: Episode) -> str:
+        start, end = map(timestamp, episode.span)
+        when = (day + hour).format(start)
+        if end != start:
+            when += " to " + (hour.strip() if end.date() == start.date() else day + hour).format(
+                end
+            )
+        return when if episode.group is None else f"{shortened([episode.group])[0]}, {when}"
+
+    return [name(episode) for episode in episodes]
+
+
+def episode_size(result: Result, episode: Episode) -> str:
+    """Such as "up to 92% below the expected". Of two columns, the one that is farther out."""
+    dataset, rows = result.judged, episode.rows
+    j = int(np.abs(result.residuals[episode.peak]).argmax())
+    column = dataset.judged_axes[j]
+    values, expected = (
+        column.from_map(x[rows, j]) for x in (dataset.readings.values, result.expected)
+    )
+    # A share means something only for amounts, which are never negative.
+    are_amounts = column.is_log or dataset.readings.values[:, j].min() >= 0
+    is_share = are_amounts and expected.min() > 0 and (values / expected).max() < 10
+    misses = values / expected - 1 if is_share else values - expected
+
+    def size(miss: float) -> str:
+        return f"{number(100 * abs(miss), digits=2)}%" if is_share else number(abs(miss), digits=3)
+
+    sides = [(misses.min(), "below")] if misses.min() < 0 else []
+    if misses.max() >= 0:
+        sides.append((misses.max(), "above"))
+    words = " and ".join(f"{size(miss)} {side}" for miss, side in sides) + " the expected"
+    if len(rows) > 1:
+        words = f"up to {words}"
+    return words if len(dataset.judged_axes) == 1 else f"{shortened([column.name])[0]} {words}"
+
+
+def episodes_in_words(result: Result, most: int | None = None) -> list[str]:
+    """The most unusual first. No sentence has a full stop."""
+    episodes = result.episodes[:most]
+    names = episode_names(result, episodes)
+    return [f"{name}, {episode_size(result, x)}" for name, x in zip(names, episodes, strict=True)]
