@@ -1,25 +1,59 @@
-"""Work that is kept for the next frame."""
+"""Work that is kept for the next frame: a step is done again only when its inputs change."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
+
+from calibad_core.errors import CalibadError
 
 Value = TypeVar("Value")
 
 
-@dataclass(eq=False)
-class Steps:
-    """The latest value of each named step. A step is done again only when its inputs change."""
+@dataclass
+class Step(Generic[Value]):
+    """The latest value of one piece of work, or its error, with the inputs that gave it."""
 
-    _latest: dict[str, tuple[Any, Any]] = field(default_factory=dict, repr=False)
+    _latest: tuple[object, Value | CalibadError] | None = None
 
-    def run(self, name: str, compute: Callable[[], Value], inputs: Any = None) -> Value:
+    def get(self, inputs: object, compute: Callable[[], Value]) -> Value:
         """``inputs`` is whatever the value depends on that may differ in a later call."""
-        latest = self._latest.get(name)
+        latest = self._latest  # Read once, since another thread may replace it.
         if latest is None or latest[0] != inputs:
-            latest = self._latest[name] = inputs, compute()
-        value: Value = latest[1]
+            try:
+                latest = inputs, compute()
+            except CalibadError as error:
+                latest = inputs, error
+            self._latest = latest
+        value = latest[1]
+        if isinstance(value, CalibadError):
+            raise value.with_traceback(None)
         return value
 
-    def has_run(self, name: str, inputs: Any = None) -> bool:
-        return name in self._latest and self._latest[name][0] == inputs
+    def put(self, inputs: object, value: Value) -> None:
+        """Keep a value that was made elsewhere."""
+        self._latest = inputs, value
+
+    def has_run(self, inputs: object) -> bool:
+        return self._latest is not None and self._latest[0] == inputs
+
+    @property
+    def last(self) -> Value | None:
+        """Whatever its inputs were."""
+        if self._latest is None or isinstance(self._latest[1], CalibadError):
+            return None
+        return self._latest[1]
+
+
+@dataclass(eq=False)
+class Steps:
+    """A `Step` for each name, for an object that cannot know what will be worked out from it."""
+
+    _named: dict[str, Step[Any]] = field(default_factory=lambda: defaultdict(Step), repr=False)
+
+    def run(self, name: str, compute: Callable[[], Value], inputs: object = None) -> Value:
+        step: Step[Value] = self._named[name]
+        return step.get(inputs, compute)
+
+    def has_run(self, name: str, inputs: object = None) -> bool:
+        return self._named[name].has_run(inputs)

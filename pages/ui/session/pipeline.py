@@ -15,13 +15,13 @@ from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import ReadOptions, Table
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.errors import CalibadError
+from calibad_core.steps import Step
 from calibad_core.workspace import edits
 from calibad_core.workspace.drawing import DRAWING_NOTICE, redrawn
 from calibad_core.workspace.slots import Role
 from calibad_core.workspace.strokes import Canvas, Drawing
 from pages.ui.live import board_state, store
 from pages.ui.session.state import session
-from pages.ui.session.steps import Step
 from pages.ui.text import literal, show_warnings
 
 #: The boards that show the session's rows.

@@ -4,50 +4,16 @@ Nothing is shared between sessions, and each step keeps only its latest value. A
 made again from the workspace, so it can be thrown away at any time.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from calibad_core.analysis import Result, Rows
 from calibad_core.analysis.column_search import Search
 from calibad_core.comparison.summary import Comparison
 from calibad_core.comparison.trials import Contest
 from calibad_core.data.reader import Table
-from calibad_core.errors import CalibadError
+from calibad_core.steps import Step
 from calibad_core.workspace.slots import Role
 from pages.ui.session.showing import Showing
-
-Value = TypeVar("Value")
-
-
-@dataclass
-class Step(Generic[Value]):
-    """The latest value of one piece of work, or its error, with the inputs that gave it."""
-
-    _latest: tuple[object, Value | CalibadError] | None = None
-
-    def get(self, inputs: object, compute: Callable[[], Value]) -> Value:
-        """Calls `compute` only if `inputs` differ from the last ones."""
-        if self._latest is None or self._latest[0] != inputs:
-            try:
-                self._latest = inputs, compute()
-            except CalibadError as error:
-                self._latest = inputs, error
-        value = self._latest[1]
-        if isinstance(value, CalibadError):
-            raise value.with_traceback(None)
-        return value
-
-    def put(self, inputs: object, value: Value) -> None:
-        """Keep a value that was made elsewhere."""
-        self._latest = inputs, value
-
-    @property
-    def last(self) -> Value | None:
-        """Whatever its inputs were."""
-        if self._latest is None or isinstance(self._latest[1], CalibadError):
-            return None
-        return self._latest[1]
 
 
 @dataclass
