@@ -1,13 +1,12 @@
 // What loader.js installs, and short names for the JSDoc annotations.
 
-declare const Plotly: {
-  react(node: HTMLElement, figure: object): Promise<unknown>;
-  purge(node: HTMLElement): void;
+interface Plotly {
   downloadImage(figure: object, options: object): Promise<string>;
-};
+}
 
 interface Window {
-  calibadLoading?: boolean;
+  Plotly?: Plotly;
+  calibadPlotly?(): Promise<Plotly>;
   calibadHistoryMended?: boolean;
   calibadFigureShown?: boolean;
   calibad?: any;

@@ -1,9 +1,7 @@
-"""All that a browser needs to show a board, with no network."""
+"""All that a browser needs to show a board, with no network. Only a download needs plotly.js."""
 
 import json
 from pathlib import Path
-
-from plotly.offline import get_plotlyjs
 
 from calibad_core.plots import palette
 
@@ -16,7 +14,7 @@ def loader() -> str:
 
 
 def bundle(host: Path) -> bytes:
-    """plotly.js, the board, and the scripts and style sheets in the folder `host`.
+    """The board, and the scripts and style sheets in the folder `host`.
 
     The host's scripts import the board's as "./name.js". `window.calibad` is its `host.js`.
     """
@@ -27,4 +25,4 @@ def bundle(host: Path) -> bytes:
 
     modules = read("*.js") | {"palette.js": f"export const DARK = {json.dumps(palette.DARK)};"}
     css = "\n".join(read("*.css").values())
-    return json.dumps({"plotly": get_plotlyjs(), "css": css, "modules": modules}).encode()
+    return json.dumps({"css": css, "modules": modules}).encode()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from plotly.offline import get_plotlyjs
 
 from calibad_core.board import bundle, loader, pack
 from calibad_core.board.recording import Recording
@@ -32,9 +33,11 @@ def _as_text(data: bytes) -> str:
 
 @cache
 def player_script() -> Markup:
-    """It loads plotly.js and the board, and plays each recording on the page."""
+    """It loads the board, plays each recording on the page, and holds plotly.js ready."""
     start = (_HERE / "templates" / "start.js").read_text(encoding="utf-8")
-    parts = [_as_text(loader().encode()), _as_text(bundle(_HERE / "browser"))]
+    parts = [
+        *map(_as_text, (loader().encode(), bundle(_HERE / "browser"), get_plotlyjs().encode()))
+    ]
     return Markup(f"{start}window.calibadStarted = start(...{json.dumps(parts)});\n")
 
 

@@ -1,83 +1,136 @@
-// What Plotly is asked to draw: the axes and colour bars on screen, everything in a download.
+// Draws a figure's axes and colour bar as SVG. Starting plotly.js for this would double the wait
+// for the first picture.
 
-import { isoDate } from "./scale.js";
+import { unescaped } from "./dom.js";
+import { rangeOf, scaleOf, spanOf } from "./scale.js";
+import { ticksOf } from "./ticks.js";
 
-const CLEAR = "rgba(0,0,0,0)";
+/** In pixels: the room that a tick would like along each axis, and the gap beside a label. */
+const [TICK_ROOM, GAP] = [{ x: 80, y: 40 }, 3];
+const [FEWEST_TICKS, MOST_TICKS] = [5, 10];
+/** In ems: the height of a line of text. */
+const LEADING = 1.2;
+/** Long labels may take this share of the width, and are cut beyond it. */
+const WIDEST_MARGIN = 0.6;
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+let gradients = 0;
 
-const rangeOf = (ends, { type }) => ends.map({ log: Math.log10, date: isoDate }[type] ?? Number);
-
-function zoomed(layout, zoom, fontSize) {
-  const axis = (name) => ({
-    ...layout[`${name}axis`],
-    ...(zoom[name] && { range: rangeOf(zoom[name], layout[`${name}axis`]) }),
-    title: { ...layout[`${name}axis`].title, font: { size: fontSize + 1 } },
-  });
-  return { ...layout, font: { ...layout.font, size: fontSize }, xaxis: axis("x"), yaxis: axis("y") };
+function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
 }
 
-const forPlotly = (values, axis) =>
-  Array.from(values, (v) => (!Number.isFinite(v) ? null : axis.type === "date" ? isoDate(v) : v));
+const strokes = (steps, stroke) =>
+  shape("path", { d: steps.join(""), stroke, fill: "none", "shape-rendering": "crispEdges" });
 
-const whole = (trace, { xaxis, yaxis }) => ({
-  ...trace,
-  x: forPlotly(trace.x, xaxis),
-  y: forPlotly(trace.y, yaxis),
-});
-
-/** Two invisible corners that let Plotly choose any range that the figure leaves open. */
-function corners(traces, layout) {
-  const extent = (name) => {
-    const { range, type } = layout[`${name}axis`];
-    if (range) return [0, 0];
-    let [low, high] = [Infinity, -Infinity];
-    for (const trace of traces) {
-      const floor = name === "y" && trace.fill === "tozeroy" ? [0] : [];
-      for (const value of [...trace[name], ...floor]) {
-        if (!Number.isFinite(value) || (type === "log" && value <= 0)) continue;
-        [low, high] = [Math.min(low, value), Math.max(high, value)];
-      }
-    }
-    return [low, high];
-  };
-  return whole({ type: "scatter", mode: "lines", opacity: 0, x: extent("x"), y: extent("y") }, layout);
+/** Lines of text, with the middle of the first at (x, y). */
+function words(lines, x, y, attributes = {}) {
+  const line = (text, i) => shape("tspan", { class: "line", x: 0, y: `${0.35 + LEADING * i}em` }, text);
+  const transform = `translate(${x} ${y}) rotate(${attributes.class === "ytitle" ? -90 : 0})`;
+  return shape("text", { "text-anchor": "middle", transform, ...attributes }, ...lines.map(line));
 }
 
-/** The figure without its painted marks. It seldom changes during a drag. */
+const titleOf = ({ title }) => (title.text ? title.text.split("<br>").map((line) => unescaped(line)) : []);
+const widthOf = ({ lines }) => Math.max(...lines.map((line) => ruler.measureText(line).width));
+const widest = (ticks) => Math.max(0, ...ticks.map(widthOf));
+const tickCount = (name, length) => Math.min(MOST_TICKS, Math.max(FEWEST_TICKS, length / TICK_ROOM[name] + 1));
+
+/** All that the axes depend on. It seldom changes during a drag. */
 export function skeleton({ data, layout }, zoom, fontSize, size) {
-  const colourBars = data
-    .filter((trace) => trace.showscale)
-    .map(({ zmin, zmax, colorscale, colorbar }) => ({
-      type: "scatter",
-      mode: "markers",
-      x: [null],
-      y: [null],
-      marker: { color: [zmin], cmin: zmin, cmax: zmax, colorscale, colorbar, showscale: true },
-    }));
-  const margins = Object.entries(layout.margin).map(([side, px]) => [side, (px * fontSize) / 12]);
-  return {
-    data: [corners(data, layout), ...colourBars],
-    layout: {
-      ...zoomed(layout, zoom, fontSize),
-      ...size,
-      margin: Object.fromEntries(margins),
-      shapes: [],
-      showlegend: false,
-      paper_bgcolor: CLEAR,
-      plot_bgcolor: CLEAR,
-    },
-  };
+  const axis = (name) => ({ ...layout[`${name}axis`], ends: zoom[name] ?? rangeOf(layout[`${name}axis`], data, name) });
+  const field = data.find((trace) => trace.showscale);
+  const bar = field && { ...field.colorbar, ends: [field.zmin, field.zmax], colours: field.colorscale };
+  const margin = Object.entries(layout.margin).map(([side, px]) => [side, (px * fontSize) / 12]);
+  const font = { ...layout.font, size: fontSize };
+  return { x: axis("x"), y: axis("y"), bar, font, margin: Object.fromEntries(margin), ...size };
 }
 
-export function download({ figure: { data, layout }, title }, zoom, filename) {
-  const text = title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  const complete = {
-    data: data.map((trace) => whole(trace, layout)),
-    layout: {
-      ...zoomed(layout, zoom, 14),
-      font: { ...layout.font, size: 14, family: "Arial, sans-serif" }, // images see no web fonts
-      title: { text, x: 0.02, y: 0.97 },
-      margin: { l: 70, r: 30, t: 80, b: 60 },
-    },
-  };
-  return Plotly.downloadImage(complete, { format: "png", width: 800, height: 520, scale: 2, filename });
+/** The plotting area and the ticks. The figure's margins grow if the labels need it. */
+function arrange({ x, y, bar, font, margin, width, height }) {
+  const [line, titleLine] = [LEADING * font.size, LEADING * (font.size + 1)];
+  const titleRoom = (axis) => GAP + titleLine * titleOf(axis).length;
+  const ticks = { x: ticksOf(x, x.ends, tickCount("x", width - margin.l - margin.r)) };
+  const labelHeight = line * Math.max(0, ...ticks.x.map(({ lines }) => lines.length));
+  let down = height - margin.t - Math.max(margin.b, x.ticklen + labelHeight + titleRoom(x));
+
+  ticks.y = ticksOf(y, y.ends, tickCount("y", down));
+  ticks.bar = bar ? ticksOf(bar, bar.ends, tickCount("y", down)) : [];
+  const labelWidth = y.ticklen + GAP + widest(ticks.y);
+  const left = Math.min(WIDEST_MARGIN * width, Math.max(margin.l, labelWidth + titleRoom(y)));
+  const barWidth = bar ? bar.xpad + bar.thickness + GAP + widest(ticks.bar) + titleRoom(bar) : 0;
+  let across = width - left - Math.max(margin.r, barWidth);
+
+  const centre = [left + across / 2, margin.t + down / 2];
+  if (y.scaleanchor) {
+    const perUnit = Math.min(across / spanOf(x), down / spanOf(y));
+    [across, down] = [perUnit * spanOf(x), perUnit * spanOf(y)];
+  }
+  const placed = (axis, middle, length, upright) =>
+    scaleOf(axis, Math.round(middle - length / 2), Math.max(1, Math.round(length)), upright);
+  const scales = { x: placed(x, centre[0], across, false), y: placed(y, centre[1], down, true) };
+  return { scales, ticks, line, titleLine, labelHeight, labelWidth };
+}
+
+function axisBelow({ x: axis, font, width }, { scales: { x, y }, ticks, line, titleLine, labelHeight }) {
+  const foot = y.offset + y.length;
+  const places = ticks.x.map(({ value }) => x.offset + x.pixel(value));
+  const labels = [];
+  let taken = -Infinity;
+  ticks.x.forEach((tick, i) => {
+    const half = widthOf(tick) / 2;
+    const middle = Math.max(half, Math.min(width - half, places[i]));
+    if (Math.abs(middle - taken) < half + GAP + (labels.at(-1)?.half ?? 0)) return;
+    labels.push({ half, node: words(tick.lines, middle, foot + axis.ticklen + line / 2 + 1) });
+    taken = middle;
+  });
+  const below = foot + axis.ticklen + labelHeight + GAP + titleLine / 2;
+  return [
+    strokes(axis.showgrid ? places.map((at) => `M${at} ${y.offset}V${foot}`) : [], axis.gridcolor),
+    strokes([`M${x.offset} ${foot + 0.5}h${x.length}`], axis.linecolor),
+    strokes(places.map((at) => `M${at} ${foot}v${axis.ticklen + 1}`), axis.tickcolor),
+    ...labels.map(({ node }) => node),
+    words(titleOf(axis), x.offset + x.length / 2, below, { class: "xtitle", "font-size": font.size + 1 }),
+  ];
+}
+
+function axisBeside({ y: axis, font }, { scales: { x, y }, ticks, titleLine, labelWidth }) {
+  const places = ticks.y.map(({ value }) => y.offset + y.pixel(value));
+  const title = titleOf(axis);
+  const beside = Math.max(titleLine / 2, x.offset - labelWidth - 2 * GAP - titleLine * (title.length - 0.5));
+  const labelEnd = x.offset - axis.ticklen - GAP;
+  return [
+    strokes(axis.showgrid ? places.map((at) => `M${x.offset} ${at}h${x.length}`) : [], axis.gridcolor),
+    strokes([`M${x.offset - 0.5} ${y.offset}v${y.length}`], axis.linecolor),
+    strokes(places.map((at) => `M${x.offset} ${at}h${-axis.ticklen - 1}`), axis.tickcolor),
+    ...ticks.y.map(({ lines }, i) => words(lines, labelEnd, places[i], { "text-anchor": "end" })),
+    words(title, beside, y.offset + y.length / 2, { class: "ytitle", "font-size": font.size + 1 }),
+  ];
+}
+
+function colourBar({ bar }, { scales: { x, y }, ticks, line }) {
+  const id = `live-gradient-${++gradients}`;
+  const left = x.offset + x.length + bar.xpad;
+  const labelStart = left + bar.thickness + GAP;
+  const { pixel } = scaleOf(bar, y.offset, y.length, true);
+  const stops = bar.colours.map(([offset, colour]) => shape("stop", { offset, "stop-color": colour }));
+  const outline = { stroke: bar.outlinecolor, "stroke-width": bar.outlinewidth };
+  return [
+    shape("linearGradient", { id, x1: 0, x2: 0, y1: 1, y2: 0 }, ...stops),
+    shape("rect", { x: left, y: y.offset, width: bar.thickness, height: y.length, fill: `url(#${id})`, ...outline }),
+    ...ticks.bar.map(({ value, lines }) => words(lines, labelStart, y.offset + pixel(value), { "text-anchor": "start" })),
+    words(titleOf(bar), labelStart + widest(ticks.bar) + GAP + line / 2, y.offset + y.length / 2, { class: "ytitle" }),
+  ];
+}
+
+/** Fills the node with the axes of a `skeleton`, and gives their scales. */
+export function drawAxes(/** @type {HTMLElement} */ node, bare) {
+  const { font, width, height, bar } = bare;
+  ruler.font = `${font.size}px ${font.family}`;
+  const arranged = arrange(bare);
+  const parts = [axisBelow, axisBeside, ...(bar ? [colourBar] : [])].flatMap((part) => part(bare, arranged));
+  const style = { fill: font.color, "font-size": font.size, "font-family": font.family };
+  node.replaceChildren(shape("svg", { width, height, ...style }, ...parts));
+  return arranged.scales;
 }

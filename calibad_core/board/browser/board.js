@@ -93,7 +93,7 @@ export class Board {
     return (this.painting = this.painting.then(() => this.render()).catch(reportError));
   }
 
-  async render() {
+  render() {
     if (!this.node.isConnected || !this.packed) return;
     const { channel, node } = this;
     const frame = (this.frame = this.packed.tree);
@@ -116,7 +116,7 @@ export class Board {
     this.arrange(frame);
     this.panels.forEach((panel) => panel.measure());
     const fontSize = frame.large ? 18 : this.enlarged?.size.width > 900 ? 16 : 12;
-    await Promise.all(this.panels.map((panel) => panel.draw(fontSize)));
+    this.panels.forEach((panel) => panel.draw(fontSize));
 
     if (!this.enlarged) this.place.style.height = ""; // only now has the board its own height back
     const { dataset } = this.views;

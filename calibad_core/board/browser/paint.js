@@ -1,4 +1,4 @@
-// Paints the marks of calibad_core.plots.marks on a canvas: many times faster than Plotly's SVG.
+// Paints the marks of calibad_core.plots.marks on a canvas: many times faster than SVG.
 
 import { unescaped } from "./dom.js";
 import { paintField, traceOutline } from "./fields.js";

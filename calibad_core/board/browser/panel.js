@@ -1,13 +1,14 @@
-// One figure with its title, legend and caption: Plotly's axes under a canvas of marks.
+// One figure with its title, legend and caption: its axes under a canvas of marks.
 
-import { download, skeleton } from "./axes.js";
+import { drawAxes, skeleton } from "./axes.js";
 import { Beat } from "./beat.js";
 import { endsOf, paintCut } from "./cut.js";
 import { button, changed, element, setText, show, switchOf, unescaped } from "./dom.js";
+import { download } from "./download.js";
 import { paint } from "./paint.js";
 import { Pointer } from "./pointer.js";
 import { downloadRelief, paintRelief } from "./relief.js";
-import { days, scaleOf } from "./scale.js";
+import { days } from "./scale.js";
 
 const SHAPES = { "circle-open": "ring", "diamond-open": "diamond" };
 const shapeOf = ({ symbol = "" }) => SHAPES[symbol] ?? (symbol.startsWith("triangle") ? "arrow" : "dot");
@@ -122,7 +123,7 @@ export class Panel {
   }
 
   /** Paints the figure, unless it would come out as it already is. */
-  async draw(fontSize) {
+  draw(fontSize) {
     const { board, size, zoom, isRelief } = this;
     const { figure, spatial } = this.spec;
     this.beat.follow(this.spec.beat);
@@ -136,7 +137,7 @@ export class Panel {
 
     const font = { ...figure.layout.font, size: fontSize };
     const bare = !isRelief && skeleton(figure, zoom, fontSize, size);
-    if (changed(this, "skeleton", [bare, size, devicePixelRatio])) await this.layOut(bare);
+    if (changed(this, "skeleton", [bare, size, devicePixelRatio])) this.layOut(bare);
     const context = this.canvas.getContext("2d");
     context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
@@ -153,12 +154,12 @@ export class Panel {
   }
 
   /** Draws the axes, and lays the canvas and the pointer's layer exactly over the area they frame. */
-  async layOut(bare) {
+  layOut(bare) {
     let [x, y] = [this.size.width, this.size.height].map((length) => ({ offset: 0, length }));
     if (bare) {
-      await Plotly.react(this.axes, { ...structuredClone(bare), config: { staticPlot: true } });
-      [x, y] = [(this.x = scaleOf(this.axes, "x")), (this.y = scaleOf(this.axes, "y"))];
-    } else Plotly.purge(this.axes);
+      const scales = drawAxes(this.axes, bare);
+      [x, y] = [(this.x = scales.x), (this.y = scales.y)];
+    } else this.axes.replaceChildren();
     for (const { style } of [this.canvas, this.pointer.node]) {
       Object.assign(style, { left: `${x.offset}px`, width: `${x.length}px` });
       Object.assign(style, { top: `${y.offset}px`, height: `${y.length}px` });
@@ -169,7 +170,6 @@ export class Panel {
 
   destroy() {
     this.beat.stop();
-    Plotly.purge(this.axes);
     this.node.remove();
   }
 }

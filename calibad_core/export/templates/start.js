@@ -2,7 +2,7 @@
 
 /* exported start */
 
-async function start(/** @type {string} */ loader, /** @type {string} */ bundle) {
+async function start(/** @type {string} */ loader, /** @type {string} */ bundle, /** @type {string} */ plotly) {
   const inflate = async (text) => {
     const letters = atob(text);
     const bytes = new Uint8Array(letters.length);
@@ -12,6 +12,6 @@ async function start(/** @type {string} */ loader, /** @type {string} */ bundle)
   };
   const address = URL.createObjectURL(new Blob([await inflate(loader)], { type: "text/javascript" }));
   const { default: load } = await import(address);
-  await load({ data: await inflate(bundle) });
+  await load({ data: await inflate(bundle), plotly: () => inflate(plotly) });
   await window.calibad.play(inflate);
 }
