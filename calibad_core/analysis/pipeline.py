@@ -63,7 +63,7 @@ def _result(settings: Settings, rows: Rows, start: Result | None, is_preview: bo
     if isinstance(estimator, CalibratedAnomalyDetector):
         groundwork = _groundwork(estimator, rows, reference, blocks, start, is_preview)
         earlier = start.detector if start else None
-        if tuning := _tuning_that_holds(start, settings, rows):
+        if tuning := tuning_that_holds(start, settings, rows):
             _fill_auto(estimator, tuning.bandwidth, tuning.gamma, tuning.guide)
         elif earlier and is_preview:  # There is no time to tune.
             _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_, earlier.guide_)
@@ -138,7 +138,7 @@ def _groundwork(
     return Groundwork.of(reference, terms, blocks)
 
 
-def _tuning_that_holds(start: Result | None, settings: Settings, rows: Rows) -> Tuning | None:
+def tuning_that_holds(start: Result | None, settings: Settings, rows: Rows) -> Tuning | None:
     """The earlier tuning, if tuning under these settings would repeat it or is not needed."""
     if start is None or start.tuning is None or rows.reference is not start.reference:
         return None

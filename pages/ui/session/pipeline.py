@@ -5,10 +5,9 @@ from typing import cast
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Rows, Settings, analyse, preview
+from calibad_core.analysis import Result, Rows, Settings, preview
 from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.pairing import paired
-from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
@@ -21,6 +20,7 @@ from calibad_core.workspace.drawing import DRAWING_NOTICE, redrawn
 from calibad_core.workspace.slots import Role
 from calibad_core.workspace.strokes import Canvas, Drawing
 from pages.ui.live import board_state, store
+from pages.ui.session import shared
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
@@ -70,8 +70,8 @@ def current_table() -> Table:
     settings, options = current.settings, current.settings.read_options
     if settings.data == FILE:
         return uploaded_table(Role.REFERENCE, options)
-    inputs = settings.data, settings.size, settings.seed, settings.contamination, options
-    return current.steps.tables[Role.REFERENCE].get(inputs, lambda: sample_table(settings))
+    inputs = shared.sample_inputs(settings)
+    return current.steps.tables[Role.REFERENCE].get(inputs, lambda: shared.table_of(settings))
 
 
 def new_table() -> Table:
@@ -85,7 +85,7 @@ def undrawn_rows() -> Rows:
     current, table = session(), current_table()
     settings = current.settings
     rows = current.steps.chosen_rows.get(
-        (table, settings.selection), lambda: Rows(chosen_rows(table, settings))
+        (table, settings.selection), lambda: shared.rows_of(table, settings)
     )
     canvas = canvas_of(rows, settings)
     if canvas != current.workspace.canvas:
@@ -143,7 +143,7 @@ def _updated(
     if is_preview:
         result = preview(settings, rows, step.last)
     else:
-        result = analyse(settings, rows, start=step.last)
+        result = shared.result_of(settings, rows, step.last)
     step.put((settings, rows), result)
     return result
 

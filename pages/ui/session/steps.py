@@ -1,7 +1,7 @@
 """The work that follows from a workspace, kept from one run or frame to the next.
 
-Nothing is shared between sessions, and each step keeps only its latest value. All of it can be
-made again from the workspace, so it can be thrown away at any time.
+Each step keeps only its latest value, which for a built-in example may come from `shared.py`. All
+of it can be made again from the workspace, so it can be thrown away at any time.
 """
 
 from dataclasses import dataclass, field

@@ -1,0 +1,75 @@
+"""Built-in examples' tables and exact fits, which all sessions share.
+
+A class that follows its lecturer asks for the same fit many times at once. One session makes it,
+and the others wait for that. A person's own rows, new rows and drawings never come here.
+"""
+
+import streamlit as st
+
+from calibad_core.analysis import Result, Rows, Settings, analyse
+from calibad_core.analysis.pipeline import tuning_that_holds
+from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.analysis.settings import AFTER_THE_FIT, FILE
+from calibad_core.data.reader import Table
+
+#: These bound the memory, which outlasts the sessions. A fit holds a few megabytes.
+MOST_SHARED_ROWS, MOST_TABLES, MOST_FITS = 10_000, 16, 32
+
+
+def _is_shared(settings: Settings) -> bool:
+    return settings.data != FILE and settings.size <= MOST_SHARED_ROWS
+
+
+def sample_inputs(settings: Settings) -> tuple[object, ...]:
+    """All that a built-in table depends on."""
+    sample = settings.data, settings.size, settings.seed, settings.contamination
+    return *sample, settings.read_options
+
+
+def table_of(settings: Settings) -> Table:
+    """The built-in table that the settings name."""
+    if not _is_shared(settings):
+        return sample_table(settings)
+    return _table(repr(sample_inputs(settings)), settings)
+
+
+def rows_of(table: Table, settings: Settings) -> Rows:
+    """The chosen columns of the table that the settings name, built in or not."""
+    if not _is_shared(settings):
+        return Rows(chosen_rows(table, settings))
+    return _rows((id(table), repr(settings.selection)), table, settings)[1]
+
+
+def result_of(settings: Settings, rows: Rows, start: Result | None = None) -> Result:
+    """What `analyse` gives, for rows that follow from these settings."""
+    if not _is_shared(settings) or rows.is_drawn or rows.new:
+        return analyse(settings, rows, start=start)
+    is_exact_start = start and start.rows is rows and not start.is_preview
+    if start and is_exact_start and (result := start.with_decision(settings)):
+        return result
+    # A result keeps the tuning that it took over, and the sliders take their ranges from that.
+    tuning = tuning_that_holds(start, settings, rows)
+    key = id(rows), id(tuning), settings.model_dump_json(exclude=AFTER_THE_FIT)
+    return analyse(settings, rows, start=_fit(key, settings, rows, start))
+
+
+# Streamlit keys these by their first argument alone. A key may hold the id of an object that the
+# value keeps alive, since no other object can then come to have it.
+
+
+@st.cache_resource(max_entries=MOST_TABLES, show_spinner=False)
+def _table(key: object, _settings: Settings) -> Table:
+    return sample_table(_settings)
+
+
+@st.cache_resource(max_entries=MOST_TABLES, show_spinner=False)
+def _rows(key: object, _of: Table, _settings: Settings) -> tuple[Table, Rows]:
+    return _of, Rows(chosen_rows(_of, _settings))
+
+
+@st.cache_resource(max_entries=MOST_FITS, show_spinner=False)
+def _fit(key: object, _settings: Settings, _of: Rows, _start: Result | None) -> Result:
+    result = analyse(_settings, _of, start=_start)
+    # Read here, or each session that is waiting would go on to draw the maps for itself.
+    _ = result.density_map, result.p_value_map
+    return result
