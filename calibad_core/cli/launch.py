@@ -5,10 +5,8 @@ import os
 import runpy
 import socket
 import threading
-import time
 import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from calibad_core.errors import CalibadError
@@ -56,6 +54,13 @@ def _port_in_environment() -> int | None:
         raise CalibadError(f"{_PORT_VARIABLE} is {text!r:.40}. Set it to a number.") from None
 
 
+def _anchor_files_in_environment() -> None:
+    """A file that a variable names, such as a certificate, must be found from any folder."""
+    for name, value in os.environ.items():
+        if name.startswith("STREAMLIT_") and os.path.isfile(value):
+            os.environ[name] = os.path.abspath(value)
+
+
 def launch(host: str = "", port: int | None = None, browser: bool = True) -> None:
     """Runs until it is interrupted. An argument outranks Streamlit's environment variable."""
     # To a socket, an empty address means every interface.
@@ -70,21 +75,18 @@ def launch(host: str = "", port: int | None = None, browser: bool = True) -> Non
         "logger.hideWelcomeMessage": "true",
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
+    _anchor_files_in_environment()
     # From here, another project's Streamlit configuration or modules cannot get in the way.
     os.chdir(app_script().parent)
     server = runpy.run_path(str(Path("pages", "ui", "server.py")))
-    announcement = host, port, server["url"], browser and not is_headless
+    announcement = host, port, server["url_once_serving"], browser and not is_headless
     threading.Thread(target=_announce, args=announcement, daemon=True).start()
     server["serve"](str(app_script()), flags)
 
 
 def _announce(host: str, port: int, url_at: Callable[[str], str], browser: bool) -> None:
-    """Give the address once the server answers, so that the first visit does not fail."""
+    """Give the address once the server has started, so that the first visit does not fail."""
     local = _EVERY_INTERFACE.get(host, host)
-    while True:
-        with suppress(OSError), socket.create_connection((local, port), timeout=1):
-            break
-        time.sleep(0.1)
     url = url_at(f"[{local}]:{port}" if ":" in local else f"{local}:{port}")
     print(f"calibad is running at {url} (press Ctrl-C to stop)", flush=True)
     if host not in (LOOPBACK, "::1", "localhost"):

@@ -1,7 +1,9 @@
 """Streamlit's server, started inside the launcher's process so that one signal stops both."""
 
+import time
+
 import streamlit as st
-from streamlit import net_util
+from streamlit import net_util, runtime
 from streamlit.web.cli import main
 
 
@@ -11,8 +13,10 @@ def serve(script: str, flags: list[str]) -> None:
         main.invoke(context)
 
 
-def url(host_and_port: str) -> str:
-    """Where the running server shows the app."""
+def url_once_serving(host_and_port: str) -> str:
+    """Waits for this process's own server, since another program may answer on its port."""
+    while not runtime.exists() or runtime.get_instance().state is runtime.RuntimeState.INITIAL:
+        time.sleep(0.05)
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     return f"{scheme}://{host_and_port}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip(
         "/"

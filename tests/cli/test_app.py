@@ -1,6 +1,9 @@
 import errno
+import os
 import socket
-from unittest.mock import Mock
+import subprocess
+import sys
+from unittest.mock import MagicMock, Mock
 
 import pytest
 
@@ -70,7 +73,7 @@ def test_flags_outrank_the_environment(monkeypatch, variables, words, address, o
     monkeypatch.chdir(".")
     monkeypatch.setattr(launch, "free_port", lambda host, port: port)
     monkeypatch.setattr(launch.threading, "Thread", thread)
-    monkeypatch.setattr(launch.runpy, "run_path", lambda _: {"serve": serve, "url": str})
+    monkeypatch.setattr(launch.runpy, "run_path", lambda _: {"serve": serve, "url_once_serving": str})
     assert main(words) == 0
     flags = {f"--server.address={address[0]}", f"--server.port={address[1]}"}
     assert flags <= set(serve.call_args.args[1])
@@ -89,7 +92,38 @@ def test_bad_flags_are_one_line(capsys, words):
     assert capsys.readouterr().err.count("\n") == 1
 
 
-def test_the_browser_opens_once_the_server_answers(monkeypatch, busy_port):
+def test_a_relative_file_is_found_after_the_change_of_folder(monkeypatch, tmp_path):
+    (tmp_path / "cert.pem").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STREAMLIT_SERVER_SSL_CERT_FILE", "cert.pem")
+    monkeypatch.setenv("STREAMLIT_SERVER_BASE_URL_PATH", "tools")
+    monkeypatch.setattr(launch, "free_port", lambda host, port: port)
+    monkeypatch.setattr(launch.threading, "Thread", Mock())
+    monkeypatch.setattr(launch.runpy, "run_path", lambda _: MagicMock())
+    assert main([]) == 0
+    assert (tmp_path / "cert.pem").samefile(os.environ["STREAMLIT_SERVER_SSL_CERT_FILE"])
+    assert os.environ["STREAMLIT_SERVER_BASE_URL_PATH"] == "tools"
+
+
+def test_a_port_that_is_taken_after_the_check_is_not_announced(busy_port):
+    script = (
+        "from calibad_core.cli import launch\n"
+        "launch.free_port = lambda host, port: port\n"
+        f"launch.launch(launch.LOOPBACK, {busy_port}, browser=False)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=launch.app_script().parent,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert ended.returncode == 1
+    assert "not available" in ended.stderr
+    assert "is running" not in ended.stdout
+
+
+def test_the_browser_opens_only_if_wanted(monkeypatch, busy_port):
     opened = []
     monkeypatch.setattr(launch.webbrowser, "open", opened.append)
     launch._announce(launch.LOOPBACK, busy_port, "http://{}".format, browser=False)
