@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 
 from tests.browser.driver import LOOPBACK, ROOT, _wait_for_port
-from tests.browser.test_socket import QUICK, Traffic, ask, await_socket, hold, release
+from tests.browser.test_socket import POLICY, QUICK, Traffic, ask, await_socket, hold, release
 from tests.tables import pumps
 
 pytestmark = pytest.mark.browser
@@ -71,6 +71,7 @@ def hosted(browser, tmp_path_factory):
     )
     (attempts := folder / "attempts").touch()
     variables = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_BASE_URL_PATH": BASE}
+    variables["STREAMLIT_SERVER_CORS_ALLOWED_ORIGINS"] = "https://listed.invalid/"
     options = {"cwd": ROOT, "env": os.environ | variables, "stdout": subprocess.PIPE}
     with (
         running([sys.executable, "-c", WATCHED_APP, attempts], **options) as app,
@@ -114,6 +115,10 @@ def test_a_figures_link_keeps_the_proxys_address(hosted, open_tab):
     tab = open_tab(f"{hosted.url}/calibration?1.seed=2")
     address = f"{hosted.url}/calibration?1.seed=2#figure-9-1"
     expect(tab.page.get_by_role("link", name="Copy link").first).to_have_attribute("href", address)
+
+
+def test_a_listed_origin_is_let_in_as_streamlit_reads_the_list(hosted):
+    assert ask(hosted.url, "no secret", origin="https://listed.invalid") == POLICY
 
 
 def test_an_unknown_origin_is_refused_with_no_look_up(hosted):

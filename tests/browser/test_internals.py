@@ -8,6 +8,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 from streamlit.runtime.scriptrunner import ScriptRunContext
+from streamlit.web.server.starlette import starlette_websocket
 
 from tests.browser.driver import ROOT, Tab, serve
 
@@ -58,6 +59,10 @@ def test_streamlit_still_has(busy_page, selector):
 
 def test_streamlit_still_tells_back_from_a_rerun():
     assert hasattr(ScriptRunContext, "is_history_navigation"), "It has gone; see address.py."
+
+
+def test_streamlit_still_has_its_rule_for_origins():
+    assert hasattr(starlette_websocket, "_is_origin_allowed"), "It has gone; see drag_socket.py."
 
 
 def test_no_other_script_uses_a_private_interface():

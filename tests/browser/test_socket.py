@@ -122,15 +122,17 @@ def test_the_socket_answers_only_its_own_page_and_session(explore, app_url):
         ask(app_url, secret, origin="http://elsewhere.invalid")
 
 
-def test_the_socket_lives_under_the_base_path(browser):
-    with serve(ROOT / "app.py", "--server.baseUrlPath=tools/calibad") as url:
+def test_the_socket_follows_the_base_path_and_the_origin_rule(browser):
+    flags = "--server.baseUrlPath=tools/calibad", "--server.enableCORS=false"
+    with serve(ROOT / "app.py", *flags) as url:
         traffic = Traffic()
         tab = Tab(browser, f"{url}/tools/calibad/present{QUICK}", prepare=traffic)
         tab.wait_for_frame()
         await_socket(tab, traffic)
         hold(tab)
         assert len(traffic.own) > 4
-        assert ask(url, traffic.own[0], path="/tools/calibad/_drag") == b""
+        anywhere = {"origin": "http://elsewhere.invalid", "path": "/tools/calibad/_drag"}
+        assert ask(url, traffic.own[0], **anywhere) == b""
         with pytest.raises(InvalidStatus):
             ask(url, traffic.own[0])
         tab.close()

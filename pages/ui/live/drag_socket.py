@@ -8,13 +8,13 @@ refused or fails closes the socket, and the browser goes on through Streamlit.
 import asyncio
 import json
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette import status
 from starlette.concurrency import run_in_threadpool
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
+from streamlit.web.server.starlette import starlette_websocket
 
 from calibad_core.board import pack
 from calibad_core.errors import CalibadError
@@ -30,13 +30,12 @@ class RefusedError(Exception):
 
 
 def _is_from_the_app(socket: WebSocket) -> bool:
-    """Stricter than Streamlit's own test, which passes any page on this computer."""
+    """By the rule of Streamlit's own socket. `forbid_look_ups` keeps that off the network."""
     base = st.get_option("server.baseUrlPath").strip("/")
     if base and not socket.scope["path"].startswith(f"/{base}/"):
         return False
-    origin = socket.headers.get("origin", "")
-    is_listed = origin in st.get_option("server.corsAllowedOrigins")
-    return is_listed or urlsplit(origin).netloc == socket.headers.get("host")
+    origin, host = socket.headers.get("origin"), socket.headers.get("host")
+    return starlette_websocket._is_origin_allowed(origin, host)
 
 
 async def _next_text(socket: WebSocket) -> str:
