@@ -1,7 +1,8 @@
 """Fits of the same rows under other settings, which Explore holds the present fit against."""
 
-from calibad_core.analysis import Result, Settings, analyse, preview
+from calibad_core.analysis import Result, Settings, preview
 from calibad_core.errors import CalibadError
+from pages.ui.session import shared
 from pages.ui.session.state import session
 
 
@@ -15,7 +16,8 @@ def last_variant(name: str, result: Result) -> Result | None:
 
 def variant(name: str, result: Result, settings: Settings, is_rough: bool = False) -> Result | None:
     """A preview if `result` is one or it `is_rough`. None if the settings cannot be fitted."""
-    last, fit = last_variant(name, result), preview if is_rough or result.is_preview else analyse
+    last = last_variant(name, result)
+    fit = preview if is_rough or result.is_preview else shared.result_of
     try:
         made = result.with_decision(settings) or fit(settings, result.rows, start=last or result)
     except CalibadError:
