@@ -73,7 +73,9 @@ def test_flags_outrank_the_environment(monkeypatch, variables, words, address, o
     monkeypatch.chdir(".")
     monkeypatch.setattr(launch, "free_port", lambda host, port: port)
     monkeypatch.setattr(launch.threading, "Thread", thread)
-    monkeypatch.setattr(launch.runpy, "run_path", lambda _: {"serve": serve, "url_once_serving": str})
+    monkeypatch.setattr(
+        launch.runpy, "run_path", lambda _: {"serve": serve, "url_once_serving": str}
+    )
     assert main(words) == 0
     flags = {f"--server.address={address[0]}", f"--server.port={address[1]}"}
     assert flags <= set(serve.call_args.args[1])
