@@ -178,6 +178,16 @@ def test_a_reference_is_cleaned_and_false_discovery_control_outlasts_present(app
     wait_for_headline(tab, "at most 20%")
 
 
+def test_one_click_puts_a_long_tail_on_a_log_scale(app_url, open_tab):
+    amounts = np.random.default_rng(0).lognormal(0, 1.3, 500)
+    tab = open_tab(f"{app_url}/?data=file")
+    upload(tab, "stSidebar", "claims.csv", pd.DataFrame({"claim": amounts}))
+    wait_for_headline(tab, "errors, or a long tail")
+    tab.press("Use a log scale")
+    wait_for_headline(tab, "No row stands apart")
+    expect(tab.page.get_by_role("button", name="Use a log scale")).to_have_count(0)
+
+
 def test_a_small_map_chooses_its_columns(app_url, open_tab):
     table = pumps().assign(heat=np.random.default_rng(5).normal(20, 1, 300))
     table.loc[7, "heat"] = 90
