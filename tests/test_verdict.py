@@ -183,6 +183,13 @@ def test_a_repeated_code_is_a_group_apart():
     assert groups_apart(normal(1000)) == []
 
 
+def test_neighbours_in_a_long_tail_are_no_group_apart():
+    X = np.exp(normal(500, 1))
+    X[:3, 0] = 40, 41, 42
+    assert {0, 1, 2} <= set(stand_apart(X).doubtful)
+    assert groups_apart(X) == []
+
+
 def test_a_row_off_a_curved_ridge_and_a_negative_income_are_named():
     for seed in range(5):
         x, noise = normal(500, seed=seed).T

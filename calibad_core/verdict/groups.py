@@ -1,5 +1,7 @@
 """Groups among the rows that stand apart, found by single-linkage clustering."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
@@ -49,8 +51,12 @@ def _rows_on_islands(X: Array) -> int:
 def groups_apart(X: Array) -> list[Array]:
     """Positions of each group of two or more rows that lie together, and far from the rest.
 
-    `stand_apart` names all these rows. Most tables have no room for such a group, and cost little.
+    `stand_apart` names all these rows. Those that could be a long tail make no group here. Most
+    tables have no room for a group, and cost little.
     """
     if _rows_on_islands(X) < 2:
         return []
-    return groups_among(X, judge(X, LEVEL, seek_strays=False))
+    verdict = judge(X, LEVEL, seek_strays=False)
+    if verdict.ground == "far":
+        verdict = replace(verdict, doubtful=verdict.doubtful[:0])
+    return groups_among(X, verdict)
