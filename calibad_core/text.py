@@ -91,6 +91,14 @@ def numbers(values: Sequence[float], step: float = math.inf) -> list[str]:
     return list(map(text, values))
 
 
+def duration(seconds: float) -> str:
+    """Such as "37:02:05" or "0:00:09.58". A computed one of a minute or more has whole seconds."""
+    decimals = 6 if is_written(seconds) or abs(seconds) < 60 else 0
+    minutes, rest = divmod(round(abs(seconds), decimals), 60)
+    text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:09.6f}".rstrip("0").rstrip(".")
+    return f"-{text}" if seconds < 0 else text
+
+
 def span(first: str, last: str) -> str:
     """A range: "41–62", "-3 to 5", or "0" if the ends are equal."""
     if first == last:

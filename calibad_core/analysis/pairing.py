@@ -6,6 +6,7 @@ from dataclasses import astuple
 from calibad_core.analysis.reference import cleaned
 from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import Settings
+from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.reader import Table
 from calibad_core.data.readings import Given
@@ -40,9 +41,13 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
     new = select(table, selection, new_rows=True, given=Given(x, group))
     columns = zip((*reference.axes, reference.x_column), (*new.axes, new.x_column), strict=True)
     for before, after in columns:
-        if before and after and before.is_date != after.is_date:
+        if before and after and _holds(before) != _holds(after):
             raise CalibadError(
-                f"Column {quoted(after.name)} holds dates in one table and numbers in the other. "
-                "Save it the same way in both."
+                f"Column {quoted(after.name)} holds {_holds(before)} in one table and "
+                f"{_holds(after)} in the other. Save it the same way in both."
             )
     return Rows(cleaned(reference, settings.leave_out), new)
+
+
+def _holds(column: Column) -> str:
+    return "dates" if column.is_date else "durations" if column.is_duration else "numbers"

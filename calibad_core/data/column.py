@@ -1,8 +1,9 @@
 """A chosen column: its scale, the way from its values to the map and back, and how it is written.
 
 *Values* are what the table holds, in the column's own units; a date is a number of days since
-1970. *Coordinates* are where a map draws those values: the same numbers, or on a log scale their
-logarithms to base 10. The logarithm is applied and undone here, and nowhere else.
+1970, and a duration one of seconds. *Coordinates* are where a map draws those values: the same
+numbers, or on a log scale their logarithms to base 10. The logarithm is applied and undone here,
+and nowhere else.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import robust_spread, subsample
-from calibad_core.text import SURE_DIGITS, as_written, is_written, number, numbers, span
+from calibad_core.text import SURE_DIGITS, as_written, duration, is_written, number, numbers, span
 
 SECONDS_A_DAY = 86_400
 #: NumPy's codes for a day, a minute and a second, and the length of each in seconds.
@@ -21,6 +22,12 @@ _DATE_STEPS = {"D": SECONDS_A_DAY, "m": 60, "s": 1}
 _CALENDAR = -719_162, 2_932_896
 #: Powers of ten up to this one are safely inside the range of a float.
 _LARGEST_EXPONENT = 300
+#: Round durations in seconds, from a hundredth of a second to 5,000 hours.
+_DURATION_STEPS = np.r_[
+    [0.01, 0.02, 0.05, 0.1, 0.2, 0.5],
+    np.outer([1, 60], [1, 2, 5, 10, 15, 30]).ravel(),
+    3600 * np.outer([1, 10, 100, 1000], [1, 2, 5]).ravel(),
+]
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Column:
     name: str
     is_log: bool = False
     is_date: bool = False
+    is_duration: bool = False
 
     @property
     def axis_title(self) -> str:
@@ -51,6 +59,8 @@ class Column:
 
     def ticks(self, coordinates: Array) -> dict[float, str] | None:
         """Labels of round values, by coordinate. `None` if the coordinates can label themselves."""
+        if self.is_duration:
+            return {float(self.to_map(x)): duration(x) for x in self._round_durations(coordinates)}
         if not self.is_log:
             return None
         low, high = np.quantile(subsample(coordinates), [0.01, 0.99])
@@ -65,6 +75,16 @@ class Column:
         values = np.array([multiple * 10.0**power for power in powers for multiple in multiples])
         labels = [f"{value:,g}" for value in values]
         return dict(zip(self.to_map(values).tolist(), labels, strict=True))
+
+    def _round_durations(self, coordinates: Array) -> Array:
+        low, high = np.quantile(subsample(coordinates), [0.05, 0.95])
+        if self.is_log and high - low > 1:
+            return _DURATION_STEPS[:: int(high - low) // 2 + 1]
+        low, high = self.from_map(np.array([low, high]))
+        step = _DURATION_STEPS[np.abs(np.log(_DURATION_STEPS * 3 / (high - low or 1))).argmin()]
+        # Enough to label a map that has been moved or zoomed out.
+        values = step * (low // step + np.arange(-30, 60))
+        return values[values > 0] if self.is_log else values
 
     def units(self, coordinates: Array, short_name: str) -> "Units":
         """How to write this column, with the precision that these rows call for."""
@@ -100,17 +120,22 @@ class Units:
         """With the digits that tell the values apart, and the hour if the column has hours."""
         if self.column.is_date:
             return self._dates(coordinates)
+        if self.column.is_duration:
+            return list(map(duration, self.values(coordinates).tolist()))
         return numbers(self.values(coordinates).tolist(), self._step)
 
     def text(self, value: float, step: float = math.inf) -> str:
         """One value as it was written. A computed one still shows a change of ``step``."""
         if self.column.is_date:
             return self._dates(np.array([value]))[0]
+        if self.column.is_duration:
+            return duration(value)
         return as_written(value, min(step, self._step))
 
     def exact(self, value: float) -> str:
         """One value with all its digits."""
-        return self.text(value) if self.column.is_date else number(value, digits=15)
+        is_time = self.column.is_date or self.column.is_duration
+        return self.text(value) if is_time else number(value, digits=15)
 
     def span(self, low: float, high: float) -> str:
         """The range between two coordinates."""
@@ -137,6 +162,8 @@ class Units:
         """The power of ten to round each value to. It keeps a digit, or two on a log scale."""
         own = np.abs(values) / (10 if self.column.is_log else 1)
         step = np.maximum(np.minimum(most, own), np.abs(values) / 10.0 ** (SURE_DIGITS - 1))
+        if self.column.is_duration:  # Hundreds of seconds are not round.
+            step = np.minimum(step, 10)
         return np.floor(np.log10(step.clip(10.0**-_LARGEST_EXPONENT)))
 
     @property

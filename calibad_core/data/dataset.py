@@ -159,6 +159,7 @@ def select(
     `new_rows` are only scored against a reference, so one row is enough and a constant will do.
     Their context is ``given`` as the reference has it, since a few rows cannot show which is which.
     """
+    table = table.with_names(selection.columns) if selection else table
     try:
         selection = resolved(table, selection or Selection())
         given = given or Given.of(table, selection.named_context)

@@ -1,6 +1,6 @@
 """A table with rows added under it, whose own rows still read exactly as they did."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -12,6 +12,7 @@ from calibad_core.arrays import Array
 from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.data.reader.numbers import Numbers
 from calibad_core.data.reader.table import Table
+from calibad_core.text import duration
 
 #: The line of a row that is in no file.
 NO_LINE = 0
@@ -27,7 +28,7 @@ class ExtendedTable(Table):
     @classmethod
     def of(cls, source: Table, name: str, columns: Mapping[str, Array | str]) -> Self:
         added = pd.DataFrame(columns)
-        cells = _stacked(source.cells, added, source.date_columns)
+        cells = _stacked(source.cells, added, source)
         lines = np.r_[source.lines, np.full(len(added), NO_LINE)]
         account = source.options, source.left_out, source.sheets, source._account
         return cls(name, cells, lines, *account, doubts=source.doubts, source=source, added=added)
@@ -38,7 +39,7 @@ class ExtendedTable(Table):
 
     @cached_property
     def _output(self) -> pd.DataFrame:
-        return _stacked(self.source.output_cells(), self.added, self.date_columns)
+        return _stacked(self.source.output_cells(), self.added, self.source)
 
     def _read(self, name: str) -> Numbers:
         own = self.source.numbers(name)
@@ -49,13 +50,13 @@ class ExtendedTable(Table):
         return replace(own, values=values, reasons=reasons, clock=clock)
 
 
-def _stacked(cells: pd.DataFrame, added: pd.DataFrame, dates: tuple[str, ...]) -> pd.DataFrame:
+def _stacked(cells: pd.DataFrame, added: pd.DataFrame, source: Table) -> pd.DataFrame:
     if not len(added):
         return cells
     columns = {}
     for name, own in cells.items():
         if name in added:
-            parts = _alike(own, added[name], name in dates)
+            parts = _alike(own, added[name], name, source)
             columns[name] = pd.concat(parts, ignore_index=True)
         else:
             # With a gap, plain integers would turn into floats and lose digits.
@@ -65,11 +66,18 @@ def _stacked(cells: pd.DataFrame, added: pd.DataFrame, dates: tuple[str, ...]) -
     return pd.DataFrame(columns)
 
 
-def _alike(own: pd.Series, more: pd.Series, is_date: bool) -> tuple[pd.Series, pd.Series]:
+def _alike(
+    own: pd.Series, more: pd.Series, name: Hashable, source: Table
+) -> tuple[pd.Series, pd.Series]:
     """Both parts of a column, in one type."""
     if more.dtype == "str":
         return own.astype("str"), more
-    if is_date:
+    if name in source.duration_columns:
+        is_typed = own.dtype.kind == "m"
+        return own, pd.to_timedelta(more, unit="s") if is_typed else more.map(duration).astype(
+            "str"
+        )
+    if name in source.date_columns:
         more = pd.to_datetime((more * SECONDS_A_DAY).round(), unit="s")
         if own.dtype.kind != "M":
             return own, more.astype("str")

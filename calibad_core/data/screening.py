@@ -7,8 +7,8 @@ import numpy as np
 from calibad_core.arrays import Array
 
 _IDENTIFIER = re.compile(
-    r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|index|date|timestamp)$|^(id[\W_]|unnamed)"
-    r"|^(#|label|class|target)$|(?-i:[a-z]I[dD]$)"
+    r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|date|timestamp)$|^(id[\W_]|unnamed)"
+    r"|^(#|(row.)?index|label|class|target)$|(?-i:[a-z]I[dD]$)"
 )
 # Of whole numbers only: "Mn" may be manganese, and "time" a duration.
 _NUMBERING = re.compile(
@@ -17,6 +17,12 @@ _NUMBERING = re.compile(
     r"|site|batch|lot|run|trial|sample|serial|s/?n|obs)|(.*[\W_])?(no|nr|num)\.?|.+(number|#)"
 )
 _TIME = re.compile(r"(?i)t|(.*[\W_])?(time|year|day|hour|minute|week|month)s?([\W_].*)?")
+_CLOCK = re.compile(
+    r"(?i)((.*[\W_])?(start|end|clock|local|utc).?)?(time|hour)?|(uhr)?zeit|heure|hora"
+)
+#: Seconds since 1970 in the years 2001 to 2039, and the finer units that they are also kept in.
+_UNIX_TIMES, _TICKS_A_SECOND = (1e9, 2.2e9), (1, 1e3, 1e6, 1e9)
+_NOON = 12 * 3600
 _MOST_CODES = 3
 #: The digits of a code: a single one before any zeros, a run of nines, or one digit repeated.
 _CODE_DIGITS = re.compile(r"\d|\d*99\d*|(\d)\1+")
@@ -25,29 +31,44 @@ _FULL_SCALE = {2**bits - 1 for bits in (7, 8, 15, 16, 31, 32)}
 _SKEWED = 1.5
 
 
-def is_bookkeeping(name: str, values: Array) -> bool:
-    """Whether a column says which row this is, or when, instead of measuring something."""
-    steps = np.diff(values)
-    is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
-    are_years = values.min() >= 1800 and values.max() <= 2100
-    if _IDENTIFIER.search(name) or (is_sorted and (are_years or _TIME.fullmatch(name))):
-        return True
+def why_bookkeeping(name: str, values: Array) -> str:
+    """Why a column seems to say which row this is, or when, rather than to measure; or ""."""
+    steps, are_whole = np.diff(values), (values == np.round(values)).all()
+    is_sorted = (steps >= 0).all() or (steps <= 0).all()
+
+    def lie_within(low: float, high: float) -> bool:
+        return bool(low <= values.min() and values.max() <= high)
+
+    if _IDENTIFIER.search(name) or (are_whole and _NUMBERING.fullmatch(name)):
+        return "named like an identifier or a date"
+    if is_sorted and _TIME.fullmatch(name):
+        return "times in order"
+    if (is_sorted and lie_within(1800, 2100)) or (are_whole and lie_within(1900, 2040)):
+        return "looks like years"
+    if are_whole and any(lie_within(*np.multiply(_UNIX_TIMES, x)) for x in _TICKS_A_SECOND):
+        return "looks like times counted from 1970"
+    return ""
+
+
+def are_times_of_day(name: str, seconds: Array, is_padded: bool) -> bool:
+    """Whether h:mm:ss was read off a clock. ``is_padded`` is whether every hour has two digits."""
+    suits_a_clock = seconds.max() < 2 * _NOON and (is_padded or seconds.max() > _NOON)
+    return bool(suits_a_clock and (_CLOCK.fullmatch(name) or (np.diff(seconds) >= 0).mean() > 0.9))
+
+
+def is_numbering(values: Array) -> bool:
+    """Whether values number rows, or the plots or batches of a study.
+
+    Those are whole, and count upwards or are evenly spaced and equally frequent. None is wild.
+    """
     if (values != np.round(values)).any():
         return False
-    is_serial = is_sorted and steps.all() and len(values) > 20
-    is_recent = values.min() >= 1900 and values.max() <= 2040
-    return bool(_NUMBERING.fullmatch(name) or is_serial or is_recent or _is_a_design(values))
-
-
-def _is_a_design(values: Array) -> bool:
-    """Whether whole numbers look like a study's design, such as its plot or batch numbers.
-
-    Those count upwards, or are evenly spaced and equally frequent.
-    """
     levels, counts = np.unique(values, return_counts=True)
     steps, usual = np.diff(levels), np.median(counts)
+    if steps.max() > np.ptp(levels) / 2:
+        return False
     is_balanced = (abs(counts - usual) <= usual / 10).mean() >= 0.8
-    is_even = len(levels) > 2 and (steps == steps.min()).mean() >= 0.8
+    is_even = (steps == steps.min()).mean() >= 0.8
     return bool((is_balanced and is_even) or (np.diff(values) == 1).mean() > 0.8)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from calibad_core.data.column import Column
 from calibad_core.data.reader import Table
-from calibad_core.data.screening import is_bookkeeping
+from calibad_core.data.screening import are_times_of_day, is_numbering, why_bookkeeping
 from calibad_core.errors import CalibadError
 from calibad_core.text import listed, quoted
 
@@ -48,7 +48,8 @@ class Selection:
 
     def column(self, table: Table, name: str) -> Column:
         """The table's column of this name, on the scale that was chosen for it."""
-        return Column(name, is_log=name in self.log, is_date=name in table.date_columns)
+        is_date, is_duration = name in table.date_columns, name in table.duration_columns
+        return Column(name, name in self.log, is_date, is_duration)
 
 
 class ColumnKind(IntEnum):
@@ -57,28 +58,42 @@ class ColumnKind(IntEnum):
     MEASUREMENT = 0
     BINARY_OR_SPARSE = 1
     AMBIGUOUS = 2
-    BOOKKEEPING = 3
-    DATE = 4
-    CONSTANT = 5
+    NUMBERING = 3
+    BOOKKEEPING = 4
+    DATE = 5
+    CONSTANT = 6
 
 
 def column_kind(table: Table, name: str) -> ColumnKind:
+    return judge_column(table, name)[0]
+
+
+def judge_column(table: Table, name: str) -> tuple[ColumnKind, str]:
+    """The column's kind and, unless it is a measurement, why it is passed over."""
     if name in table.date_columns:
-        return ColumnKind.DATE
+        return ColumnKind.DATE, "dates"
     try:
         values = table.numbers(name).values
-    except CalibadError:  # Its numbers can be read in two ways.
-        return ColumnKind.AMBIGUOUS
+    except CalibadError:
+        return ColumnKind.AMBIGUOUS, "its decimal mark is in doubt"
     present = values[~np.isnan(values)]
     if len(present) == 0 or present.min() == present.max():
-        return ColumnKind.CONSTANT
+        return ColumnKind.CONSTANT, "only one value" if len(present) else "no number in any row"
     first_cells = table.cells[name].iloc[:100].astype("str")
-    if is_bookkeeping(name, present) or first_cells.str.fullmatch(_CODE).any():
-        return ColumnKind.BOOKKEEPING
-    is_binary = np.isin(present, [present.min(), present.max()]).all()
-    if is_binary or len(present) < len(values) / 2:
-        return ColumnKind.BINARY_OR_SPARSE
-    return ColumnKind.MEASUREMENT
+    if name in table.duration_columns:
+        if are_times_of_day(name, present, not first_cells.str.match(r"[0-9]\D").any()):
+            return ColumnKind.BOOKKEEPING, "looks like times of day"
+    elif reason := why_bookkeeping(name, present):
+        return ColumnKind.BOOKKEEPING, reason
+    if first_cells.str.fullmatch(_CODE).any():
+        return ColumnKind.BOOKKEEPING, "codes, with leading zeros or over 15 digits"
+    if is_numbering(present):
+        return ColumnKind.NUMBERING, "whole numbers in even steps"
+    if np.isin(present, [present.min(), present.max()]).all():
+        return ColumnKind.BINARY_OR_SPARSE, "only two values"
+    if len(present) < len(values) / 2:
+        return ColumnKind.BINARY_OR_SPARSE, "no number in most rows"
+    return ColumnKind.MEASUREMENT, ""
 
 
 def default_columns(table: Table) -> tuple[str, ...]:
@@ -88,11 +103,7 @@ def default_columns(table: Table) -> tuple[str, ...]:
 
 def _default_columns(table: Table, candidates: tuple[str, ...]) -> tuple[str, ...]:
     if not candidates:
-        raise CalibadError(
-            f"No column holds numbers (found {listed(table.columns)}). "
-            "Check the separator and the header line, or choose another file.",
-            settings=("separator", "header_line"),
-        )
+        raise _no_numbers(table)
     kinds: dict[str, ColumnKind] = {}
     for name in candidates:
         kinds[name] = column_kind(table, name)
@@ -101,6 +112,21 @@ def _default_columns(table: Table, candidates: tuple[str, ...]) -> tuple[str, ..
     best = min(kinds.values())
     names = tuple(name for name, kind in kinds.items() if kind == best)
     return names[:2] if best <= ColumnKind.BINARY_OR_SPARSE else names[:1]
+
+
+def _no_numbers(table: Table) -> CalibadError:
+    """It quotes the cell that is most like a number, if one is."""
+    cause = f"No column holds numbers (found {listed(table.columns)})."
+    cells = table.cells.iloc[:10, :100].astype("str").fillna("")
+    digits = cells.apply(lambda x: x.str.count("[0-9]") - x.str.count("[^0-9]")).to_numpy()
+    if len(table.columns) > 1 and digits.max(initial=0) > 0:
+        row, place = np.unravel_index(digits.argmax(), digits.shape)
+        return CalibadError(
+            f"{cause} Line {table.lines[row]:,} has {quoted(cells.iloc[row, place])}, which is not "
+            "read as one. Write numbers as 1234.5 or 1.2345E+03."
+        )
+    remedy = "Check the separator and the header line, or choose another file."
+    return CalibadError(f"{cause} {remedy}", settings=("separator", "header_line"))
 
 
 def resolved(table: Table, selection: Selection) -> Selection:

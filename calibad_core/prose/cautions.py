@@ -8,6 +8,7 @@ from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.wording import standing
 from calibad_core.prose.context import context_cautions
 from calibad_core.prose.names import some_names
+from calibad_core.prose.passed_over import not_examined
 from calibad_core.text import counted, listed
 
 
@@ -36,6 +37,7 @@ def cautions(rows: Rows) -> list[str]:
         messages.append(" ".join([*rows.dependence, effect]))
     if rows.verdict.note:
         messages.append(rows.verdict.note)
+    messages += not_examined(rows)
     if rows.unexamined:
         messages.append(
             f"Other measurements were not examined, such as {listed(rows.unexamined)}. "

@@ -42,7 +42,8 @@ def test_each_unreadable_cell_has_its_reason():
     numbers = table_of(["1", "", "NA", "---", "***", "#DIV/0!", "-inf", "1e999", "soon", "2"])
     assert numbers.numbers("x").reasons.tolist()[1:-1] == [
         "is empty",
-        *["is marked as missing"] * 4,
+        *["is marked as missing"] * 3,
+        "is an error (#DIV/0!)",
         *["is infinite"] * 2,
         "is not a number (soon)",
     ]

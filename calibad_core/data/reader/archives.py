@@ -10,6 +10,7 @@ from calibad_core.errors import CalibadError
 from calibad_core.text import listed
 
 GZIP, XLS, ZIP = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06")
+_TAR, _TAR_OFFSET = (b"ustar\0", b"ustar  \0"), 257
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _CLUTTER = re.compile(r"(?i)/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e|thumbs\.db)[^/]*$")
 
@@ -31,4 +32,6 @@ def unpacked(data: bytes) -> bytes:
             raise CalibadError(f"The zip archive holds {found}. Unpack it, and choose one table.")
         data = archive.open(files[0]).read(most)
     limits.PACKED_FILE_SIZE.check(len(data) / limits.MEGABYTE)
+    if data.startswith(_TAR, _TAR_OFFSET):
+        raise CalibadError("The file is a tar archive. Unpack it, and choose one table.")
     return data

@@ -12,6 +12,7 @@ from calibad_core.data.reader.patterns import COMMENT, FAILED_READING, UNIT, Kin
 from calibad_core.data.reader.records import Records
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 300, 40_000
+_NUMBER = r"-?[0-9]{1,30}(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?"
 
 
 class Line(NamedTuple):
@@ -115,7 +116,7 @@ class Body:
 
 
 def _floats(cells: Iterable[str]) -> list[float]:
-    found = (re.search(r"-?[0-9]{1,30}(\.[0-9]+)?", x.replace(",", ".")) for x in cells)
+    found = (re.search(_NUMBER, x.replace(",", ".")) for x in cells)
     return [float(number[0]) for number in found if number]
 
 

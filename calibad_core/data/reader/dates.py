@@ -27,6 +27,9 @@ def read_dates(cells: pd.Series, day_first: bool | None, name: str, lines: Array
     times = text.mask(text == dates, "").str.replace(f"(?i)^.*?{TIME}$", r"\1", regex=True)
     for quarter, month in enumerate(("01", "04", "07", "10"), start=1):
         dates = dates.str.replace(f"-?Q{quarter}$", f"-{month}", regex=True)
+    # The rule of `%y`, which dates in digits follow. pandas would choose by today's date.
+    dates = dates.str.replace(r"([A-Z]\.?)[ -](69|[7-9][0-9])$", r"\1 19\2", regex=True)
+    dates = dates.str.replace(r"([A-Z]\.?)[ -]([0-9]{2})$", r"\1 20\2", regex=True)
     days = _parsed(dates.mask(year_last := dates.str.fullmatch(YEAR_LAST).to_numpy(), ""))
     if year_last.any():
         days[year_last] = _year_last(dates[year_last], day_first, name, lines[year_last])

@@ -12,13 +12,16 @@ import pyarrow.compute as pc
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.aligned import realign
 from calibad_core.data.reader.options import ONE_COLUMN, SEPARATORS, SPACES, Doubt
-from calibad_core.data.reader.patterns import COMMENT, kind_of
+from calibad_core.data.reader.patterns import COMMENT, DURATION, kind_of
 from calibad_core.data.reader.records import Numbered, Records
 from calibad_core.data.reader.table import on_lines
 
 _SAMPLE_LINES, _SAMPLE_BYTES = 400, 50_000
 _UNPAIRED = "The quotation marks on {} do not pair up, so they are ignored."
 _SWALLOWED = "Quotation marks make {} part of the row above. If those are rows, take the marks out."
+
+# The module's own limit, of 131,072 characters, would make a long cell pass for a stray quote.
+csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_SIZE.most * limits.MEGABYTE))
 
 
 def read_delimited(text: str, mark: str | None, pasted: bool) -> tuple[Records, str, list[Doubt]]:
@@ -96,6 +99,8 @@ def _find_separator(lines: list[str], pasted: bool) -> str:
     # If next to nothing is left, the marks begin the names of rows.
     sample = (plain if len(plain) > 2 else filled)[:_SAMPLE_LINES]
     sample = sample[: max(int(np.searchsorted(np.cumsum([*map(len, sample)]), _SAMPLE_BYTES)), 5)]
+    if all(re.fullmatch(DURATION, line) for line in sample[1:] or sample) and " " in sample[-1]:
+        return ONE_COLUMN  # Such as "1 days 13:00:05".
     *trials, whole = (_try(sample, separator) for separator in SEPARATORS)
     trials = [trial for trial in trials if trial.width > 1]
     if any(t.has_header and t.quotes_pair_up and t.separator != SPACES for t in trials):

@@ -37,9 +37,5 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[Doubt]]:
 
 
 def _likeliest(data: bytes, older: str) -> str:
-    matches = from_bytes(data, cp_isolation=[*_UNICODE, older], threshold=10.0)
-    # They come best first. Most bytes pass for UTF-16 or the older page, so those must earn it.
-    is_utf_8 = any(match.encoding == "utf_8" for match in matches)
-    fitting = [match for match in matches if match.encoding in _UNICODE or not is_utf_8]
-    best = max(fitting, key=lambda match: "\n" in str(match) or "\r" in str(match), default=None)
+    best = from_bytes(data, cp_isolation=[*_UNICODE, older]).best()
     return codecs.lookup(best.encoding).name if best else older

@@ -14,6 +14,8 @@ from calibad_core.data.reader.options import Doubt
 from calibad_core.text import counted
 
 _LONGEST_PREAMBLE = 2000
+#: Units, codes and types take at most this many lines.
+LINES_UNDER_HEADER = 3
 _NAMES_ROWS = re.compile(r"(?i)(.*[\W_])?(id|no|name|date|time|year|day|site|sample|row|index)")
 
 
@@ -28,6 +30,8 @@ def find_header(body: Body) -> tuple[int | None, list[Doubt]]:
         is_named |= header is not None and _is_numbered(body, header)
         if not is_named and _is_numbered(body, row):
             header, rival = row, None
+        elif header == row - 1 and _fills_gaps(body, row):
+            header = row
         elif body.is_data(row):
             break
         elif _may_be_names(body, row) and (header is None or _displaces(body, row, header)):
@@ -56,6 +60,13 @@ def _may_be_names(body: Body, row: int) -> bool:
     return bool(is_names) and not (is_lone or is_row)
 
 
+def _fills_gaps(body: Body, row: int) -> bool:
+    """Whether a line names columns that the line above leaves to a merged cell."""
+    line, pairs = body[row], zip(body[row - 1].cells, body[row].cells, strict=False)
+    is_names = not (line.values or line.is_prose or line.is_comment or body.is_units(row))
+    return is_names and any(not above and below in line.words for above, below in pairs)
+
+
 def _rank(body: Body, row: int) -> tuple[bool, int, bool, int]:
     """Whether a line is shaped like a header, then how well it covers the columns."""
     line = body[row]
@@ -68,7 +79,10 @@ def _displaces(body: Body, lower: int, upper: int) -> bool:
     below, above, rank = body[lower], body[upper], _rank(body, upper)
     if below.cells == above.cells or (rank[0] and body.is_spoilt(lower)):
         return False
-    if rank[0] and all(map(body.is_units, range(upper + 1, lower + 1))):
+    # Units follow their names, and codes or types may follow the units.
+    has_units = body.is_units(upper + 1) and bool(body[upper + 1].words)
+    is_described = has_units and lower - upper <= LINES_UNDER_HEADER
+    if rank[0] and (is_described or all(map(body.is_units, range(upper + 1, lower + 1)))):
         return len(below.words) >= 2 * len(above.words)
     if above.is_comment or below.is_comment or _rank(body, lower) != rank:
         return above.is_comment or _rank(body, lower) > rank

@@ -16,7 +16,7 @@ from calibad_core.data.reader.body import Body
 from calibad_core.data.reader.options import ONE_COLUMN, SPACES, Doubt, ReadOptions
 from calibad_core.data.reader.patterns import COMMENT
 from calibad_core.data.reader.records import Records
-from calibad_core.data.reader.table import LeftOut, Table, on_lines
+from calibad_core.data.reader.table import LeftOut, Table, header_decision, on_lines
 from calibad_core.data.reader.totals import find_totals
 from calibad_core.errors import CalibadError
 from calibad_core.text import counted, quoted
@@ -48,11 +48,10 @@ def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
     if len(rows := np.setdiff1d(rows, [*totals], assume_unique=True)) == 0:
         raise CalibadError("The file has a header but no rows of data. Choose one with rows.")
 
-    line, names, where = 0, [""] * body.width, "There is no header, so the columns are numbered."
+    line, names = 0, [""] * body.width
     if header is not None:
         line = int(records.lines[header])
         names, assumed = naming.lined_up(body, naming.with_groups(body, header), rows)
-        where = f"The column names are on line {line}."
         if assumed:
             doubts.append(Doubt(f"The header on line {line} {assumed}."))
         if given is None and body[header].values:
@@ -68,8 +67,17 @@ def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
     )
     misaligned, uneven = _uneven_rows(body, rows, len(names))
     cells, stored = _columns(records, rows, names, repeats)
-    used, account = replace(options, header_line=line), ((where, *uneven), stored, misaligned)
-    return Table(name, cells, records.lines[rows], used, left_out, (), *account, (*doubts,))
+    used, account = (
+        replace(options, header_line=line),
+        ((header_decision(line), *uneven), stored, misaligned),
+    )
+    above = [x for x in reasons if x < rows[0] and records.reach[x] and given is None]
+    other_names = {
+        int(records.lines[x]): naming.written_names(body, x)
+        for x in sorted(above)[-_LONGEST_ASIDE:]
+    }
+    lines = records.lines[rows]
+    return Table(name, cells, lines, used, left_out, (), *account, (*doubts,), other_names)
 
 
 def _at_line(body: Body, line: int) -> int | None:
@@ -126,7 +134,7 @@ def _asides(body: Body, header: int | None, end: int, repeats: list[int]) -> dic
     start = int(next(could_be_rows, body.filled[0])) if header is None else header + 1
     reasons = dict.fromkeys(range(start - (header is not None)), _ABOVE)
     for top in [] if header is None else [header, *repeats]:
-        for row in range(top + 1, min(top + 4, end)):
+        for row in range(top + 1, min(top + 1 + naming.LINES_UNDER_HEADER, end)):
             is_text = len({*body[row].words}) > 1 and not (body[row].values or body.is_spoilt(row))
             if not (is_text or body.is_units(row)):
                 break

@@ -25,6 +25,9 @@ PACKED_FILE_SIZE = Limit(FILE_SIZE.most, "MB once unpacked")
 ROWS = Limit(5_000_000, "rows")
 COLUMNS = Limit(2000, "columns")
 CELLS = Limit(100_000_000, "cells")
+#: Each cell of JSON is a Python object. A file of the largest size has room for fewer than this.
+JSON_CELLS = Limit(30_000_000, "cells of JSON")
+JSON_NAME = Limit(1000, "characters in a column's name")
 SPARE_LINES = 1000  # Room for titles, headers and footers before rows are counted.
 
 
@@ -35,11 +38,20 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 @contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        remedy = "Close other programs, or keep only the rows and columns you need."
+        raise CalibadError(f"There is not enough memory to read the file. {remedy}") from None
+
+
+@contextmanager
 def unless_damaged(message: str) -> Iterator[None]:
     """Each library fails in its own ways, and a panic in Rust is not even an Exception."""
     try:
         yield
-    except (CalibadError, KeyboardInterrupt, SystemExit):
+    except (CalibadError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:
         raise CalibadError(message) from error

@@ -14,7 +14,9 @@ from calibad_core.text import counted, listed, quoted
 MARK_NAMES = {".": "point", ",": "comma"}
 _BARE = rf"[+-]?[0-9.,]*{EXPONENT}"
 _WRITTEN = {
-    mark: rf"[+-]?(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+){EXPONENT}"
+    # Digits before an exponent are never grouped.
+    mark: rf"[+-]?(?:(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){EXPONENT}"
+    rf"|{grouped}(?:[{mark}][0-9]*)?)"
     for mark, grouped in [
         # Indian grouping, 12,34,567, has pairs before the last three digits.
         (".", rf"[1-9][0-9]{{0,2}}(?:(?:,[0-9][0-9])*,[0-9]{{3}}|[{GROUPING}][0-9]{{3}})+"),
@@ -27,8 +29,9 @@ _FLAG = r" ?(?:[*†‡#!?]{1,3}|[ac-jln-zAC-JLN-Z]|[(\[][a-zA-Z][)\]])| [bcdefp
 
 @dataclass(frozen=True)
 class Numbers:
-    """A column as floats, NaN wherever `reasons` says why. Dates are days since 1970.
+    """A column as floats, NaN wherever `reasons` says why.
 
+    Dates are days since 1970, and durations are seconds.
     `remarks` are sentences on anything assumed or ignored in reading it.
     """
 

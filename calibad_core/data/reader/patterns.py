@@ -3,9 +3,11 @@
 import re
 from enum import Enum
 
+#: A spreadsheet's errors, in any language, and LibreOffice's numbered ones.
+ERROR = r"(?i:#[^\s#!?]{2,12}[!?]|#n/a|#nv|err:[0-9]{3})"
 MISSING = (
     r"(?i)|n\.?/?a\.?|nan|nat|<na>|null|none|nil|missing|unknown|n\.?/?d\.?|\\n|[-–—*?._:]+"
-    r"|#(?:n/a|div/0!|value!|ref!|name\?|num!|null!|#+)"
+    rf"|##+|{ERROR}"
 )
 INFINITE = r"(?i)[+\-−]?(?:inf|infinity|∞)"
 COMMENT = r"[#%@]|//|```"
@@ -26,7 +28,14 @@ DRESSED_NUMBER = (
     rf"(?P<digits>{_DIGITS}{EXPONENT})(?P<minus>-?)"
     r"(?P<suffix> ?(?:[^0-9\s.,;:|()/+_=-][^0-9\s,;:|()]{0,7}|\([a-zA-Z]\))?)(?P<close>\)?)"
 )
+#: Such as "<0.5", as a laboratory writes a reading beyond the range of its method.
+BOUND = rf"[<>≤≥]=? ?[+-]?{_DIGITS}{EXPONENT}(?: ?[^0-9\s]{{1,8}})?"
 
+#: Always with seconds, since 3:45 could be hours or minutes.
+DURATION = (
+    r"(?P<sign>-?)(?:(?P<days>[0-9]{1,6}) days?,? )?(?P<hours>[0-9]{1,6}):(?P<minutes>[0-5][0-9])"
+    r":(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?)"
+)
 TIME = (
     r"(?:T|,? +)(?P<time>[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]+)? ?(?:[ap]m)?"
     r" ?(?:z|utc|gmt|[+-][0-9]{2}:?(?:[0-9]{2})?)?)"
@@ -42,7 +51,10 @@ DATE = (
 
 
 class Kind(Enum):
-    """A gap is empty or marks no value. A lettered number has a unit or flag after it."""
+    """A gap is empty or marks no value. A lettered number has a unit or flag after it.
+
+    A duration counts as a date.
+    """
 
     GAP, TEXT, NUMBER, LETTERED, DATE = range(5)
 
@@ -51,7 +63,7 @@ class Kind(Enum):
         return self not in (Kind.GAP, Kind.TEXT)
 
 
-_PLAIN, _DRESSED, _DATE = map(re.compile, (PLAIN_NUMBER, DRESSED_NUMBER, DATE))
+_PLAIN, _DRESSED, _DATE = map(re.compile, (PLAIN_NUMBER, DRESSED_NUMBER, f"{DATE}|{DURATION}"))
 _GAP = re.compile(f"{MISSING}|{INFINITE.removeprefix('(?i)')}")
 
 

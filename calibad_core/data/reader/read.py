@@ -8,7 +8,8 @@ from calibad_core.data.reader import limits
 from calibad_core.data.reader.archives import GZIP, XLS, ZIP, unpacked
 from calibad_core.data.reader.delimited import read_delimited
 from calibad_core.data.reader.encoding import decode
-from calibad_core.data.reader.frames import JSON, read_json, read_parquet, table_from_frame
+from calibad_core.data.reader.frames import read_parquet, table_from_frame
+from calibad_core.data.reader.json_text import JSON, read_json
 from calibad_core.data.reader.layout import lay_out
 from calibad_core.data.reader.options import AUTOMATIC, SEPARATORS, Doubt, ReadOptions
 from calibad_core.data.reader.table import Table
@@ -31,6 +32,7 @@ def read_file(path: str | Path, options: ReadOptions = AUTOMATIC) -> Table:
     return read_table(data, Path(path).name, options)
 
 
+@limits.within_memory()
 def read_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
     """Read a file's bytes, or pasted text. The content tells the format; the name does not."""
     limits.FILE_SIZE.check(len(data) / limits.MEGABYTE)

@@ -1,7 +1,7 @@
 """A table as the file had it, with its columns read as numbers on demand."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,15 +11,24 @@ import pyarrow as pa
 
 from calibad_core.arrays import Array
 from calibad_core.data.reader.dates import days_since_1970, read_clock, read_dates
-from calibad_core.data.reader.header import tidy
+from calibad_core.data.reader.durations import read_durations
+from calibad_core.data.reader.header import tidy, unique_names
 from calibad_core.data.reader.numbers import MARK_NAMES, Digits, Numbers
 from calibad_core.data.reader.options import AUTOMATIC, SPACES, Doubt, ReadOptions
-from calibad_core.data.reader.patterns import DATE, INFINITE, MISSING, PLAIN_NUMBER
+from calibad_core.data.reader.patterns import (
+    BOUND,
+    DATE,
+    DURATION,
+    ERROR,
+    INFINITE,
+    MISSING,
+    PLAIN_NUMBER,
+)
 from calibad_core.errors import CalibadError
 from calibad_core.text import quoted, suggestion
 
 _SAMPLE, _CELLS_AT_ONCE, _MOST_RUNS = 500, 500_000, 8
-_MARKED = "is marked as missing"
+_MARKED, _BOUND = "is marked as missing", "is only a bound"
 
 
 class LeftOut(NamedTuple):
@@ -36,6 +45,12 @@ def on_lines(lines: list[int]) -> str:
     named = ", ".join(f"{x[0]}–{x[-1]}" if len(x) > 1 else f"{x[0]}" for x in runs[:_MOST_RUNS])
     more = f" and {len(runs[-1]):,} more" if len(runs) > _MOST_RUNS else ""
     return f"lines {named}{more}" if len(lines) > 1 else f"line {named}"
+
+
+def header_decision(line: int | None) -> str:
+    if not line:
+        return "There is no header, so the columns are numbered."
+    return f"The column names are on line {line}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +72,8 @@ class Table:
     _stored: Mapping[str, Array] = field(default_factory=dict, repr=False)
     _misaligned: Array | None = field(default=None, repr=False)
     doubts: tuple[Doubt, ...] = field(default=(), repr=False)
+    #: By line, the cells of other lines above the rows, if the header was left to the reader.
+    _other_names: Mapping[int, list[str]] = field(default_factory=dict, repr=False)
     _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False, init=False)
 
     @property
@@ -68,9 +85,15 @@ class Table:
         return tuple(self._survey.index[self._survey["dates"]])
 
     @cached_property
+    def duration_columns(self) -> tuple[str, ...]:
+        return tuple(self._survey.index[self._survey["durations"]])
+
+    @cached_property
     def numeric_columns(self) -> tuple[str, ...]:
-        """Columns of dates, or with numbers in half of the cells that no one marker fills."""
-        return tuple(self._survey.index[self._survey["dates"] | self._survey["numbers"]])
+        """Of dates, durations, or numbers in half of the cells that no one marker fills."""
+        return tuple(
+            self._survey.index[self._survey[["dates", "durations", "numbers"]].any(axis=1)]
+        )
 
     @cached_property
     def decimal(self) -> str | None:
@@ -99,6 +122,49 @@ class Table:
         if (name := self.find(column)) not in self._numbers:
             self._numbers[name] = self._read(name)
         return self._numbers[name]
+
+    def bounds(self, column: str) -> tuple[Array, list[str], Array]:
+        """The rows whose cell is such as "<0.5", those cells, and the numbers in them."""
+        reasons = self.numbers(column).reasons
+        rows = np.flatnonzero(reasons != "")
+        rows = rows[[reason.startswith(_BOUND) for reason in reasons[rows]]]
+        if not len(rows):
+            return rows, [], np.empty(0)
+        cells = self.cells[column].iloc[rows].str.strip()
+        digits = Digits(cells.str.lstrip("<>≤≥= "))
+        return (
+            rows,
+            cells.tolist(),
+            digits.floats(np.array([self._certain_marks(digits)[0] or "."])),
+        )
+
+    def with_names(self, wanted: Sequence[str]) -> "Table":
+        """This table; or, if only another line above its rows has these names, under that line."""
+
+        def has_them(names: Iterable[str]) -> bool:
+            return {tidy(x).casefold() for x in wanted} <= {tidy(x).casefold() for x in names}
+
+        width, header = len(self.columns), self.options.header_line
+        lines = [line for line, cells in self._other_names.items() if has_them(cells[:width])]
+        if has_them(self.columns) or not lines:
+            return self
+        line = lines[-1]
+        names = unique_names([*self._other_names[line], *[""] * width][:width])
+        renamed = dict(zip(self.columns, names, strict=True))
+        left_out = [each for each in self.left_out if each.line != line]
+        if header:
+            left_out.append(LeftOut(header, "other names for the columns", ", ".join(self.columns)))
+        before, now = header_decision(header), header_decision(line)
+        return replace(
+            self,
+            cells=self.cells.rename(columns=renamed),
+            options=replace(self.options, header_line=line),
+            left_out=tuple(sorted(left_out)),
+            doubts=tuple(each for each in self.doubts if each.setting != "header_line"),
+            _account=tuple(now if each == before else each for each in self._account),
+            _stored={renamed[name]: values for name, values in self._stored.items()},
+            _other_names={},
+        )
 
     def output_cells(self) -> pd.DataFrame:
         """The cells to write out: decimal points, and no thousands or currency marks.
@@ -147,7 +213,8 @@ class Table:
         """What each column holds, and its decimal mark, by cells from its whole length."""
         kinds, step = self.cells.dtypes.map(lambda x: x.kind), len(self.cells) // _SAMPLE + 1
         numbers = [kind in "iuf" and self.cells[x].count() > 0 for x, kind in kinds.items()]
-        survey = pd.DataFrame({"dates": kinds == "M", "numbers": numbers, "mark": "", "seen": 0})
+        typed = {"dates": kinds == "M", "durations": kinds == "m", "numbers": numbers}
+        survey = pd.DataFrame(typed | {"mark": "", "seen": 0})
         # A column that the sample finds all but empty is then read in full.
         passes = [slice(None, None, step), slice(None)] if step > 1 else [slice(None)]
         for rows in passes:
@@ -158,21 +225,25 @@ class Table:
     def _surveyed(self, names: list[str], text: pd.Series, rows: slice) -> pd.DataFrame:
         text = text.mask(self.is_missing(text), "")
         digits = Digits(text.where(text.str.contains("[0-9０-９]"), ""), len(names))
-        is_number = digits.fits["."] | digits.fits[","]
+        is_number = digits.fits["."] | digits.fits[","] | text.str.fullmatch(BOUND).to_numpy()
         stored = [np.isfinite(self._stored[x][rows]).sum() for x in names] if self._stored else 0
         filled, words = digits.tally(text != "") + stored, text[(text != "") & ~is_number]
         counts = words.groupby([words.index // (len(text) // len(names)), words]).size()
         marker = counts[counts > 1].groupby(level=0).max().reindex(range(len(names)), fill_value=0)
         dates = digits.tally(text.str.fullmatch(DATE)) > filled / 2
         seen = filled - marker.to_numpy()
-        numbers = ~dates & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
-        found = {"dates": dates, "numbers": numbers, "mark": digits.own_marks, "seen": seen}
-        return pd.DataFrame(found, names)
+        durations = digits.tally(text.str.fullmatch(DURATION)) > filled / 2
+        numbers = ~dates & ~durations & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
+        found = {"dates": dates, "durations": durations, "numbers": numbers}
+        return pd.DataFrame(found | {"mark": digits.own_marks, "seen": seen}, names)
 
     def _read(self, name: str) -> Numbers:
         cells, is_date = self.cells[name], name in self.date_columns
         remarks: tuple[str, ...] = ()
-        if cells.dtype.kind in "iufM":
+        holds = "date" if is_date else "duration" if name in self.duration_columns else "number"
+        if holds == "duration":
+            values = read_durations(cells)
+        elif cells.dtype.kind in "iufM":
             values = days_since_1970(cells) if is_date else cells.to_numpy(float, True, np.nan)
         elif is_date:
             values = read_dates(self.text(name), self.options.day_first, name, self.lines)
@@ -185,7 +256,7 @@ class Table:
 
         reasons = np.full(len(values), "", dtype=object)
         if (unread := ~np.isfinite(values)).any():
-            reasons[unread] = self._why_unread(cells[unread], values[unread], is_date)
+            reasons[unread] = self._why_unread(cells[unread], values[unread], holds)
         if self.options.missing:
             codes = Digits(pd.Series(self.options.missing, dtype="str"), len(self.options.missing))
             numbers = codes.floats(np.where(codes.own_marks == ",", ",", "."))
@@ -196,10 +267,12 @@ class Table:
         clock = read_clock(cells, self.options.day_first, name, self.lines) if is_date else None
         return Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks, clock)
 
-    def _why_unread(self, cells: pd.Series, values: Array, is_date: bool) -> Array:
+    def _why_unread(self, cells: pd.Series, values: Array, holds: str) -> Array:
         text = cells.astype("str").fillna("").str.strip()
-        wrong = f"is not a {'date' if is_date else 'number'} (" + text.str.slice(0, 30) + ")"
-        reasons = wrong.mask(self.is_missing(text), _MARKED)
+        shown = " (" + text.str.slice(0, 30) + ")"
+        reasons = (f"is not a {holds}" + shown).mask(self.is_missing(text), _MARKED)
+        reasons = reasons.mask(text.str.fullmatch(ERROR), "is an error" + shown)
+        reasons = reasons.mask(text.str.fullmatch(BOUND), _BOUND + shown)
         reasons = reasons.mask(text.str.fullmatch(INFINITE) | np.isinf(values), "is infinite")
         return reasons.mask(text == "", "is empty").to_numpy(object)
 

@@ -67,10 +67,14 @@ def _agreeing(pool: Array, row: list[tuple[float, str]], statistic: Callable) ->
     """How many of a row's numbers equal the statistic of their column, as far as they are shown."""
     telling = []
     for column, (value, cell) in zip(pool, row, strict=True):
-        column, decimals = column[np.isfinite(column)], re.search(r"[.,]([0-9]+)\D*$", cell)
-        slack = 0.501 * 10.0 ** -len(decimals[1]) if decimals else 0.501
+        column = column[np.isfinite(column)]
+        shown = re.search(r"(?:[.,]([0-9]+))?(?:[eE]([+-]?[0-9]{1,3}))?\D*$", cell)
+        decimals, exponent = shown.groups("") if shown else ("", "")
+        slack = 0.501 * np.float64(10) ** (int(exponent or 0) - len(decimals))
         # Rounding the rows before they were written moves their sum by more.
         slack *= np.sqrt(len(column)) if statistic is np.sum and decimals else 1
+        # Digits too coarse to show any of the rows cannot show their sum.
+        slack = min(slack, np.abs(column).max(initial=0))
         if len(column) > 1 and np.isclose(statistic(column), value, rtol=1e-6, atol=slack):
             telling.append(np.count_nonzero(column) > 1)  # Anything equals a sum of zeros.
     return len(telling) if any(telling) else 0

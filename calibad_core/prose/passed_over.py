@@ -1,0 +1,74 @@
+"""What the verdict did not see: columns that were passed over, and cells such as ">2400"."""
+
+import numpy as np
+
+from calibad_core.analysis.rows import Rows
+from calibad_core.data.column import Column
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.selection import ColumnKind, judge_column
+from calibad_core.errors import CalibadError
+from calibad_core.prose.reasons import FAR
+from calibad_core.prose.usual import Spread, detached
+from calibad_core.text import counted, listed, quoted, span
+
+#: So many columns are looked at, or fewer of a long table, since each must be read in full.
+MOST_COLUMNS, MOST_CELLS = 24, 6_000_000
+_QUOTED_BOUNDS = 3
+
+
+def not_examined(rows: Rows) -> list[str]:
+    def compute() -> list[str]:
+        dataset = rows.judged
+        others = _other_columns(dataset)
+        bounds = (_bounds(dataset, name) for name in (*dataset.columns, *others))
+        return [text for text in (_passed_over(dataset, others), *bounds) if text]
+
+    return rows.steps.run("not examined", compute)
+
+
+def _other_columns(dataset: Dataset) -> list[str]:
+    table, selection = dataset.table, dataset.selection
+    in_use = {*dataset.columns, selection.identifier, selection.label}
+    in_use |= {*dataset.given.names, *table.date_columns}
+    most = min(MOST_COLUMNS, max(MOST_CELLS // len(dataset.usable), 3))
+    return [name for name in table.numeric_columns if name not in in_use][:most]
+
+
+def _passed_over(dataset: Dataset, names: list[str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for name in names:
+        kind, reason = judge_column(dataset.table, name)
+        if kind is not ColumnKind.MEASUREMENT:
+            by_reason.setdefault(reason, []).append(name)
+    clauses = "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())
+    return clauses and f"Passed over: {clauses}. To examine such a column, choose it."
+
+
+def _bounds(dataset: Dataset, name: str) -> str:
+    try:
+        positions, cells, limits = dataset.table.bounds(name)
+    except CalibadError:  # It is named among the columns passed over.
+        return ""
+    if not len(positions):
+        return ""
+    examples = list(dict.fromkeys(cells))
+    such_as = "such as " if len(examples) > _QUOTED_BOUNDS else ""
+    sentence = (
+        f"Column {quoted(name)} gives only a bound in {counted(len(cells), 'row')} "
+        f"({such_as}{listed(examples[:_QUOTED_BOUNDS])}), which the verdict cannot judge."
+    )
+    # The bounds count too, so that one which many rows share is usual.
+    values = np.r_[dataset.table.numbers(name).values, limits]
+    if not len(values := values[~np.isnan(values)]):
+        return sentence
+    units = Column(name).units(values, name)
+    usual = Spread.of(units, values, ~detached(values))
+    is_above = np.array([cell[0] in ">≥" for cell in cells])
+    beyond = np.nan_to_num(np.where(is_above, limits - usual.high, usual.low - limits))
+    if beyond[worst := beyond.argmax()] <= FAR * (usual.high - usual.low):
+        return sentence
+    return (
+        f"{sentence} On line {dataset.table.lines[positions[worst]]:,}, {quoted(cells[worst])} is "
+        f"far {'above' if is_above[worst] else 'below'} the usual "
+        f"{span(units.exact(usual.low), units.exact(usual.high))}."
+    )
