@@ -13,6 +13,8 @@ from calibad_core.text import counted, listed, quoted, span
 
 #: So many columns are looked at, or fewer of a long table, since each must be read in full.
 MOST_COLUMNS, MOST_CELLS = 24, 6_000_000
+#: Where over this share of the rows lie beyond a bound, that is usual in itself.
+COMMON = 0.25
 _QUOTED_BOUNDS = 3
 
 
@@ -57,14 +59,16 @@ def _bounds(dataset: Dataset, name: str) -> str:
         f"Column {quoted(name)} gives only a bound in {counted(len(cells), 'row')} "
         f"({such_as}{listed(examples[:_QUOTED_BOUNDS])}), which the verdict cannot judge."
     )
-    # The bounds count too, so that one which many rows share is usual.
-    values = np.r_[dataset.table.numbers(name).values, limits]
+    values = dataset.table.numbers(name).values
     if not len(values := values[~np.isnan(values)]):
         return sentence
     units = Column(name).units(values, name)
     usual = Spread.of(units, values, ~detached(values))
     is_above = np.array([cell[0] in ">≥" for cell in cells])
     beyond = np.nan_to_num(np.where(is_above, limits - usual.high, usual.low - limits))
+    for side in (is_above, ~is_above):
+        if side.sum() > COMMON * len(dataset.usable):
+            beyond[side] = 0
     if beyond[worst := beyond.argmax()] <= FAR * (usual.high - usual.low):
         return sentence
     return (
