@@ -22,7 +22,9 @@ def test_a_number_keeps_its_meaning(value, text):
 
 
 def test_numbers_get_the_digits_that_tell_them_apart():
-    assert numbers([51.50012, 51.50049, 51.50012]) == ["51.5001", "51.5005", "51.5001"]
+    computed = [51.5 + x / 7000 for x in (1, 3, 1)]
+    assert numbers(computed) == ["51.5001", "51.5004", "51.5001"]
+    assert numbers([51.50012, 1234.56]) == ["51.50012", "1,234.56"]
     assert number(-122.41942, step=0.0005) == "-122.4194"
 
 

@@ -57,6 +57,10 @@ class Column:
         """The values at these coordinates."""
         return 10.0**coordinates if self.is_log else coordinates
 
+    def written(self, value: float, step: float = math.inf, digits: int = 4) -> str:
+        """A value of the table, with the digits that it was written with."""
+        return duration(value) if self.is_duration else as_written(value, step, digits)
+
     def ticks(self, coordinates: Array) -> dict[float, str] | None:
         """Labels of round values, by coordinate. `None` if the coordinates can label themselves."""
         if self.is_duration:
@@ -128,9 +132,7 @@ class Units:
         """One value as it was written. A computed one still shows a change of ``step``."""
         if self.column.is_date:
             return self._dates(np.array([value]))[0]
-        if self.column.is_duration:
-            return duration(value)
-        return as_written(value, min(step, self._step))
+        return self.column.written(value, min(step, self._step))
 
     def exact(self, value: float) -> str:
         """One value with all its digits."""

@@ -198,7 +198,8 @@ def select(
             f"{counted(int((~usable).sum()), 'row')} of {len(usable):,} cannot be scored "
             f"(first on line {table.lines[first]:,}: {notes[first]})."
         )
-    _check_enough(X, on_map, new_rows, causes, ("missing",) if markers else ())
+    sheet = [f"Sheet {quoted(table.options.sheet)} was read."] if len(table.sheets) > 1 else []
+    _check_enough(X, on_map, new_rows, sheet + causes, ("missing",) if markers else ())
     warnings += causes
 
     labels = None

@@ -15,7 +15,7 @@ from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.readings import Given, Readings
 from calibad_core.scaling import subsample
-from calibad_core.text import counted, joined, number, quoted, shortened
+from calibad_core.text import counted, joined, quoted, shortened
 
 #: A range's ends are rounded to a power of ten that is at most this share of its width.
 _ROUNDING = 1 / 20
@@ -66,7 +66,7 @@ def reasons_in_context(
             ends = np.where(np.isinf(ends), ends, ends.clip(0))
         values = columns[0].from_map(readings.values[:, 0])
         heads = [
-            _against(value, *each)
+            _against(columns[0], value, *each)
             for value, each in zip(values.tolist(), ends.tolist(), strict=True)
         ]
     parts = zip(heads, _circumstances(result, readings), caveats(result, readings), strict=True)
@@ -74,36 +74,37 @@ def reasons_in_context(
     return np.array(sentences, dtype=object)
 
 
-def _against(value: float, low: float, high: float, expected: float) -> str:
+def _against(column: Column, value: float, low: float, high: float, expected: float) -> str:
     """The ends are rounded, but never so far that the value would change sides."""
     width = min(high - low, 2 * (expected - low), 2 * (high - expected)) or high - low
     if not 0 < width < np.inf:
-        return f"{number(value, digits=7)}; expected about {number(expected)}"
+        return f"{column.written(value, digits=7)}; expected about {column.written(expected)}"
     digits = -int(np.floor(np.log10(min(high - low, 2 * width) * _ROUNDING)))
     for places in range(digits, digits + 3):
         first, last = round(low, places), round(high, places)
         if (first <= value <= last) == (low <= value <= high):
             break
     step = 10.0**-places
-    lower, upper = (number(end, step, digits=1) for end in (first, last))
+    lower, upper = (column.written(end, step, digits=1) for end in (first, last))
     if np.isinf(low) or np.isinf(high):
         span = f"at most {upper}" if np.isinf(low) else f"at least {lower}"
     elif lower == upper:
         span = lower
     else:
         span = f"{lower} to {upper}" if first < 0 else f"{lower}–{upper}"
-    return f"{number(value, step / 10)}; expected {span}"
+    return f"{column.written(value, step / 10)}; expected {span}"
 
 
 def _pairs(columns: Sequence[Column], values: Array, expected: Array) -> list[str]:
     first, second = shortened([column.name for column in columns])
+    write_a, write_b = (column.written for column in columns)
     rows = np.column_stack(
         [column.from_map(x[:, j]) for x in (values, expected) for j, column in enumerate(columns)]
     )
     return [
-        f"{first} {number(a, digits=6)} and {second} {number(b, digits=6)}; "
-        f"expected about {number(usual_a, abs(a - usual_a) + abs(usual_a) / 1e5, 3)} and "
-        f"{number(usual_b, abs(b - usual_b) + abs(usual_b) / 1e5, 3)}"
+        f"{first} {write_a(a, digits=6)} and {second} {write_b(b, digits=6)}; "
+        f"expected about {write_a(usual_a, abs(a - usual_a) + abs(usual_a) / 1e5, 3)} and "
+        f"{write_b(usual_b, abs(b - usual_b) + abs(usual_b) / 1e5, 3)}"
         for a, b, usual_a, usual_b in rows.tolist()
     ]
 
@@ -121,7 +122,9 @@ def _circumstances(result: Result, readings: Readings) -> list[str]:
             parts.append([moment(days) for days in readings.x.tolist()])
         else:
             lead = f"{'at ' if parts else ''}{shortened([column.name])[0]}"
-            parts.append([f"{lead} {number(x)}" for x in column.from_map(readings.x).tolist()])
+            parts.append(
+                [f"{lead} {column.written(x)}" for x in column.from_map(readings.x).tolist()]
+            )
     if not parts:
         return ["" for _ in range(len(readings))]
     return [f" for {' '.join(words)}" for words in zip(*parts, strict=True)]

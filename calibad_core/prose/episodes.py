@@ -53,7 +53,9 @@ def episode_size(result: Result, episode: Episode) -> str:
     misses = values / expected - 1 if is_share else values - expected
 
     def size(miss: float) -> str:
-        return f"{number(100 * abs(miss), digits=2)}%" if is_share else number(abs(miss), digits=3)
+        if is_share:
+            return f"{number(100 * abs(miss), digits=2)}%"
+        return column.written(abs(miss), digits=3)
 
     sides = [(misses.min(), "below")] if misses.min() < 0 else []
     if misses.max() >= 0:

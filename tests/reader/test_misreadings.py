@@ -184,6 +184,11 @@ def test_durations_are_shown_as_durations():
     assert result.judged.axes[0].ticks(result.judged.X[:, 0])[3 * 3600] == "3:00:00"
 
 
+def test_durations_are_shown_as_durations_in_their_context():
+    result = result_of(JOBS.assign(size=np.r_[X + Y, 57]), columns=("run time",), given=("size",))
+    assert cases(result, [24])[0].reason.startswith("37:00:05; expected 2:")
+
+
 def test_a_sorted_measurement_and_a_named_index_are_examined():
     columns = {"population": np.sort(1000 * X).round()[::-1], "body mass index": Y}
     assert default_columns(read_table(csv(**columns))) == tuple(columns)
