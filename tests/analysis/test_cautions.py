@@ -78,7 +78,7 @@ def dated(table, start):
     ],
 )
 def test_no_rate_is_promised_for_rows_that_are_not_interchangeable(reference, new, sign):
-    result = result_of(reference, new, fdr=0.1)
+    result = result_of(reference, new, fdr=0.1, label="fault")
     assert ("at most 10%" in "".join(headline(result))) == (sign is None)
     assert ("few are flagged" in meaning(result)) == (sign is None)
     assert [sign in x for x in cautions(result.rows)] == [True] * bool(sign)
