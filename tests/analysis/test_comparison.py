@@ -231,6 +231,14 @@ def test_too_few_labelled_anomalies_to_rank_by_are_mentioned(anomalies, held_out
     assert held_out is None or f"have {held_out} of the table's {anomalies}, so tail" in words
 
 
+def test_a_context_is_said_to_be_left_out(ring):
+    settings = Settings().with_data("engel_given_income")
+    comparison = run(sample(settings), ["knn"], settings)
+    assert not comparison.failures
+    assert comparison.method.startswith("The context and the side are not used here")
+    assert "context" not in ring.method
+
+
 def test_the_second_setting_changes_only_what_it_names():
     chosen = entries(Settings(q=0.4, loss="square"), [], {"tail_mass": 0.3})
     assert chosen["calibad"].threshold == ("q", 0.4)
