@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import psutil
@@ -21,14 +22,17 @@ GRACE_SECONDS = 8
 FLAGS = [f"--server.disconnectedSessionTTL={GRACE_SECONDS}"]
 _WAIT_SECONDS = 120
 _DRAG_FRAMES = 3
+MOONS = "v=1&data=moons&guide=auto"
+#: What a lecturer asks the class to type, in turn.
+LECTURE = ({"tail_mass": 0.4}, {"gamma": 0.01}, {"bandwidth": 0.15}, {"gamma": 5})
 
 
 class Visitor:
-    """One session on Explore, with a number of rows that no other has."""
+    """One session on Explore, which opens Two moons with so many rows."""
 
     def __init__(self, url: str, size: int, stack: ExitStack) -> None:
         self.size, self.events = size, 0
-        self.board, self.secret, self.query = "", "", f"size={size}"
+        self.board, self.secret, self.query = "", "", f"{MOONS}&size={size}"
         address = url.replace("http", "ws")
         options = {"origin": url, "open_timeout": _WAIT_SECONDS}
         options |= dict.fromkeys(["proxy", "max_size", "ping_interval"])
@@ -69,6 +73,14 @@ class Visitor:
         self.events += len(events)
         return {"key": "explore", "client": "crowd", "events": events, "dragging": dragging}
 
+    def type(self, values: dict[str, float]) -> float:
+        """Seconds until the page has followed."""
+        start = time.perf_counter()
+        self._run(self._message(False, **values))
+        if not all(f"{name}={value}" in self.query for name, value in values.items()):
+            raise RuntimeError(f"A session did not take {values}.")
+        return time.perf_counter() - start
+
     def change(self, gamma: float, percent: int) -> float:
         """Seconds until the page has followed. Every answer must be this session's own."""
         values = {"gamma": gamma, "level": percent / 100}
@@ -103,8 +115,23 @@ def _server_megabytes(url: str) -> float:
     raise RuntimeError("The server has stopped.")
 
 
+def follow_class(url: str) -> float:
+    """The median wait when all sessions type each of the lecturer's values within a few seconds."""
+
+    def follow(values: dict[str, float], number: int, visitor: Visitor) -> float:
+        time.sleep(PAUSE_SECONDS * number / SESSIONS)
+        return visitor.type(values)
+
+    waits: list[float] = []
+    with ExitStack() as stack, ThreadPoolExecutor(SESSIONS) as pool:
+        visitors = [Visitor(url, 1000, stack) for _ in range(SESSIONS)]
+        for values in LECTURE:
+            waits += pool.map(partial(follow, values), range(SESSIONS), visitors)
+    return float(np.median(waits))
+
+
 def visit(url: str) -> Visit:
-    """Sessions arrive, each changes two sliders every few seconds, and all leave."""
+    """Sessions arrive with rows of their own, each changes two sliders every few seconds, and all leave."""
 
     def stay(number: int, visitor: Visitor) -> list[float]:
         waits = []

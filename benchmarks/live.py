@@ -1,16 +1,19 @@
-"""The app beside its last release, in headless Chromium: frames a second during a drag, in
-Explore and in every lesson, and 30 sessions on one server.
+"""The app beside its last release, in headless Chromium and with 30 sessions on one server.
 
-Run with `python -m benchmarks.live`, or name some of its parts: `drags`, `lessons`, `crowd`.
+Run with `python -m benchmarks.live`, or choose parts with `--only`. The parts `first`, `loss`,
+`gamma`, `class` and `compare` are the rows of one table. `drags` times the other sliders, `lessons`
+those of the lessons, and `crowd` 30 sessions that each have rows of their own.
 """
 
+import argparse
+import re
 import subprocess
-import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 from playwright.sync_api import Browser, Locator
 
@@ -21,13 +24,28 @@ from tests.browser.driver import ROOT, Tab, chromium, serve
 
 RELEASE = "a340008"
 SECONDS, LESSON_SECONDS, SLOWEST_RETIMED = 3, 0.6, 3
+#: A time is the median of so many tries.
+TRIES = 3
+#: Each loss in the release's menu, and on today's buttons. None is pressed twice, or it would be
+#: found ready.
+LOSSES = ("Logistic", "Exponential", "Square", "Poisson")
 GAMMA = "Smoothing (γ)"
 #: For each address, the sliders that are dragged there. The alarm level is first, as it alone
 #: leaves the automatic fit in place.
 DRAGS = {
-    ("opening example", ""): ("Alarm level", "Tail mass", GAMMA, "Bandwidth"),
-    ("1,000,000 rows", "?size=1000000&guide=auto"): (GAMMA,),
+    ("Two moons", f"?{crowd.MOONS}"): ("Alarm level", "Tail mass", "Bandwidth"),
+    ("1,000,000 rows", f"?{crowd.MOONS}&size=1000000"): (GAMMA,),
 }
+
+# Notes the seconds from the last click, or else from the start of loading, to the next picture.
+STOPWATCH = """let start = 0;
+addEventListener("click", () => { start = performance.now(); window.waited = undefined; }, true);
+new MutationObserver((changes) => {
+    const isPicture = ({ target }) => target.dataset.frame > 0
+        && target.querySelector(".live-marks")
+        && !target.closest(".live").querySelector(".live-headline").textContent.startsWith("0 of");
+    if (changes.some(isPicture)) window.waited ??= (performance.now() - start) / 1000;
+}).observe(document, { subtree: true, attributeFilter: ["data-frame"] });"""
 
 # Moves the thumb 60 times a second, and counts the frames that are painted meanwhile.
 DRAG = """async (slider, seconds) => {
@@ -64,7 +82,7 @@ def released_code() -> Iterator[Path]:
 
 @contextmanager
 def opened(browser: Browser, url: str) -> Iterator[Tab]:
-    tab = Tab(browser, url)
+    tab = Tab(browser, url, prepare=lambda page: page.add_init_script(STOPWATCH))
     tab.wait_for_frame()
     yield tab
     tab.close()
@@ -76,6 +94,80 @@ def rate(slider: Locator, seconds: float = SECONDS) -> float:
     slider.evaluate(DRAG, 0.5)
     slider.page.wait_for_timeout(400)
     return slider.evaluate(DRAG, seconds)
+
+
+def waited(tab: Tab) -> float:
+    return tab.page.wait_for_function("window.waited").json_value()
+
+
+def rest(tab: Tab) -> None:
+    """Until the page has nothing left to do."""
+    tab.wait_for_frame()
+    tab.page.wait_for_timeout(1000)
+    tab.page.wait_for_selector('[data-test-script-state="notRunning"]')
+
+
+def first_picture(browser: Browser, url: str) -> float:
+    """Each version's own opening screen, with an empty cache."""
+    times = []
+    for _ in range(TRIES):
+        with opened(browser, url) as tab:
+            times.append(waited(tab))
+    return median(times)
+
+
+def another_loss(browser: Browser, url: str) -> float:
+    times = []
+    with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
+        for name in LOSSES:
+            rest(tab)
+            if tab.page.get_by_role("group", name="Loss").count():
+                tab.press_loss(name)
+            else:
+                tab.page.get_by_role("combobox", name="Base loss").click()
+                tab.page.get_by_role("option", name=re.compile(f"^{name}")).click()
+            times.append(waited(tab))
+    return median(times)
+
+
+def gamma_rate(browser: Browser, url: str) -> float:
+    with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
+        rest(tab)
+        return rate(tab.slider(GAMMA))
+
+
+def first_comparison(browser: Browser, url: str) -> float:
+    """From the click in the menu. One try, since the release takes many seconds."""
+    with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
+        rest(tab)
+        tab.page.get_by_role("link", name="Compare", exact=True).click()
+        seconds = waited(tab)
+        tab.wait_for_frame(board=1)  # So that no fit runs on into the next measure.
+        return seconds
+
+
+MEASURES: dict[str, tuple[str, Callable[[Browser, str], float]]] = {
+    "first": ("Seconds to a new browser's first picture", first_picture),
+    "loss": ("Seconds from another loss to its first picture", another_loss),
+    "gamma": ("Frames a second, dragging γ", gamma_rate),
+    "compare": ("Seconds to Compare's first result", first_comparison),
+    "class": (
+        f"Median wait in seconds of {crowd.SESSIONS} sessions that follow a class",
+        lambda _, url: crowd.follow_class(url),
+    ),
+}
+
+
+def answers(browser: Browser, then: str, now: str, parts: list[str]) -> None:
+    for url in (then, now):
+        with opened(browser, url) as tab:  # This warms the server.
+            rest(tab)
+    rows = []
+    for label, measure in (MEASURES[part] for part in parts):
+        before, after = measure(browser, then), measure(browser, now)
+        rows.append([label, f"{before:.2f}", f"{after:.2f}", f"{after / before:.2f}"])
+    title = "On a warm server; on Two moons, but for the first picture"
+    print_table(title, ["Measure", RELEASE, "Now", "Times"], rows)
 
 
 def drags(browser: Browser, then: str, now: str) -> None:
@@ -129,19 +221,26 @@ def sessions(roots: dict[str, Path]) -> None:
     )
 
 
-def main(parts: list[str]) -> None:
+def main() -> None:
+    names = [*MEASURES, "drags", "lessons", "crowd"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parts = parser.parse_args().only
     with released_code() as release:
-        if timed := [part for part in (drags, lessons) if part.__name__ in parts]:
+        if parts != ["crowd"]:
             with (
                 chromium() as browser,
                 serve(release / "app.py", root=release) as then,
                 serve() as now,
             ):
-                for part in timed:
-                    part(browser, then, now)
+                if measured := [part for part in MEASURES if part in parts]:
+                    answers(browser, then, now, measured)
+                for part in (drags, lessons):
+                    if part.__name__ in parts:
+                        part(browser, then, now)
         if "crowd" in parts:
             sessions({RELEASE: release, "Now": ROOT})
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["drags", "lessons", "crowd"])
+    main()
