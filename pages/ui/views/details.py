@@ -76,7 +76,7 @@ def flagged_table(result: Result, board: str) -> None:
             state.probe, state.zoom = spot_of(listing, row), None
             state.values[_TICKED_SPOT] = state.probe
 
-    rows, headings = _listed_rows(result)
+    rows, headings = result.steps.run("listed rows", lambda: _listed_rows(result), result.settings)
     caption = f"The first {NUMBERED} are numbered on the map. Tick any row to mark it."
     if count > SHOWN_ROWS:
         caption += f" These are the first {SHOWN_ROWS:,}."

@@ -121,7 +121,7 @@ def advice_on(result: Result, dragging: bool) -> Advice | None:
     """During a drag the last advice stands, since a line that came or went would move the maps."""
     memory: dict[str, bool] = store().item("advice", lambda: {"is_given": False})
     if not dragging:
-        memory["is_given"] = _is_all_but_its_guess(result)
+        memory["is_given"] = result.steps.run("is its guess", lambda: _is_all_but_its_guess(result))
     return _GUESS_AT_WORK if memory["is_given"] else None
 
 
