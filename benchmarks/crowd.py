@@ -131,7 +131,7 @@ def follow_class(url: str) -> float:
 
 
 def visit(url: str) -> Visit:
-    """Sessions arrive with rows of their own, each changes two sliders every few seconds, and all leave."""
+    """Sessions arrive with their own rows, change two sliders every few seconds, and leave."""
 
     def stay(number: int, visitor: Visitor) -> list[float]:
         waits = []

@@ -25,6 +25,9 @@ QUIET = {
     "network.captive-portal-service.enabled": "false",
     "network.connectivity-service.enabled": "false",
     "app.normandy.enabled": "false",
+    "app.shield.optoutstudies.enabled": "false",
+    "nimbus.rollouts.enabled": "false",
+    "services.settings.server": '"data:,#remote-settings-dummy/v1"',
     "app.update.disabledForTesting": "true",
     "browser.region.update.enabled": "false",
     "browser.safebrowsing.malware.enabled": "false",
@@ -57,7 +60,9 @@ def firefox(tmp_path_factory):
     lines = [f'user_pref("{name}", {value});' for name, value in preferences.items()]
     (profile / "user.js").write_text("\n".join(lines))
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
-    with subprocess.Popen(command, env=os.environ | {"HOME": str(profile)}) as process:
+    # Without the second, Firefox ignores the preference for its settings server.
+    variables = {"HOME": str(profile), "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
+    with subprocess.Popen(command, env=os.environ | variables) as process:
         try:
             _wait_for_port(port, process)
             driver = Marionette(LOOPBACK, port=port)
@@ -85,13 +90,13 @@ def test_the_opening_screen_draws_and_follows_a_drag(firefox, app_url):
 
     slider = firefox.find_element("xpath", "//input[@id=//label[.='Alarm level']/@for]")
     mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
-    end = int(slider.rect["width"] / 2)
+    end = -int(slider.rect["width"] / 2) + 1
     mouse.pointer_move(0, 0, origin=slider).pointer_down().pointer_move(end, 0, 300, slider)
     mouse.perform()
-    wait_until(firefox, f'{HEADLINE}.includes("Flagged 250 of")')
+    wait_until(firefox, f"{HEADLINE}.match(/Flagged [01] of/)")
     assert not firefox.execute_script(SETTLED)
     firefox.actions.release()
-    wait_until(firefox, 'return location.search.includes("level=0.25")')
+    wait_until(firefox, 'return location.search.includes("level=0.001")')
 
 
 def test_a_report_draws_from_disk(firefox, tmp_path):
