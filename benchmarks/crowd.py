@@ -76,8 +76,8 @@ class Visitor:
     def type(self, values: dict[str, float]) -> float:
         """Seconds until the page has followed."""
         start = time.perf_counter()
-        self._run(self._message(False, **values))
-        if not all(f"{name}={value}" in self.query for name, value in values.items()):
+        answer = self._run(self._message(False, **values))
+        if not all(f'"{name}":{value}'.encode() in answer for name, value in values.items()):
             raise RuntimeError(f"A session did not take {values}.")
         return time.perf_counter() - start
 
