@@ -160,7 +160,7 @@ def chosen_entries() -> dict[str, Settings]:
 
     descriptions = [f"**{x.label}.** {x.description}" for x in BASELINES.values()]
     methods, level = st.columns([6, 1.25])
-    with methods:
+    with methods, st.container(key="compare-rivals"):
         controlled(
             st.pills,
             "Compare calibad with",
