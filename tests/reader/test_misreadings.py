@@ -68,13 +68,18 @@ def test_a_hidden_sheet_is_read_only_when_named():
     assert len(read_table(file.getvalue(), options=ReadOptions(sheet="old")).cells) == 24
 
 
-def ods_with_an_error():
-    pd.DataFrame({"x": [1, 77, 3]}).to_excel(file := io.BytesIO(), index=False, engine="odf")
+def ods(values, *changes):
+    """A column x, with these changes made to its XML."""
+    pd.DataFrame({"x": values}).to_excel(file := io.BytesIO(), index=False, engine="odf")
     parts = {name: zipfile.ZipFile(file).read(name) for name in zipfile.ZipFile(file).namelist()}
-    parts["content.xml"] = (
-        parts["content.xml"].replace(b'"77"', b'"0"').replace(b">77<", b">#DIV/0!<")
-    )
+    for before, after in changes:
+        parts["content.xml"] = parts["content.xml"].replace(before, after)
     return zipped(parts)
+
+
+def test_a_long_duration_in_ods():
+    change = b'"float" office:value="77"', b'"time" office:time-value="PT37H00M05S"'
+    assert read_table(ods([77], change)).numbers("x").values.tolist() == [133_205]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +87,7 @@ def ods_with_an_error():
     [
         lambda: "x\n1\n#DIV/0!\n3\n",
         lambda: workbook(a=[["x"], [1], ["#DIV/0!"], [3]]),
-        ods_with_an_error,
+        lambda: ods([1, 77, 3], (b'"77"', b'"0"'), (b">77<", b">#DIV/0!<")),
     ],
 )
 def test_an_error_is_called_one(saved):

@@ -20,6 +20,8 @@ _ROWS_TO_JUDGE, _ENOUGH_ROWS = 200, 10
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c [^>]*?\bt=)"e"')
 _ODS_ERROR = re.compile(rf"<table:table-cell [^>]*(?=>\s*<text:p>{ERROR}</text:p>)".encode())
 _ODS_VALUE = re.compile(rb' office:[\w-]*value[\w-]*="[^"]*"')
+#: calamine leaves a duration of a day or more as ods stores it.
+_ODS_DURATION = re.compile(r"PT([0-9]+)H([0-9]{2})M([0-9.]+)S")
 _AS_TEXT = b' office:value-type="string"'
 
 
@@ -78,6 +80,8 @@ def _check_extent(xml: bytes) -> None:
 
 def _text(cell: object) -> str:
     if type(cell) is str:
+        if cell.startswith("PT") and (parts := _ODS_DURATION.fullmatch(cell)):
+            return ":".join(parts.groups())
         return cell
     if isinstance(cell, timedelta):
         return duration(cell.total_seconds())
