@@ -225,14 +225,16 @@ class Table:
     def _surveyed(self, names: list[str], text: pd.Series, rows: slice) -> pd.DataFrame:
         text = text.mask(self.is_missing(text), "")
         digits = Digits(text.where(text.str.contains("[0-9０-９]"), ""), len(names))
-        is_number = digits.fits["."] | digits.fits[","] | text.str.fullmatch(BOUND).to_numpy()
+        is_number = digits.fits["."] | digits.fits[","]
+        others = text.mask(is_number, "")  # Most cells are numbers, and need no more patterns.
+        is_number = is_number | others.str.fullmatch(BOUND).to_numpy()
         stored = [np.isfinite(self._stored[x][rows]).sum() for x in names] if self._stored else 0
         filled, words = digits.tally(text != "") + stored, text[(text != "") & ~is_number]
         counts = words.groupby([words.index // (len(text) // len(names)), words]).size()
         marker = counts[counts > 1].groupby(level=0).max().reindex(range(len(names)), fill_value=0)
-        dates = digits.tally(text.str.fullmatch(DATE)) > filled / 2
+        dates = digits.tally(others.str.fullmatch(DATE)) > filled / 2
         seen = filled - marker.to_numpy()
-        durations = digits.tally(text.str.fullmatch(DURATION)) > filled / 2
+        durations = digits.tally(others.str.fullmatch(DURATION)) > filled / 2
         numbers = ~dates & ~durations & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
         found = {"dates": dates, "durations": durations, "numbers": numbers}
         return pd.DataFrame(found | {"mark": digits.own_marks, "seen": seen}, names)
