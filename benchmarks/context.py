@@ -232,7 +232,8 @@ def cost() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1), counted_warnings():
-        for part in (laws, groups, clean_series, faults, new_dates, cost):
+        # Cost comes first, since a new process inherits the peak memory of its parent.
+        for part in (cost, laws, groups, clean_series, faults, new_dates):
             part()
         if len(sys.argv) > 1:
             real_tables(Path(sys.argv[1]))

@@ -33,8 +33,11 @@ LINE_ROWS = 200
 #: Where most rows are exactly as expected, the spread would shrink to nothing. It stops at this
 #: share of the values' step (that of rounding is 1/√12), or of their whole spread.
 LEAST_SHARE_OF_STEP, LEAST_SHARE_OF_SPREAD = 0.3, 1e-7
-#: And at this share of the mean distance from the starting line.
+#: And at this share of the upper quartile of the distances from the starting line.
 LEAST_SHARE_OF_NOISE = 1e-3
+#: Along x it stops at this share of the upper quartile of the errors. Otherwise a trickle from an
+#: idle machine would outrank a stoppage.
+LEAST_SHARE_ALONG_X = 0.1
 #: Features are worked out for so many rows at a time.
 CHUNK_ROWS = 4096
 
@@ -87,7 +90,7 @@ class Curve:
         centre, unit = float(np.median(y)), robust_spread(y) or 1.0
         y = (y - centre) / unit
         errors, group_spread = _starting_errors(y, x, groups)
-        least = _least_spread(y, errors)
+        least = floor = _least_spread(y, errors)
         spread = _starting_spread(errors, groups).clip(least)
 
         mean_features, spread_features = _features(x, holdout.is_series)
@@ -103,6 +106,8 @@ class Curve:
         for is_choosing in ROUNDS:
             means = _fit_mean(for_mean, y, errors, spread, is_choosing)
             errors, held_out = y - for_mean.design @ means[-1], y - for_mean.held_out(means)
+            if spread_features:
+                least = max(floor, LEAST_SHARE_ALONG_X * np.quantile(np.abs(held_out), 0.75))
             logs = _fit_log_spread(for_spread, held_out, spread, least, is_choosing)
             spread = _spread_of(for_spread.design @ logs[-1], least)
 
