@@ -1,12 +1,11 @@
 """A value in its context: accuracy beside peers, false alarms, series, real tables, and cost.
 
-python -m benchmarks.context [FOLDER]
-
-FOLDER holds the public tables that docs/context.md names. Without it, those are left out.
+Run with `python -m benchmarks.context`, or choose parts with `--only`. `--tables FOLDER` adds the
+public tables that docs/context.md names, which are not in the repository.
 """
 
+import argparse
 import resource
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -230,10 +229,20 @@ def cost() -> None:
     print_table("Time and memory", ["Rows", "Default fit of x and y", *contexts], rows)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    # Cost comes first, since a new process inherits the peak memory of its parent.
+    parts = {x.__name__: x for x in (cost, laws, groups, clean_series, faults, new_dates)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
+    parser.add_argument("--tables", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
     with threadpool_limits(1), counted_warnings():
-        # Cost comes first, since a new process inherits the peak memory of its parent.
-        for part in (cost, laws, groups, clean_series, faults, new_dates):
-            part()
-        if len(sys.argv) > 1:
-            real_tables(Path(sys.argv[1]))
+        for name, part in parts.items():
+            if name in arguments.only:
+                part()
+        if arguments.tables:
+            real_tables(arguments.tables)
+
+
+if __name__ == "__main__":
+    main()

@@ -8,9 +8,11 @@ import numpy as np
 from calibad_core.analysis.dependence import STRONG_CORRELATION, lag_correlation
 from calibad_core.arrays import Array
 from calibad_core.context.episodes import Memory, memory_of
+from calibad_core.context.model import standardised
 from calibad_core.context.residuals import Residuals
-from calibad_core.context.verdict import ResidualVerdict
+from calibad_core.context.verdict import ResidualVerdict, beyond_rounding
 from calibad_core.data.dataset import Dataset
+from calibad_core.data.readings import Readings
 from calibad_core.scaling import subsample
 from calibad_core.steps import Steps
 from calibad_core.text import percent, quoted
@@ -45,13 +47,6 @@ class RowsInContext:
         return self.steps.run("sample", lambda: fitted[subsample(np.arange(count), most)], fitted)
 
     @cached_property
-    def residuals(self) -> Array:
-        """Of the judged rows."""
-        if self.new:
-            return self.fitted().model.residuals(self.new.readings)
-        return self.fitted().alike.values
-
-    @cached_property
     def memory(self) -> Memory | None:
         """None unless the context has a date."""
         readings = self.reference.readings
@@ -65,10 +60,18 @@ class RowsInContext:
         return ResidualVerdict.of(reference.readings, residuals, reference.selection.side, block)
 
     def reference_verdict(self) -> Verdict:
-        return self._tested.on(self.reference.readings, self.fitted().alike.values, are_new=False)
+        own = self.fitted().alike
+        return self._verdict(own.readings, own.expected, own.spread, are_new=False)
 
     def verdict_on(self, new: Dataset) -> Verdict:
-        return self._tested.on(new.readings, self.residuals, are_new=True)
+        return self._verdict(new.readings, *self.fitted().model.expect(new.readings), are_new=True)
+
+    def _verdict(
+        self, readings: Readings, expected: Array, spread: Array, are_new: bool
+    ) -> Verdict:
+        residuals = standardised(readings.values, expected, spread)
+        verdict = self._tested.on(readings, residuals, are_new)
+        return beyond_rounding(verdict, self.reference.readings.values, readings.values - expected)
 
     def dependence(self) -> list[str]:
         """As `signs_of_dependence`, of the residuals. The verdict on a series allows for it."""

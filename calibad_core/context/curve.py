@@ -17,7 +17,7 @@ from calibad_core.context.features import Cycle, Spline, cycles_in
 from calibad_core.context.forecast import Forecast
 from calibad_core.context.holding_out import Holdout
 from calibad_core.context.regression import Penalty, Regression
-from calibad_core.scaling import robust_spread, subsample
+from calibad_core.scaling import FARTHEST, robust_spread, subsample
 
 FREEDOM = 4
 #: The Fisher information about log spread in one row.
@@ -32,7 +32,7 @@ CURVE_PIECES, TREND_PIECES, SPREAD_PIECES = (8, 2, 30), (8, 1, 20), (30, 1, 12)
 LINE_ROWS = 200
 #: Where most rows are exactly as expected, the spread would shrink to nothing. It stops at this
 #: share of the values' step (that of rounding is 1/√12), or of their whole spread.
-LEAST_SHARE_OF_STEP, LEAST_SHARE_OF_SPREAD = 0.3, 1e-7
+LEAST_SHARE_OF_STEP, LEAST_SHARE_OF_SPREAD = 0.3, 1e-6
 #: And at this share of the upper quartile of the distances from the starting line.
 LEAST_SHARE_OF_NOISE = 1e-3
 #: Along x it stops at this share of the upper quartile of the errors. Otherwise a trickle from an
@@ -88,7 +88,7 @@ class Curve:
     def fit(cls, y: Array, x: Array, groups: Array, group_count: int, holdout: Holdout) -> Self:
         """Without an x, give a constant one. Without groups, give zeros and a count of 1."""
         centre, unit = float(np.median(y)), robust_spread(y) or 1.0
-        y = (y - centre) / unit
+        y = ((y - centre) / unit).clip(-FARTHEST, FARTHEST)
         errors, group_spread = _starting_errors(y, x, groups)
         least = floor = _least_spread(y, errors)
         spread = _starting_spread(errors, groups).clip(least)

@@ -179,9 +179,11 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
 
     def ties_at(self, level: float) -> str | None:
         """The warning, if so many rows tie at p = 1 that this level cannot be reached."""
-        if self.side == "both" and isinstance(self.detector_, CalibratedAnomalyDetector):
-            return self.detector_.ties_at(level)
-        return None
+        if self.side != "both" or not isinstance(self.detector_, CalibratedAnomalyDetector):
+            return None
+        # Rows that are exactly as expected tie under any cap, and rightly so.
+        is_in_reach = np.mean(self.train_residuals_ != 0) > level
+        return self.detector_.ties_at(level) if is_in_reach else None
 
     def _fold_scores(self, X: Any) -> Array:
         readings = self._readings(X)

@@ -23,6 +23,8 @@ TINY_GROUP = 5
 WILD_BEYOND = 10
 #: All the fits' answers are held for so many rows at a time.
 CHUNK_ROWS = 100_000
+#: A smaller residual counts as 0. It is all that the solver leaves of rows on an exact line.
+NEGLIGIBLE = 2e-3
 #: The position of the fit to all rows, after those that each leave a fold out.
 WHOLE = -1
 
@@ -130,7 +132,8 @@ class ContextModel:
 def standardised(values: Array, expected: Array, spread: Array) -> Array:
     """The residuals. Rounding keeps arithmetic's own errors from telling equal rows apart."""
     with np.errstate(over="ignore"):
-        return ((values - expected) / spread).clip(-FARTHEST, FARTHEST).round(6)
+        residuals = ((values - expected) / spread).clip(-FARTHEST, FARTHEST).round(6)
+    return np.where(np.abs(residuals) < NEGLIGIBLE, 0, residuals)
 
 
 def chunks(count: int) -> list[Array]:

@@ -92,7 +92,7 @@ class Residuals:
         """What a detector is fitted to. Under split calibration, only the fitted half."""
         values = self.values[self.fits != WHOLE]
         # Rows that lie exactly on their curve have no density. Any even one will rank the others.
-        is_exact = np.ptp(values, axis=0) < 1e-3
+        is_exact = np.ptp(values, axis=0) == 0
         if is_exact.any():
             values[:, is_exact] = np.random.default_rng(0).uniform(
                 -1, 1, (len(values), is_exact.sum())

@@ -13,8 +13,12 @@ import pandas as pd
 from calibad_core.arrays import Array
 from calibad_core.context.episodes import periods_of
 from calibad_core.data.readings import Readings
+from calibad_core.ties import Ties
 from calibad_core.validation import FEWEST_ROWS
 from calibad_core.verdict import Verdict, stand_apart
+
+#: To stand apart, a row must miss its expected value by more than this many steps of rounding.
+FEWEST_STEPS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,18 @@ class ResidualVerdict:
         rows, named = as_far_as(verdict.rows), as_far_as(verdict.named)
         verdict = replace(verdict, distance=self.tested.distance_of(raised))
         return _naming(verdict, rows, named[~np.isin(named, rows)])
+
+
+def beyond_rounding(verdict: Verdict, reference: Array, misses: Array) -> Verdict:
+    """Without the rows that miss their expected values by little more than a step of rounding.
+
+    Residuals hide the steps of the ``reference``'s values, so that among counts near zero every 1
+    would seem cut off by a gap.
+    """
+    are_whole = (reference == reference.round()).all(axis=0)
+    steps = np.maximum([column.widest_step for column in Ties(reference).rounding], are_whole)
+    is_far = (np.abs(misses) > FEWEST_STEPS * steps).any(axis=1)
+    return _naming(verdict, *(rows[is_far[rows]] for rows in (verdict.rows, verdict.doubtful)))
 
 
 def _naming(verdict: Verdict, rows: Array, doubtful: Array) -> Verdict:

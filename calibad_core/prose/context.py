@@ -109,13 +109,17 @@ def _pairs(columns: Sequence[Column], values: Array, expected: Array) -> list[st
     ]
 
 
+def group_names(dataset: Dataset, groups: Sequence[str]) -> list[str]:
+    """Such as "Gentoo". A bare number gets its column's name: "site 7"."""
+    label = shortened([str(dataset.given.group)])[0]
+    return [name if name[:1].isalpha() else f"{label} {name}" for name in shortened(groups)]
+
+
 def _circumstances(result: Result, readings: Readings) -> list[str]:
     """Such as " for Gentoo", " for wind 12.3", or " for North, on a Monday at 14:00"."""
     reference, parts = result.reference, []
     if readings.groups is not None:
-        names = shortened([str(name) for name in readings.groups])
-        label = shortened([str(reference.given.group)])[0]
-        parts.append([name if name[:1].isalpha() else f"{label} {name}" for name in names])
+        parts.append(group_names(reference, list(readings.groups)))
     if readings.x is not None and (column := reference.x_column):
         if readings.is_date:
             moment = _moments(result, "on " if parts else "")
@@ -136,6 +140,8 @@ def _moments(result: Result, lead: str) -> Callable[[float], str]:
     def periods() -> set[float]:
         days = result.reference.readings.x
         assert days is not None
+        assert result.context
+        days = days[~result.context.model_.is_beyond(result.reference.readings)]
         return {cycle.period for cycle in cycles_in(subsample(days))} if np.ptp(days) else set()
 
     found = result.rows.steps.run("cycles", periods)

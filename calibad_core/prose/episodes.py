@@ -6,6 +6,7 @@ import numpy as np
 
 from calibad_core.analysis.episodes import Episode, timestamp
 from calibad_core.analysis.result import Result
+from calibad_core.prose.context import group_names
 from calibad_core.text import number, shortened
 
 _DAYS_A_YEAR, _DAYS_A_MONTH, _MINUTES_A_DAY = 365, 28, 1440
@@ -34,7 +35,9 @@ def episode_names(result: Result, episodes: Sequence[Episode]) -> list[str]:
             when += " to " + (hour.strip() if end.date() == start.date() else day + hour).format(
                 end
             )
-        return when if episode.group is None else f"{shortened([episode.group])[0]}, {when}"
+        if episode.group is None:
+            return when
+        return f"{group_names(result.judged, [episode.group])[0]}, {when}"
 
     return [name(episode) for episode in episodes]
 

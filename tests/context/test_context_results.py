@@ -186,3 +186,13 @@ def test_the_command_and_its_script_agree_and_none_gives_the_plain_answer(
     capsys.readouterr()
     assert main(["score", "load.csv", "--given", "none"]) == 0
     assert capsys.readouterr().out.splitlines()[0].endswith("stands_apart,reason")
+
+
+def test_rare_counts_and_an_exact_line_hold_nothing_apart_but_a_spike():
+    counts = series(10).assign(load=np.random.default_rng(0).poisson(0.05, 240))
+    exact = pd.DataFrame({"t": np.arange(240.0), "load": 1.8 * np.arange(240) + 32.1})
+    settings = AUTO.but(given=("t",))
+    for frame in (counts, exact):
+        assert rows_of(frame, settings).verdict.grade == "nothing"
+        spiked = frame.assign(load=frame.load + 1e200 * (frame.index == 7))
+        assert rows_of(spiked, settings).verdict.named.tolist() == [7]
