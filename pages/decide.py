@@ -5,6 +5,7 @@ import streamlit as st
 from calibad_core.analysis.calibration_check import calibration_check
 from calibad_core.prose.cautions import all_warnings, reference_cautions
 from calibad_core.prose.findings import meaning
+from pages.ui.controls.context import context_line
 from pages.ui.controls.new_rows import missing_code_offers
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.address import write_link
@@ -18,6 +19,7 @@ from pages.ui.views.findings import other_columns, reference_check, show_finding
 begin_page(DECIDE_BOARD)
 with st.container(gap="xsmall"):
     decide.question_controls()
+context_line()
 result = reported_result(decided_result, quiet=True)
 with st.container(gap="xsmall"):
     reference_check(result)

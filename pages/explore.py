@@ -8,6 +8,7 @@ from calibad_core.analysis.settings import FILE
 from calibad_core.errors import CalibadError
 from calibad_core.lessons import TITLES
 from calibad_core.prose.cautions import cautions
+from pages.ui.controls.context import context_line
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
 from pages.ui.session.address import write_link
@@ -21,6 +22,7 @@ from pages.ui.views.findings import other_columns, show_findings
 
 open_in_relief()
 begin_page(EXPLORE_BOARD)
+context_line()
 result = reported_result()
 if has_rows():
     show_views()

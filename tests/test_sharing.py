@@ -52,6 +52,13 @@ def test_a_fit_does_not_depend_on_who_asked_first():
     assert fitted(FIXED.but(loss="logistic")).estimator is not fitted(FIXED).estimator
 
 
+def test_each_context_and_side_has_its_own_shared_fit():
+    plain = FIXED.but(data="engel_given_income")
+    each = [plain, plain.but(side="low"), plain.but(given="auto")]
+    asked = [(x.reference.given.x, x.reference.selection.side) for x in map(fitted, each)]
+    assert asked == [(None, "both"), (None, "low"), ("Annual income (francs)", "both")]
+
+
 @pytest.mark.parametrize("kind", ["file", "drawing", "new rows", "large"])
 def test_nothing_outlives_its_session_of(kind):
     settings, rows = FIXED, rows_of(FIXED)

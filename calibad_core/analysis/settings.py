@@ -173,7 +173,7 @@ class Settings(BaseModel):
     def with_data(self, data: str) -> Self:
         """Switch the data, and forget whatever belonged to the old columns and their units."""
         stale = {field.name: field.default for field in (*fields(ReadOptions), *fields(Selection))}
-        if self.given or (data in EXAMPLES and EXAMPLES[data].given):
+        if data not in LAWS:  # A law has no date or group to choose.
             stale["given"] = "auto"
         return self.but(**stale, data=data).with_columns(())
 

@@ -10,6 +10,7 @@ from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.labels import read_labels
 from calibad_core.data.reader import ReadOptions, Table
+from calibad_core.data.readings import MOST_GROUPS, Given
 from calibad_core.data.selection import default_columns
 from calibad_core.errors import CalibadError
 from calibad_core.text import listed, quoted
@@ -26,6 +27,8 @@ _WORDS = {
     "missing": "the codes for no value",
     "columns": "the columns",
     "log": "the log scale",
+    "given": "the context",
+    "side": "the side",
     "identifier": "the identifier",
     "label": "the label",
     "anomaly_label": "the label of an anomaly",
@@ -53,7 +56,7 @@ def _chosen(settings: Settings) -> list[str]:
 def _named(name: str, value: object) -> str:
     if isinstance(value, str):
         return f"{_WORDS[name]} {quoted(value)}"
-    if name in ("missing", "columns", "log") and isinstance(value, tuple):
+    if name in ("missing", "columns", "log", "given") and isinstance(value, tuple):
         return f"{_WORDS[name]} ({listed(value)})"
     return _WORDS[name]
 
@@ -93,17 +96,24 @@ def carry(role: Role, settings: Settings, used: tuple[str, ...], read: Read) -> 
 
 def _carry_to_reference(settings: Settings, wanted: tuple[str, ...], read: Read) -> Carried:
     """The reference also decides the columns, and with them whatever is in their units."""
+    context = settings.selection.named_context
+    wanted = tuple(name for name in wanted if name not in context)
     table, after = _carry_reading(Role.REFERENCE, settings, wanted, read)
     after = _carry_naming(Role.REFERENCE, after, table)
     found = _numeric_among(table, wanted)
     has_all = len(found) == len(wanted)
+    given = _context_among(table, context)
+    if wanted and not found:  # Another kind of table gets the automatic choice.
+        given, after = (), after.but(given="auto", side="both")
+    elif context:
+        after = after.but(given=given or "auto")
     # Columns that were the default are named only if this table's default would be others.
     if settings.columns or (has_all and found and found != default_columns(table)):
         columns = found
     else:
         columns = ()
     after = after.but(columns=columns, log=_numeric_among(table, settings.log))
-    if not has_all:
+    if not has_all or len(given) < len(context):
         after = after.with_columns(columns)
     if wanted and not found and settings.missing:
         # This is another kind of table, in which a code may be a true value.
@@ -115,6 +125,9 @@ def _carry_to_reference(settings: Settings, wanted: tuple[str, ...], read: Read)
 
     kept = [_WORDS[x] for x in _chosen(after) if x in _chosen(settings) and x in OF_THE_TABLE]
     lost = resets(settings, after)
+    if given:
+        gone = [name for name in context if shared_column(table, name) not in given]
+        lost = [*(f"the context {quoted(name)}" for name in gone), *lost]
     if found:
         absent = [name for name in wanted if not _numeric_among(table, (name,))]
         lost = [*(f"the column {quoted(name)}" for name in absent), *lost]
@@ -171,6 +184,18 @@ def _numeric_among(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
     """Those that are columns of numbers in this table, as it spells them."""
     found = (shared_column(table, name) for name in names)
     return tuple(name for name in found if name and name in table.numeric_columns)
+
+
+def _context_among(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that this table has, as it spells them; none if they no longer make a context."""
+    found = [name for name in (shared_column(table, name) for name in names) if name]
+    try:
+        given = Given.of(table, found)
+    except CalibadError:
+        return ()
+    if given.group and table.cells[given.group].nunique() > MOST_GROUPS:
+        given = replace(given, group=None)
+    return given.names
 
 
 def _within_bounds(table: Table, settings: Settings) -> bool:

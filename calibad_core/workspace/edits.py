@@ -9,6 +9,7 @@ from typing import Any
 
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS, Settings
 from calibad_core.workspace.carry import resets
+from calibad_core.workspace.questions import Question
 from calibad_core.workspace.slots import NAMING, READING, Role, Slot, Upload
 from calibad_core.workspace.state import OPENING, Lesson, Outcome, Workspace, usual_start
 from calibad_core.workspace.strokes import Canvas, Drawing
@@ -33,13 +34,16 @@ def change(workspace: Workspace, changes: Mapping[str, Any], cap: float | None =
         if cap and not changes.keys() & THRESHOLDS:
             settings = settings.but(**{cap_by: cap})
         cap_by = None
-    return Outcome(replace(workspace, settings=settings.but(**changes), cap_by=cap_by))
+    settings = settings.but(**changes)
+    if settings.alpha is not None:  # Beside an α, "auto" would take no date.
+        settings = workspace.with_date_named(settings)
+    return Outcome(replace(workspace, settings=settings, cap_by=cap_by))
 
 
 def naming_resets(before: Settings, outcome: Outcome) -> Outcome:
     """The outcome of a change that may have taken other choices with it, saying which."""
-    # The columns are what was changed, and a column takes its own log scale along.
-    if lost := resets(before.but(columns=(), log=()), outcome.workspace.settings):
+    # The question is what was changed, and a column takes its own log scale along.
+    if lost := resets(before.but(columns=(), log=(), given=()), outcome.workspace.settings):
         return replace(outcome, discarded=f"That also reset {', '.join(lost)}.")
     return outcome
 
@@ -50,10 +54,21 @@ def choose_start(workspace: Workspace, start: str) -> Outcome:
     return naming_resets(workspace.settings, change(replace(workspace, start=start), changes))
 
 
-def choose_columns(workspace: Workspace, columns: tuple[str, ...]) -> Outcome:
+def ask(workspace: Workspace, question: Question) -> Outcome:
+    """Judge other columns, or in another context. Whatever was in the old units is reset."""
     settings = workspace.settings
-    after = workspace.started(settings.with_columns(columns))
-    return naming_resets(settings, adopt(workspace, after))
+    side = settings.side if len(question.columns) == 1 else "both"
+    after = settings.but(given=question.given.names, side=side).with_columns(question.columns)
+    return naming_resets(settings, adopt(workspace, workspace.started(after)))
+
+
+def choose_side(workspace: Workspace, side: str) -> Outcome:
+    """A side is judged by distance from the expected value, which has units of its own."""
+    settings = workspace.settings
+    after = settings.but(side=side)
+    if "both" in (settings.side, side):
+        after = after.with_columns(settings.columns).but(log=settings.log)
+    return naming_resets(settings.but(side=side), adopt(workspace, after))
 
 
 def choose_data(workspace: Workspace, data: str) -> Outcome:
@@ -133,7 +148,7 @@ def load(workspace: Workspace, settings: Settings, origin: str) -> Outcome:
     after = replace(outcome.workspace, settings=settings, start=start, is_loaded=True)
     # Stored settings that wait for a table are not about the one that was last removed.
     if settings.data == FILE and not after.reference.upload:
-        after = replace(after, reference=Slot(), file_columns=())
+        after = replace(after, reference=Slot(), file_columns=(), file_date=None)
     if settings.question == "new_rows" and not after.new_rows.upload:
         after = replace(after, new_rows=Slot())
     if workspace.settings in (OPENING, settings):
@@ -150,11 +165,11 @@ def load_lesson(workspace: Workspace, settings: Settings, origin: str) -> Outcom
     )
 
 
-def show_canvas(workspace: Workspace, canvas: Canvas) -> Outcome:
-    """Note which data and columns the settings have led to, now that the table has been read."""
+def show_canvas(workspace: Workspace, canvas: Canvas, taken_date: str | None = None) -> Outcome:
+    """Note which data, columns and date the settings have led to, now that the table is read."""
     after = replace(workspace, canvas=canvas)
     if workspace.settings.data == FILE:
-        after = replace(after, file_columns=canvas.columns)
+        after = replace(after, file_columns=canvas.columns, file_date=taken_date)
     if canvas != workspace.canvas and workspace.drawing.strokes:
         return Outcome(after, ("Your drawing is put aside. It returns with its data and columns.",))
     return Outcome(after)

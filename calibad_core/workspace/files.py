@@ -50,7 +50,9 @@ def _settings_for(workspace: Workspace, role: Role) -> Settings:
         return edits.with_new_rows_choices(settings, waiting) if waiting else settings
     if settings.data != FILE:
         settings = workspace.started(workspace.own_settings.with_data(FILE))
-    return settings.but(**waiting.model_dump(include=OF_THE_TABLE)) if waiting else settings
+    if waiting:
+        settings = settings.but(**waiting.model_dump(include=OF_THE_TABLE))
+    return workspace.with_date_named(settings)
 
 
 def _columns_for(workspace: Workspace, role: Role) -> tuple[str, ...]:
@@ -89,6 +91,8 @@ def choose_sheet(workspace: Workspace, role: Role, sheet: str) -> Outcome:
         return upload.read(replace(options, sheet=sheet))
 
     settings = role.with_choices(workspace.settings, sheet=None)
+    if role is Role.REFERENCE:
+        settings = workspace.with_date_named(settings)
     try:
         carried = carry(role, settings, _columns_for(workspace, role), read)
     except CalibadError:

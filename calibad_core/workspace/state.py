@@ -46,6 +46,8 @@ class Workspace:
     new_rows: Slot = field(default_factory=Slot)
     #: The columns of the person's reference that were last shown, whether chosen or by default.
     file_columns: tuple[str, ...] = ()
+    #: The date that calibad last took, unasked, as the context of that reference.
+    file_date: str | None = None
 
     #: The data and columns that were last shown, and the drawings made on these and others.
     canvas: Canvas = field(default_factory=Canvas)
@@ -70,6 +72,11 @@ class Workspace:
     def started(self, settings: Settings) -> Settings:
         """These settings with the chosen start, or else with the usual one for their data."""
         return settings.but(guide=self.start or usual_start(settings.data))
+
+    def with_date_named(self, settings: Settings) -> Settings:
+        """These settings, naming the date that was taken for them, so that it is not lost."""
+        is_automatic = settings.data == FILE and settings.given == "auto" and not settings.columns
+        return settings.but(given=[self.file_date]) if is_automatic and self.file_date else settings
 
     def source_of(self, data: str) -> str:
         """What a `Canvas` calls this data."""

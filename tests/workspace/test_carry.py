@@ -38,7 +38,7 @@ def test_a_lost_column_takes_the_smoothing_and_bounds_along():
 
 def test_another_kind_of_table_starts_afresh():
     carried = carry(Role.REFERENCE, CHOSEN, (), reader("name,x,y"))
-    assert carried.settings == Settings(data="file")
+    assert carried.settings == Settings(data="file", given="auto")
     assert carried.table.options.missing == ()
 
 

@@ -14,8 +14,10 @@ from calibad_core.errors import CalibadError
 from calibad_core.text import counted
 from calibad_core.validation import FEWEST_ROWS
 from calibad_core.workspace import edits
+from calibad_core.workspace.questions import Question
 from calibad_core.workspace.slots import Role
 from calibad_core.workspace.strokes import Drawing
+from pages.ui.controls.context import context_controls, way_out_of_context
 from pages.ui.controls.reading import (
     automatic_reading_button,
     missing_codes_control,
@@ -42,8 +44,9 @@ _NO_CROSSES = "<style>.st-key-sample [data-testid=stNumberInputClearButton] {dis
 
 
 def _switch_columns(*columns: str | None) -> None:
-    chosen = tuple(dict.fromkeys(name for name in columns if name))
-    session().act(edits.choose_columns, chosen)
+    current, axes = session(), tuple(dict.fromkeys(name for name in columns if name))
+    asked = Question.of(undrawn_rows().reference) if has_rows() else Question(())
+    current.act(lambda now: edits.ask(now, asked.on_axes(current_table(), axes)))
 
 
 def _switch_data(data: str) -> None:
@@ -149,6 +152,10 @@ def _column_controls(table: Table) -> None:
     if constant and up:
         other = up if constant == across else across
         st.button(f"Go on with {literal(other)} alone", on_click=_switch_columns, args=(other,))
+    if dataset:
+        context_controls(undrawn_rows())
+    else:
+        way_out_of_context()
     _scale_controls(columns, dataset)
     if dataset:
         _missing_code_offers(dataset)

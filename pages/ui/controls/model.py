@@ -150,6 +150,9 @@ def _advanced_controls(with_loss: bool) -> None:
 
 def _bounds_controls(dataset: Dataset) -> None:
     current, dim = session(), len(dataset.columns)
+    if dataset.is_in_context and current.settings.bounds is None:
+        st.caption("Known bounds do not apply to distances from an expected value.")
+        return
     given = current.settings.bounds or ()
     ends: list[list[float | None]] = (
         [list(pair) for pair in given] if len(given) == dim else [[None, None] for _ in range(dim)]

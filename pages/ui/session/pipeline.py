@@ -88,8 +88,10 @@ def undrawn_rows() -> Rows:
         (table, settings.selection), lambda: shared.rows_of(table, settings)
     )
     canvas = canvas_of(rows, settings)
-    if canvas != current.workspace.canvas:
-        current.amend(edits.show_canvas(current.workspace, canvas))
+    taken_date = rows.reference.given.x if rows.reference.is_context_automatic else None
+    is_other_date = settings.data == FILE and taken_date != current.workspace.file_date
+    if canvas != current.workspace.canvas or is_other_date:
+        current.amend(edits.show_canvas(current.workspace, canvas, taken_date))
     # Probes and zooms mean nothing on other axes.
     axes: Step[None] = store().item("axes", Step)
     axes.get((canvas, rows.reference.transform), _reset_boards)

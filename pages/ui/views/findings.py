@@ -11,7 +11,8 @@ from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import reference_cautions
 from calibad_core.prose.findings import evidence, groups_in_words, search_in_words, story
 from calibad_core.text import counted, shortened
-from calibad_core.workspace import edits
+from calibad_core.workspace.questions import Question
+from pages.ui.controls.context import ask
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
@@ -76,10 +77,6 @@ def reference_check(result: Result | None) -> None:
             st.button("Put them back", on_click=current.change, kwargs={"leave_out": "none"})
 
 
-def _choose(columns: tuple[str, ...]) -> None:
-    session().act(edits.choose_columns, columns)
-
-
 def other_columns(result: Result) -> None:
     """Small maps of the columns and pairs in which something stands most apart."""
     rows = result.rows
@@ -91,9 +88,14 @@ def other_columns(result: Result) -> None:
         step = session().steps.other_columns
         search = step.get(tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
     st.markdown(f"{search_in_words(search)} Rows lie farthest out in these.")
+    if rows.context:
+        st.caption(
+            "This search judges values on their own, since a context for each column would take "
+            "too long. To judge another column in this context, choose it in the sidebar."
+        )
     with st.container(horizontal=True, gap="xsmall"):
         for at, lead in enumerate(search.leads):
-            is_shown = set(lead.columns) == set(rows.judged.columns)
+            is_shown = set(lead.columns) == set(rows.judged.columns) and not rows.context
             with st.container(border=True, width=WIDTH + 30, height="stretch", gap="xsmall"):
                 st.image(thumbnail(lead, st.context.theme.type == "dark"), width=WIDTH)
                 if lead.verdict.grade != "nothing":
@@ -104,6 +106,6 @@ def other_columns(result: Result) -> None:
                     help="These are the columns in use." if is_shown else "Use these columns.",
                     disabled=is_shown,
                     width="stretch",
-                    on_click=_choose,
-                    args=(lead.columns,),
+                    on_click=ask,
+                    args=(Question(lead.columns),),
                 )
