@@ -8,6 +8,7 @@ from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset, Selection, select
+from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import Table
 from calibad_core.data.readings import Given
 from calibad_core.errors import CalibadError
@@ -31,7 +32,7 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
     selection = Selection(
         chosen.columns,
         chosen.log,
-        settings.new_identifier or shared_column(table, chosen.identifier),
+        _identifier(reference, table, settings.new_identifier),
         settings.new_label or shared_column(table, chosen.label),
         settings.anomaly_label,
         chosen.given,
@@ -47,6 +48,15 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
                 f"{_holds(after)} in the other. Save it the same way in both."
             )
     return Rows(cleaned(reference, settings.leave_out), new)
+
+
+def _identifier(reference: Dataset, table: Table, chosen: str | None) -> str | None:
+    """A few new rows cannot show which column names them, so they go by the reference's."""
+    if chosen is not None:
+        return chosen
+    if reference.selection.identifier == BY_LINE:
+        return BY_LINE
+    return shared_column(table, reference.name_column)
 
 
 def _holds(column: Column) -> str:

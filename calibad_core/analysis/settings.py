@@ -60,6 +60,7 @@ class Settings(BaseModel):
     missing: tuple[str, ...] = ()
     columns: Annotated[tuple[str, ...], Field(max_length=2)] = ()
     log: tuple[str, ...] = ()
+    #: "" names rows by their lines. Names change no number.
     identifier: str | None = None
     label: str | None = None
     anomaly_label: str | None = None

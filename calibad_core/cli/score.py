@@ -15,6 +15,7 @@ from calibad_core.cli.progress import Progress
 from calibad_core.cli.summary import summary
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.files import explained
+from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import ReadOptions, Table, limits, read_file, read_table
 from calibad_core.errors import CalibadError
 from calibad_core.export import report_html, scored_table, settings_json
@@ -73,6 +74,8 @@ def _settings(flags: dict[str, Any]) -> Settings:
             )
     if changes.get("given") in (["none"], ["auto"]):
         changes["given"] = () if changes["given"] == ["none"] else "auto"
+    if changes.get("identifier") == "none":
+        changes["identifier"] = BY_LINE
     for_reference = {x: flags[f"reference_{x}"] for x in _READ_OPTIONS if f"reference_{x}" in flags}
     if "reference" in flags:
         for name in changes.keys() & {*_READ_OPTIONS, "identifier", "label"}:

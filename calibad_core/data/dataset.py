@@ -4,11 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from calibad_core.arrays import Array
 from calibad_core.data.column import Column, Transform
 from calibad_core.data.drawn_rows import NO_LINE
 from calibad_core.data.labels import read_labels
+from calibad_core.data.naming import naming_column
 from calibad_core.data.reader import Table, table_from_frame
 from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
 from calibad_core.data.screening import is_skewed, suspected_codes
@@ -139,12 +141,30 @@ class Dataset:
         return _values(self.table, self.columns, self.given)[self.usable]
 
     @cached_property
+    def name_column(self) -> str | None:
+        """The column that names the rows: the one chosen, or else the likeliest, if any."""
+        if self.selection.identifier is not None:
+            return self.selection.identifier or None
+        taken = {*self.judged_columns, self.selection.label, self.given.group}
+        return naming_column(self.table, taken)
+
+    @cached_property
+    def name_cells(self) -> pd.Series:
+        """Every row's name, or "" where it has none."""
+        if self.name_column is None:
+            return pd.Series("", self.table.cells.index, "str")
+        text = self.table.text(self.name_column)
+        # Whole numbers with a gap among them are stored as floats.
+        is_float = self.table.cells[self.name_column].dtype.kind == "f"
+        return text.str.removesuffix(".0") if is_float else text
+
+    @cached_property
     def identifiers(self) -> Array | None:
-        """The identifier column as text, or `None` if no row has a name. Drawn rows have one."""
-        if name := self.selection.identifier:
-            return self.table.text(name).to_numpy(object)[self.usable]
-        drawn = self.table.lines[self.usable] == NO_LINE
-        return np.where(drawn, DRAWN_POINT, "").astype(object) if drawn.any() else None
+        """The usable rows' names, or `None` if no row has one. Drawn rows have one."""
+        drawn = self.table.lines == NO_LINE
+        if self.name_column is None and not drawn.any():
+            return None
+        return self.name_cells.mask(drawn, DRAWN_POINT).to_numpy(object)[self.usable]
 
 
 def select(

@@ -21,8 +21,8 @@ class Selection:
     """Which columns of a table to use, by name.
 
     ``columns`` are the one or two to analyse; with none, the default ones. ``log`` names those of
-    them on a log scale. ``identifier`` is the column that names the rows. ``label`` is the column
-    that marks known anomalies, by the value ``anomaly_label``.
+    them on a log scale. ``identifier`` is the column that names the rows: None for the likeliest,
+    or "" for no column. ``label`` marks known anomalies, by the value ``anomaly_label``.
 
     ``given`` names the context that the columns are judged in: a number or a date, a group, or one
     of each. Unless it is empty, a date among the ``columns`` joins it. "auto" names nothing more.
@@ -131,10 +131,8 @@ def _no_numbers(table: Table) -> CalibadError:
 
 def resolved(table: Table, selection: Selection) -> Selection:
     """The selection with its defaults filled in, and its names spelt as the table spells them."""
-    identifier, label = (
-        None if name is None else table.find(name)
-        for name in (selection.identifier, selection.label)
-    )
+    identifier = selection.identifier and table.find(selection.identifier)
+    label = None if selection.label is None else table.find(selection.label)
     given = tuple(map(table.find, selection.named_context))
     columns = tuple(map(table.find, selection.columns))
     if not columns:

@@ -112,7 +112,7 @@ def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
     positions = np.flatnonzero(dataset.usable)[order]
     leading = [
         name
-        for name in (dataset.selection.identifier, *dataset.given.names, *dataset.columns)
+        for name in (dataset.name_column, *dataset.given.names, *dataset.columns)
         if name
     ]
     names = list(dict.fromkeys([*leading, *dataset.table.columns]))

@@ -9,7 +9,7 @@ from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.prose.cases import one_in
 from calibad_core.prose.context import judged_how
-from calibad_core.prose.names import some_names
+from calibad_core.prose.names import named_by, some_names
 from calibad_core.prose.units import row_ranges
 from calibad_core.text import counted, listed
 
@@ -132,8 +132,8 @@ def meaning(result: Result) -> str:
 def rows_used(dataset: Dataset) -> str:
     used = f"Used {dataset.row_count:,} of {counted(len(dataset.usable), 'row')}"
     if dataset.is_in_context:
-        return f"{used}. {judged_how(dataset)}"
-    return f"{used}, by {listed(dataset.coordinate_names)}."
+        return f"{used}. {judged_how(dataset)} {named_by(dataset)}".strip()
+    return f"{used}, by {listed(dataset.coordinate_names)}. {named_by(dataset)}".strip()
 
 
 def smallest_p_value(result: Result) -> str:

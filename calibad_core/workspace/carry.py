@@ -9,6 +9,7 @@ from calibad_core.analysis.pairing import shared_column
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.labels import read_labels
+from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import ReadOptions, Table
 from calibad_core.data.readings import MOST_GROUPS, Given
 from calibad_core.data.selection import default_columns
@@ -54,7 +55,7 @@ def _chosen(settings: Settings) -> list[str]:
 
 
 def _named(name: str, value: object) -> str:
-    if isinstance(value, str):
+    if value and isinstance(value, str):
         return f"{_WORDS[name]} {quoted(value)}"
     if name in ("missing", "columns", "log", "given") and isinstance(value, tuple):
         return f"{_WORDS[name]} ({listed(value)})"
@@ -169,6 +170,8 @@ def _carry_naming(role: Role, settings: Settings, table: Table) -> Settings:
     """The identifier and the label stay if the table has them, and the label can be read."""
     chosen = role.choices(settings)
     identifier, label = (shared_column(table, chosen[choice]) for choice in NAMING)
+    if chosen["identifier"] == BY_LINE:
+        identifier = BY_LINE
     try:
         if label:
             read_labels(table, label, settings.anomaly_label)
