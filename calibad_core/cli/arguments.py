@@ -94,7 +94,7 @@ def _add_score_flags(score: ArgumentParser) -> None:
     add("--level", type=_share, metavar="P", help="flag p-values at or under this; default: 0.05")
     add("--fdr", type=_share, metavar="P", help="control false discoveries; needs --reference")
     add("--log", nargs="+", action="extend", metavar="NAME", help="columns to put on a log scale")
-    add("--id", dest="identifier", metavar="NAME", help="names each row, or none; default: detected")
+    add("--id", dest="identifier", metavar="NAME", help="names the rows, or none; default: found")
     add("--label", metavar="NAME", help="the column that marks known anomalies")
     add("--anomaly-label", metavar="VALUE", help="the label of an anomaly, if it is not plain")
     add("--settings", metavar="FILE", help="a settings file; flags override it")

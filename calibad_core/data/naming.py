@@ -17,7 +17,7 @@ _NAME = re.compile(
     r"|(?-i:.*[a-z](I[dD]|Name))|subject|patient|station|sample|batch|lot|s/?n"
 )
 _COUNT = re.compile(r"(?i)(total|count|mean|average)[\W_].*|number|no\.?")
-_REMARKS = re.compile(r"(?i)(.*[\W_])?(comment|note|remark|description|message|text|url|password)s?")
+_REMARKS = re.compile(r"(?i)(.*[\W_])?(comment|note|remark|description|message|text|url)s?")
 _YEAR = re.compile(r"(?i)y(ea)?r|jahr|ann[ée]e|a[ñn]o")
 #: The work is bounded by these, whatever the table's size.
 _FIRST_ROWS, _FIRST_COLUMNS = 5000, 50

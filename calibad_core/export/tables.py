@@ -111,9 +111,7 @@ def flagged_rows(result: Result, most: int | None = None) -> pd.DataFrame:
     dataset, order = result.judged, result.listed[:most]
     positions = np.flatnonzero(dataset.usable)[order]
     leading = [
-        name
-        for name in (dataset.name_column, *dataset.given.names, *dataset.columns)
-        if name
+        name for name in (dataset.name_column, *dataset.given.names, *dataset.columns) if name
     ]
     names = list(dict.fromkeys([*leading, *dataset.table.columns]))
     rows = dataset.table.cells.iloc[positions][names].reset_index(drop=True)

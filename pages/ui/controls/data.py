@@ -8,6 +8,7 @@ from calibad_core.analysis.settings import FILE, MOST_SIMULATED_ROWS
 from calibad_core.data.dataset import ConstantColumnError, Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
+from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import Table
 from calibad_core.data.selection import default_columns
 from calibad_core.errors import CalibadError
@@ -19,6 +20,7 @@ from calibad_core.workspace.slots import Role
 from calibad_core.workspace.strokes import Drawing
 from pages.ui.controls.context import context_controls, way_out_of_context
 from pages.ui.controls.reading import (
+    AUTOMATIC,
     automatic_reading_button,
     missing_codes_control,
     reading_controls,
@@ -193,7 +195,8 @@ def _missing_code_offers(dataset: Dataset) -> None:
 
 def _name_controls(table: Table) -> None:
     columns: dict[str | None, str] = {name: name for name in table.columns}
-    choice("Identifier", "identifier", NONE | columns, "The column that names each row.")
+    naming = AUTOMATIC | {BY_LINE: "(none)"} | columns
+    choice("Identifier", "identifier", naming, "The column that names each row.")
     choice(
         "Label", "label", NONE | columns, "A column that marks known anomalies, to check against."
     )

@@ -6,6 +6,7 @@ import streamlit as st
 
 from calibad_core.analysis import Rows
 from calibad_core.data.laws import LAWS
+from calibad_core.data.naming import BY_LINE
 from calibad_core.errors import CalibadError
 from calibad_core.workspace.files import simulate_new_rows
 from calibad_core.workspace.slots import Role
@@ -57,7 +58,8 @@ def new_rows_options() -> None:
         table = new_table()
         columns = AUTOMATIC | {name: name for name in table.columns}
         choice("Label", "new_label", columns, "Marks known anomalies among the new rows.")
-        choice("Identifier", "new_identifier", columns, "Names each new row.")
+        naming = AUTOMATIC | {BY_LINE: "(none)"} | columns
+        choice("Identifier", "new_identifier", naming, "Names each new row.")
         sheet_picker(Role.NEW_ROWS, table)
     reading_controls(Role.NEW_ROWS)
     automatic_reading_button(Role.NEW_ROWS)

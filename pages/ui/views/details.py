@@ -14,9 +14,11 @@ from calibad_core.export.tables import flagged_rows, unused_name
 from calibad_core.plots.result_scene import NUMBERED
 from calibad_core.plots.tuning import tuning_view
 from calibad_core.prose.cases import cases, one_in
+from calibad_core.prose.names import named_by
 from calibad_core.prose.pointing import STANDING, spot_of
 from calibad_core.text import counted, percent
 from pages.ui.live import board_state, show_board
+from pages.ui.text import literal
 
 SHOWN_ROWS = 1000
 #: The key in a board's values of the row last chosen in its table. Several rows may share a spot.
@@ -80,7 +82,7 @@ def flagged_table(result: Result, board: str) -> None:
     caption = f"The first {NUMBERED} are numbered on the map. Tick any row to mark it."
     if count > SHOWN_ROWS:
         caption += f" These are the first {SHOWN_ROWS:,}."
-    st.caption(caption)
+    st.caption(f"{caption} {literal(named_by(result.judged))}".strip())
     st.dataframe(
         rows,
         hide_index=True,
