@@ -78,7 +78,7 @@ def text_table():
 @pytest.mark.parametrize("make", [typed_table, text_table])
 def test_a_drawing_leaves_the_tables_own_rows_as_they_were(make):
     table = make()
-    dataset = select(table, Selection(("day", "size")))
+    dataset = select(table, Selection(("day", "size"), identifier=""))
     origin = np.r_[np.arange(2, len(dataset.X)), -1]
     drawn = redrawn(dataset, np.vstack([dataset.X[2:], [19_800, 1.234]]), origin, None)
     assert list(drawn.table.lines) == [*table.lines, 0]
