@@ -71,6 +71,14 @@ def number(value: float, step: float = math.inf, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def round_number(value: float) -> str:
+    """A positive tick's label, such as "50,000" or "2M"."""
+    for unit, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if unit <= value < 1000 * unit:
+            return f"{value / unit:g}{letter}"
+    return f"{value:,g}"
+
+
 def is_written(value: float) -> bool:
     """Whether a number has few enough digits to have been written down as it is."""
     return float(f"{value:.{SURE_DIGITS}g}") == float(f"{value:.{_MOST_WRITTEN_DIGITS}g}")

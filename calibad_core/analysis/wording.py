@@ -1,6 +1,7 @@
 """A result's headline.
 
 A sentence is a tuple of pieces, and every second piece is emphasised: ("plain", "bold", "plain").
+A headline has one count, the verdict's. The count at the alarm level has a line of its own.
 """
 
 import numpy as np
@@ -14,9 +15,8 @@ def standing(verdict: Verdict, noun: str = "row") -> str:
     """Such as "3 rows stand clearly apart", without a full stop."""
     clear, doubtful = len(verdict.rows), len(verdict.doubtful)
     if clear:
-        more = f", and {doubtful:,} more may" if doubtful else ""
         verb = "stands" if clear == 1 else "stand"
-        return f"{counted(clear, noun)} {verb} clearly apart{more}"
+        return f"{counted(clear, noun)} {verb} clearly apart"
     if doubtful:
         return f"{counted(doubtful, noun)} may stand apart"
     return f"No {noun} stands apart, but that is no all-clear"
@@ -58,14 +58,14 @@ def _why_so_many(result: Result) -> str:
     return f": too many tie for {name} to flag more." if tied > short > 0 else f" at {name}."
 
 
-def headline(result: Result) -> tuple[str, str, str]:
-    """The verdict, then the count at the alarm level."""
+def alarm_count(result: Result) -> str:
+    """How many rows the level or the rate flags, and what to make of that."""
     rows = result.judged.row_count
     # A preview of large data judges a sample.
     about = "" if len(result.flagged) == rows else "about "
     count = f"{about}{round(result.flagged.mean() * rows):,} of {rows:,}"
     if not result.has_new_rows:
-        return "", leading_verdict(result, "row"), f". Flagged {count} rows{_why_so_many(result)}"
+        return f"Flagged {count} rows{_why_so_many(result)}"
     if not (fdr := result.settings.fdr):
         expected = result.expected_by_chance
         ending = f"about {expected:,.{0 if expected >= 9.5 else 1}f} expected by chance"
@@ -75,4 +75,9 @@ def headline(result: Result) -> tuple[str, str, str]:
         ending = "no false-discovery rate can be promised for these rows"
     else:
         ending = f"on average, at most {percent(fdr)} of the rows flagged this way are ordinary"
-    return "", leading_verdict(result, "row"), f". Flagged {count} new rows; {ending}."
+    return f"Flagged {count} new rows; {ending}."
+
+
+def headline(result: Result) -> tuple[str, str, str]:
+    """The verdict, and on the line beneath it the `alarm_count`."""
+    return "", leading_verdict(result, "row"), f".\n{alarm_count(result)}"

@@ -62,7 +62,8 @@ class Frame:
     """All text is shown as typed.
 
     headline  The result in words. Of several pieces, every second one is emphasised:
-              ("Flagged ", "52 rows", " of 1,000.").
+              ("Flagged ", "52 rows", " of 1,000."). What follows a line break in the last piece
+              is set beneath it, in smaller type.
     note      One line above the figures, such as the probe's verdict.
     sliders   Each stands at its entry in `BoardState.values`, or else at its default.
     choices   With any, the strip is compact: each slider's help waits for the pointer or the keys.

@@ -20,7 +20,7 @@ _SHOWN_ROWS = 5
 
 
 def summary(result: Result) -> list[str]:
-    lines = ["".join(headline(result)), *_standing_out(result)]
+    lines = [*"".join(headline(result)).splitlines(), *_standing_out(result)]
     lines += _reading("Read", result.judged)
     if result.has_new_rows:
         lines += _reading("Read the reference", result.reference)

@@ -13,7 +13,16 @@ import numpy as np
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import robust_spread, subsample
-from calibad_core.text import SURE_DIGITS, as_written, duration, is_written, number, numbers, span
+from calibad_core.text import (
+    SURE_DIGITS,
+    as_written,
+    duration,
+    is_written,
+    number,
+    numbers,
+    round_number,
+    span,
+)
 
 SECONDS_A_DAY = 86_400
 #: NumPy's codes for a day, a minute and a second, and the length of each in seconds.
@@ -77,7 +86,7 @@ class Column:
             1 + int(decades) // 7,
         )
         values = np.array([multiple * 10.0**power for power in powers for multiple in multiples])
-        labels = [f"{value:,g}" for value in values]
+        labels = [round_number(value) for value in values]
         return dict(zip(self.to_map(values).tolist(), labels, strict=True))
 
     def _round_durations(self, coordinates: Array) -> Array:

@@ -92,6 +92,8 @@ def _axis_layout(axis: Axis) -> dict[str, Any]:
     if axis.range is not None:
         ends = np.log10(axis.range) if axis.log else np.asarray(axis.range, dtype=float)
         layout["range"] = (_dates(ends).astype(str) if axis.date else ends).tolist()
+        if not axis.log and 1 < np.abs(ends).max() < 1e15:  # "400,000" and "20M", as on the board
+            layout |= {"exponentformat": "B", "minexponent": 6}
     if axis.ticks is not None:
         layout |= tick_labels(axis.ticks)
     if axis.format:

@@ -18,9 +18,10 @@ def reference_cautions(rows: Rows) -> list[str]:
         return []
     reference, verdict, found = rows.reference, rows.reference_verdict, []
     if len(verdict.named):
-        found.append(
-            f"In the reference, {standing(verdict)} ({some_names(reference, verdict.named)})."
-        )
+        names = some_names(reference, verdict.rows if len(verdict.rows) else verdict.doubtful)
+        are_both = len(verdict.rows) and len(verdict.doubtful)
+        more = f", and {len(verdict.doubtful):,} more may" if are_both else ""
+        found.append(f"In the reference, {standing(verdict)} ({names}){more}.")
     if count := len(labelled_rows(reference)):
         found.append(f"The reference has {counted(count, 'row')} labelled as anomalous.")
     advice = "New rows like those can pass as ordinary, unless those are left out of the reference."

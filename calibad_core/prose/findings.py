@@ -30,7 +30,14 @@ def _group_in_words(rows: Rows, group: Array) -> str:
 
 
 def evidence(rows: Rows) -> str:
-    """What the verdict rests on."""
+    """What the verdict rests on, and the doubtful rows that a clear verdict does not count."""
+    verdict = rows.verdict
+    if len(verdict.rows) and len(verdict.doubtful):
+        return f"{_grounds(rows)} {counted(len(verdict.doubtful), 'more row')} may stand apart."
+    return _grounds(rows)
+
+
+def _grounds(rows: Rows) -> str:
     verdict = rows.verdict
     if verdict.ground is None:
         if rows.new:

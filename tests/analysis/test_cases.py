@@ -37,12 +37,12 @@ def found():
 
 
 def test_the_headline_has_three_grades_and_then_the_count(found):
-    assert said(found).startswith("11 rows stand clearly apart. Flagged 10 of 200 rows")
+    assert said(found).startswith("11 rows stand clearly apart.\nFlagged 10 of 200 rows")
     assert said(result_of(pumps())).startswith(
-        "No row stands apart, but that is no all-clear. Flagged 15 of 300"
+        "No row stands apart, but that is no all-clear.\nFlagged 15 of 300"
     )
     pair = pd.DataFrame({"flow": [0] * 98 + [5000] * 2})
-    assert said(result_of(pair)).startswith("2 rows may stand apart. ")
+    assert said(result_of(pair)).startswith("2 rows may stand apart.\n")
     assert plain_headline(found)[1] == "11 cases stand clearly apart"
 
 
@@ -63,8 +63,8 @@ def test_rows_apart_come_first_and_a_group_is_told_as_one(found):
     assert sorted(order[11:]) == sorted(set(found.ranking) - set(order[:11]))
     (sentence,) = groups_in_words(found.rows)
     assert re.match(r"A group of 10 rows lies at flow 120\.\d+–120\.\d+ and pressure 6", sentence)
-    assert summary(found)[:2] == [said(found), f"  {sentence}"]
-    assert summary(found)[2].startswith("  P3: Flow -500 is far below the usual")
+    assert summary(found)[:3] == [*said(found).splitlines(), f"  {sentence}"]
+    assert summary(found)[3].startswith("  P3: Flow -500 is far below the usual")
 
 
 def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):

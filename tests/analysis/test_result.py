@@ -42,7 +42,7 @@ def test_the_default_result_is_the_default_detector(opening):
     for result, parameters in ((opening, {"guide": None}), (guided, {})):
         detector = CalibratedAnomalyDetector(**parameters).fit(opening.reference.X)
         np.testing.assert_array_equal(result.p_values, detector.train_p_values_)
-    assert ". Flagged 50 of 1,000 rows" in "".join(headline(opening))
+    assert ".\nFlagged 50 of 1,000 rows" in "".join(headline(opening))
 
 
 def test_the_alarm_level_needs_no_refit(opening):

@@ -29,7 +29,7 @@ def test_the_report_holds_what_a_reader_needs():
     result = result_of(pumps(600), table, new_label="fault", new_identifier="pump")
     text = words(report_html(result))
     for expected in (
-        "".join(headline(result)),
+        " ".join("".join(headline(result)).split()),
         "P0 Stands apart 3 123.456",
         "Flow 123.456 is far above the usual",
         "Of 200 rows set aside",
@@ -90,7 +90,7 @@ def test_built_in_data_keeps_its_credit():
 def test_every_kind_of_result_has_a_report(changes, rows):
     result = result_of(pumps(rows).assign(day=pd.date_range("2024", periods=rows)), **changes)
     page = report_html(result)
-    assert "".join(headline(result)) in words(page)
+    assert " ".join("".join(headline(result)).split()) in words(page)
     assert page.count("<img data-figure") == (4 if rows == 12 else 5)
 
 

@@ -34,6 +34,11 @@ function words(lines, x, y, attributes = {}) {
 
 const titleOf = ({ title }) => (title.text ? title.text.split("<br>").map((line) => unescaped(line)) : []);
 const widthOf = ({ lines }) => Math.max(...lines.map((line) => ruler.measureText(line).width));
+/** The size of type, up to `size`, at which a title centred on `middle` stays within `length`. */
+function fitted(lines, size, font, middle, length) {
+  const room = 2 * Math.min(middle, length - middle) - GAP;
+  return Math.min(size, (font.size * room) / Math.max(1, widthOf({ lines })));
+}
 const widest = (ticks) => Math.max(0, ...ticks.map(widthOf));
 const tickCount = (name, length) => Math.min(MOST_TICKS, Math.max(FEWEST_TICKS, length / TICK_ROOM[name] + 1));
 
@@ -86,41 +91,45 @@ function axisBelow({ x: axis, font, width }, { scales: { x, y }, ticks, line, ti
     taken = middle;
   });
   const below = foot + axis.ticklen + labelHeight + GAP + titleLine / 2;
+  const size = fitted(titleOf(axis), font.size + 1, font, x.offset + x.length / 2, width);
   return [
     strokes(axis.showgrid ? places.map((at) => `M${at} ${y.offset}V${foot}`) : [], axis.gridcolor),
     strokes([`M${x.offset} ${foot + 0.5}h${x.length}`], axis.linecolor),
     strokes(places.map((at) => `M${at} ${foot}v${axis.ticklen + 1}`), axis.tickcolor),
     ...labels.map(({ node }) => node),
-    words(titleOf(axis), x.offset + x.length / 2, below, { class: "xtitle", "font-size": font.size + 1 }),
+    words(titleOf(axis), x.offset + x.length / 2, below, { class: "xtitle", "font-size": size }),
   ];
 }
 
-function axisBeside({ y: axis, font }, { scales: { x, y }, ticks, titleLine, labelWidth }) {
+function axisBeside({ y: axis, font, height }, { scales: { x, y }, ticks, titleLine, labelWidth }) {
   const places = ticks.y.map(({ value }) => y.offset + y.pixel(value));
   const title = titleOf(axis);
   const beside = Math.max(titleLine / 2, x.offset - labelWidth - 2 * GAP - titleLine * (title.length - 0.5));
+  const size = fitted(title, font.size + 1, font, y.offset + y.length / 2, height);
   const labelEnd = x.offset - axis.ticklen - GAP;
   return [
     strokes(axis.showgrid ? places.map((at) => `M${x.offset} ${at}h${x.length}`) : [], axis.gridcolor),
     strokes([`M${x.offset - 0.5} ${y.offset}v${y.length}`], axis.linecolor),
     strokes(places.map((at) => `M${x.offset} ${at}h${-axis.ticklen - 1}`), axis.tickcolor),
     ...ticks.y.map(({ lines }, i) => words(lines, labelEnd, places[i], { "text-anchor": "end" })),
-    words(title, beside, y.offset + y.length / 2, { class: "ytitle", "font-size": font.size + 1 }),
+    words(title, beside, y.offset + y.length / 2, { class: "ytitle", "font-size": size }),
   ];
 }
 
-function colourBar({ bar }, { scales: { x, y }, ticks, line }) {
+function colourBar({ bar, font, height }, { scales: { x, y }, ticks, line }) {
   const id = `live-gradient-${++gradients}`;
   const left = x.offset + x.length + bar.xpad;
   const labelStart = left + bar.thickness + GAP;
   const { pixel } = scaleOf(bar, y.offset, y.length, true);
   const stops = bar.colours.map(([offset, colour]) => shape("stop", { offset, "stop-color": colour }));
   const outline = { stroke: bar.outlinecolor, "stroke-width": bar.outlinewidth };
+  const middle = y.offset + y.length / 2;
+  const title = { class: "ytitle", "font-size": fitted(titleOf(bar), font.size, font, middle, height) };
   return [
     shape("linearGradient", { id, x1: 0, x2: 0, y1: 1, y2: 0 }, ...stops),
     shape("rect", { x: left, y: y.offset, width: bar.thickness, height: y.length, fill: `url(#${id})`, ...outline }),
     ...ticks.bar.map(({ value, lines }) => words(lines, labelStart, y.offset + pixel(value), { "text-anchor": "start" })),
-    words(titleOf(bar), labelStart + widest(ticks.bar) + GAP + line / 2, y.offset + y.length / 2, { class: "ytitle" }),
+    words(titleOf(bar), labelStart + widest(ticks.bar) + GAP + line / 2, middle, title),
   ];
 }
 

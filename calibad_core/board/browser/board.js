@@ -128,9 +128,11 @@ export class Board {
     // A headline that gained or lost a line would move the board from under the pointer.
     holdHeight(this.headline, this.channel.dragging);
     if (changed(this, "pieces", pieces.length)) {
-      this.headline.replaceChildren(...pieces.map((_, i) => element(i % 2 ? "strong" : "span")));
+      this.headline.replaceChildren(...pieces.map((_, i) => element(i % 2 ? "strong" : "span")), element("small"));
     }
-    pieces.forEach((text, i) => setText(this.headline.children[i], text));
+    const [last, ...beneath] = (pieces.at(-1) ?? "").split("\n");
+    const texts = [...pieces.slice(0, -1), last, beneath.map((line) => `\n${line}`).join("")];
+    [...this.headline.children].forEach((node, i) => setText(node, texts[i]));
     show(this.headline, pieces.join(""));
   }
 

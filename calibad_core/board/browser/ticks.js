@@ -14,8 +14,10 @@ const CLOCK_STEPS = [
 ];
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const MONTH_DAYS = 365.25 / 12;
-/** Numbers from 0.0001 to under ten million are written out. */
+/** Numbers from 0.0001 are written out, unless ticks are a million apart. */
 const [LEAST_PLAIN_POWER, MOST_PLAIN_POWER] = [-4, 6];
+/** Beyond those, millions, billions and trillions have letters. */
+const LARGE = { 2: "M", 3: "B", 4: "T" };
 /** With more decades than this to a tick, 2 and 5 have no room between the powers of ten. */
 const CROWDED_DECADES = 0.45;
 
@@ -41,6 +43,8 @@ function numberLabel(value, step) {
     // A year has no comma.
     return sign + (size < 10000 ? size : String(size).replace(/(?<!\..*)\B(?=(\d{3})+(\.|$))/g, ","));
   }
+  const thousands = Math.floor(power / 3);
+  if (LARGE[thousands]) return `${sign}${rounded(Math.abs(value) / 1000 ** thousands)}${LARGE[thousands]}`;
   const mantissa = rounded(Math.abs(value) / 10 ** power);
   const raised = String(power).replace(/./g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit] ?? "⁻");
   return `${sign}${mantissa === 1 ? "" : `${mantissa}×`}10${raised}`;
