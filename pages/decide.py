@@ -12,9 +12,9 @@ from pages.ui.session.address import write_link
 from pages.ui.session.pipeline import DECIDE_BOARD, decided_result, reported_result
 from pages.ui.text import show_warnings
 from pages.ui.views import decide
-from pages.ui.views.details import flagged_table
 from pages.ui.views.downloads import download_buttons
 from pages.ui.views.findings import other_columns, reference_check, show_findings
+from pages.ui.views.listing import show_list
 
 begin_page(DECIDE_BOARD)
 with st.container(gap="xsmall"):
@@ -33,9 +33,7 @@ if result:
         show_warnings(message for message in all_warnings(result) if message not in shown)
         missing_code_offers(result.rows)
     show_findings(result)
-    st.subheader("Flagged rows", anchor=False)
-    st.markdown(meaning(result))
-    flagged_table(result, DECIDE_BOARD)
+    show_list(result, DECIDE_BOARD, meaning(result))
     decide.unscored_rows(result)
     other_columns(result)
     decide.label_details(result)

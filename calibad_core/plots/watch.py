@@ -28,7 +28,8 @@ def arrival_dots(stream: Watch, level: float) -> Dots:
     model = replace(stream.model, settings=stream.model.settings.but(level=level, fdr=None))
     points, p_values = stream.points, stream.p_values
     names = [each.name for each in stream.arrivals]
-    dots = Dots.of(model, points, names, p_values, reasons_at(model, points, p_values))
+    reasons = reasons_at(model, points, p_values, *stream.contexts)
+    dots = Dots.of(model, points, names, p_values, reasons)
     return replace(dots, place=_landings(stream))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.analysis.result import Group, Result
+from calibad_core.analysis.result import Across, Group, Result
 from calibad_core.arrays import Array
 from calibad_core.prose.context import reasons_in_context
 from calibad_core.prose.names import row_names
@@ -50,12 +50,14 @@ def _usual(result: Result) -> Usual:
     return result.rows.steps.run("usual", compute)
 
 
-def reasons_at(result: Result, points: Array, p_values: Array, group: Group = None) -> Array:
+def reasons_at(
+    result: Result, points: Array, p_values: Array, group: Group = None, x: Across = None
+) -> Array:
     """Why each of these points, such as a probe or an arriving row, is unusual or is not."""
     if result.context:
-        readings = result.readings_at(points, group)
+        readings = result.readings_at(points, group, x)
         usual = result.usual_range_at(points, group) if readings.values.shape[1] == 1 else None
-        return reasons_in_context(result, readings, result.expected_at(points, group)[0], usual)
+        return reasons_in_context(result, readings, result.expected_at(points, group, x)[0], usual)
     return _reasons(result, points, p_values <= max(result.cutoff, ORDINARY_P))
 
 

@@ -64,3 +64,19 @@ def test_no_arrival_has_a_copy_among_the_fitted_rows():
     assert len(arrived) == len(stream.arrivals) == 50
     assert len(fitted) == 100
     assert not arrived & fitted
+
+
+@pytest.mark.parametrize("columns", [("y",), ("y", "z")])
+def test_arrivals_bring_their_own_context(columns):
+    rng = np.random.default_rng(0)
+    x, site = rng.uniform(0, 10, 900), rng.choice(["North", "South"], 900)
+    y, z = rng.normal(3 * x + 20 * (site == "North"), size=(2, 900))
+    frame = pd.DataFrame({"x": x, "y": y, "z": z, "site": site})
+    start = watch(result_of(frame, columns=columns, given=("x", "site")))
+    stream = start.advanced(300)
+    assert stream.tally(0.05).fewest <= stream.tally(0.05).alarms <= stream.tally(0.05).most
+    assert {each.group for each in stream.arrivals} == {"North", "South"}
+    assert stream.with_anomalies(10).tally(0.05).caught == 10
+    shifted = start.shifted(1.5).advanced(300)
+    moved = (shifted.points != stream.points).any(axis=0).tolist()
+    assert moved == [name == "y" for name in start.model.reference.columns]

@@ -134,7 +134,7 @@ def test_erasing_too_much_says_so_and_can_be_undone(explore):
     tab = explore("?data=gaussian&size=11")
     erase(tab, 0.5)  # Some rows remain.
     expect(tab.page.get_by_text("at least 10 must be usable")).to_be_visible()
-    expect(tab.page.get_by_text("Flagged rows", exact=True)).to_be_hidden()
+    expect(tab.page.locator(".st-key-list-title")).to_be_hidden()
     tab.page.get_by_role("button", name="Undo").click()
     expect_headline(tab, "of 11 rows")
 

@@ -41,7 +41,7 @@ def score(tab):
 
 def test_the_first_screen_is_spare_and_holds_all_four_views(explore):
     tab = explore(size=(1280, 720))
-    tab.page.get_by_text("Flagged rows", exact=True).wait_for()
+    tab.page.get_by_role("heading", name="50 flagged rows").wait_for()
     for width, height in [(1280, 720), (1024, 768)]:
         tab.page.set_viewport_size({"width": width, "height": height})
         tab.page.wait_for_function(

@@ -27,7 +27,7 @@ from pages.ui.live import show_board
 from pages.ui.session.pipeline import DECIDE_BOARD, current_table, decided_result, new_table
 from pages.ui.session.state import session
 from pages.ui.text import literal
-from pages.ui.views.details import CHOSEN_ROW
+from pages.ui.views.listing import CHOSEN_ROW
 
 _QUESTIONS = {
     "own_rows": "Which rows of this file are unusual?",

@@ -29,7 +29,7 @@ from pages.ui.session.pipeline import (
     undrawn_rows,
 )
 from pages.ui.session.state import session
-from pages.ui.views.details import CHOSEN_ROW
+from pages.ui.views.listing import CHOSEN_ROW
 from pages.ui.views.scoring import FROM_ZERO, advice_on, fits_of_every_loss, headline_of, score_of
 
 KEEP = Button(

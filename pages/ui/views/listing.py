@@ -1,0 +1,170 @@
+"""The list of rows that stand apart or are flagged, which for a series is one of episodes."""
+
+import weakref
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from calibad_core.analysis import Result
+from calibad_core.arrays import Array
+from calibad_core.export import flagged_csv
+from calibad_core.export.tables import flagged_rows, unused_name
+from calibad_core.plots.result_scene import NUMBERED
+from calibad_core.prose.cases import cases
+from calibad_core.prose.episodes import episode_names, episode_size
+from calibad_core.prose.listing import list_makeup, list_title
+from calibad_core.prose.names import named_by
+from calibad_core.prose.pointing import STANDING, spot_of
+from calibad_core.text import counted
+from pages.ui.live import board_state
+from pages.ui.text import literal
+
+MOST_SHOWN = 1000
+#: The key in a board's values of the row last chosen in its table. Several rows may share a spot.
+CHOSEN_ROW = "chosen row"
+_TICKED_SPOT, _EDITION = "ticked spot", "table edition"
+#: In pixels: a table beside its ticks in a window of 1440, a cell's padding, and a line's height.
+_ROOM, _PADDING, _LINE = 1010, 20, 35
+#: Streamlit wraps text only in lines of more than four times the font size.
+_WRAPPED_LINE = 61
+
+
+@dataclass(frozen=True, eq=False)
+class _Listing:
+    """A table to show, and for each of its lines the row that a tick marks."""
+
+    lines: pd.DataFrame
+    headings: dict[str, Any]
+    is_wrapped: bool
+    rows: Array
+
+
+def _width(texts: list[Any]) -> int:
+    """Enough pixels for the longest. A table left to itself cuts text to fit more columns in."""
+
+    def pixels(text: str) -> float:
+        return sum(13 if x >= "\u2e80" else 8.5 if x.isupper() else 6 for x in text)
+
+    return round(max(pixels(str(text)) for text in texts)) + _PADDING
+
+
+def _listing(ours: dict[str, list[Any]], reason: str, cells: pd.DataFrame, rows: Array) -> _Listing:
+    """Our columns, numbered, and then the person's. All up to `reason` are in view, and whole."""
+    ours = {"No.": list(range(1, len(rows) + 1))} | ours
+    if not any(ours["Verdict"]):
+        del ours["Verdict"]
+    words = {label: texts for label, texts in ours.items() if label != "p-value"}
+    widths = {label: _width([label, *texts]) for label, texts in words.items()}
+    room = _ROOM - sum(widths[label] for label in list(ours)[: list(ours).index(reason)])
+    is_wrapped, widths[reason] = widths[reason] > room, min(widths[reason], room)
+    names = {label: unused_name(label, cells.columns) for label in ours}
+    headings = {names[x]: st.column_config.Column(x, width=width) for x, width in widths.items()}
+    if "p-value" in names:
+        headings[names["p-value"]] = st.column_config.NumberColumn("p-value", format="%.2g")
+    lines = pd.concat([pd.DataFrame(ours).rename(columns=names), cells], axis=1)
+    return _Listing(lines, headings, is_wrapped, rows)
+
+
+def _of_rows(result: Result) -> _Listing:
+    rows, cells = result.listed[:MOST_SHOWN], flagged_rows(result, MOST_SHOWN)
+    listed = cases(result, rows)
+    ours: dict[str, list[Any]] = {
+        "Row": [case.name for case in listed],
+        "Verdict": [STANDING.get(case.grade, "") for case in listed],
+        "Why": [case.reason for case in listed],
+        "Rarity": [case.rarity for case in listed],
+        "p-value": [case.p_value for case in listed],
+    }
+    line, _, *own = cells.columns
+    shown = own if result.judged.identifiers is None else [line, *own]
+    return _listing(ours, "Why", cells[shown], rows)
+
+
+def _of_episodes(result: Result) -> _Listing:
+    episodes = result.episodes[:MOST_SHOWN]
+    peaks = np.array([episode.peak for episode in episodes])
+    listed = cases(result, peaks)
+    ours: dict[str, list[Any]] = {
+        "When": episode_names(result, episodes),
+        "Rows": [len(episode.rows) for episode in episodes],
+        "Verdict": [STANDING.get(case.grade, "") for case in listed],
+        "How far": [episode_size(result, episode) for episode in episodes],
+        "At its rarest": [case.reason for case in listed],
+        "Rarity": [case.rarity for case in listed],
+    }
+    return _listing(ours, "At its rarest", pd.DataFrame(), peaks)
+
+
+def _tick_edition(board: str) -> int:
+    """Rises when the probe leaves the ticked row. A table under a new key has no tick."""
+    state = board_state(board)
+    if state.values.get(_TICKED_SPOT) not in (None, state.probe):
+        state.values[_TICKED_SPOT] = None
+        state.values[_EDITION] = state.values.get(_EDITION, 0) + 1
+    return int(state.values.get(_EDITION, 0))
+
+
+def _show(result: Result, board: str, noun: str) -> None:
+    """Ticking a line pins the probe of this board on its row."""
+    make = _of_episodes if noun == "episode" else _of_rows
+    listing = result.steps.run(f"list of {noun}s", lambda: make(result), result.settings)
+    # A choice is a position, so it must not outlive the order of the list.
+    order = result.steps.run(f"key of {noun}s", uuid4, noun == "episode" and result.cutoff)
+    key, rows = f"listed-{board}-{order}-{_tick_edition(board)}", listing.rows
+    # Streamlit keeps every callback until the session ends, and with it whatever it holds.
+    if_alive = weakref.ref(result)
+
+    def mark() -> None:
+        if not (shown := if_alive()):  # The browser still shows a list that has been replaced.
+            return
+        state, chosen = board_state(board), st.session_state[key].selection.rows
+        state.probe = state.values[_TICKED_SPOT] = None
+        if chosen and chosen[0] < len(rows):
+            row = state.values[CHOSEN_ROW] = int(rows[chosen[0]])
+            state.probe, state.zoom = spot_of(shown, row), None
+            state.values[_TICKED_SPOT] = state.probe
+
+    line = _WRAPPED_LINE if listing.is_wrapped else _LINE
+    st.dataframe(
+        listing.lines,
+        hide_index=True,
+        height=_LINE + 3 + line * min(len(rows), 6 if listing.is_wrapped else NUMBERED),
+        row_height=line,
+        column_config=listing.headings,
+        key=key,
+        on_select=mark,
+        selection_mode="single-row",
+    )
+
+
+def show_list(result: Result, board: str, lead: str = "") -> None:
+    """Under a title that counts what it holds. The `lead` says what a flag means."""
+    st.container(key="list-title").subheader(list_title(result), anchor=False)
+    if not (count := len(result.listed)):
+        return
+    if words := f"{list_makeup(result)} {lead}".strip():
+        st.markdown(words)
+    noun = "row"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if result.episodes and not st.toggle(
+            "Row by row", key="row-by-row", persist_state="session"
+        ):
+            noun = "episode"
+        caption = f"The first {NUMBERED} are numbered on the map. Tick any {noun} to mark it."
+        if (len(result.episodes) if noun == "episode" else count) > MOST_SHOWN:
+            caption += f" These are the first {MOST_SHOWN:,}."
+        if noun == "row":
+            caption += f" {literal(named_by(result.judged))}"
+        st.caption(caption)
+    _show(result, board, noun)
+    st.download_button(
+        f"Download the {counted(count, 'row')}",
+        lambda: flagged_csv(result),
+        "flagged.csv",
+        "text/csv",
+        on_click="ignore",
+    )
