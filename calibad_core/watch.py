@@ -133,7 +133,7 @@ class Watch:
         """With made-up rows from the emptiest quarter of the map. The model has no say in where."""
         rows = self.model.rows
         rng = np.random.default_rng([self.model.settings.seed, len(self.arrivals)])
-        low, high = np.transpose([(axis[0], axis[-1]) for axis in rows.window.fine.axes])
+        low, high = np.transpose(rows.window.ends)
         spots = rng.uniform(low, high, (200 + 2 * count, len(low)))
         gaps = KDTree(subsample(rows.reference.X) / (high - low)).query(spots / (high - low))[0]
         points = rng.choice(spots[gaps >= np.quantile(gaps, 0.75)], count)

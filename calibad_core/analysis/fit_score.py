@@ -83,10 +83,10 @@ def _tail_volume(result: Result) -> float | None:
         return None
     rows, bounds = result.rows, fitted_bounds(result.settings, result.reference)
     probes, volumes = rows.steps.run(
-        "volume probes", lambda: volume_points(rows.preview[0], bounds, 2 * PROBES), bounds
+        "volume probes", lambda: volume_points(rows.fit_sample, bounds, 2 * PROBES), bounds
     )
-    sizes = (result.p_values_at(probes) > levels[:, None]) @ volumes
-    return float(sizes.mean() / np.prod([np.ptp(axis) for axis in rows.window.fine.axes]))
+    sizes = (result.fit_p_values(probes) > levels[:, None]) @ volumes
+    return float(sizes.mean() / np.ptp(rows.fit_window.ends, axis=1).prod())
 
 
 def as_tuned(result: Result) -> Settings:
@@ -101,10 +101,10 @@ def as_tuned(result: Result) -> Settings:
 def tail_shift(result: Result, other: Result) -> float:
     """How far `other` moves the density at the rows under this fit's cap: the mean, in caps."""
     assert result.detector is not None
-    rows, cap = subsample(result.rows.preview[0], PROBES), result.detector.alpha_
-    before = result.density_at(rows)
+    rows, cap = subsample(result.rows.fit_sample, PROBES), result.detector.alpha_
+    before = result.fit_density(rows)
     in_tail = before < SHOULDER * cap  # The rest are tied as normal.
     if not in_tail.any():
         return 0.0
-    after = other.density_at(rows[in_tail]).clip(max=cap)
+    after = other.fit_density(rows[in_tail]).clip(max=cap)
     return float(np.abs(after - before[in_tail]).mean() / cap)

@@ -1,9 +1,10 @@
 """What follows from the rows alone when they have a context, or a side."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from calibad_core.analysis.dependence import STRONG_CORRELATION, lag_correlation
 from calibad_core.arrays import Array
@@ -11,12 +12,16 @@ from calibad_core.context.episodes import Memory, memory_of
 from calibad_core.context.model import standardised
 from calibad_core.context.residuals import Residuals
 from calibad_core.context.verdict import ResidualVerdict, beyond_rounding
-from calibad_core.data.dataset import Dataset
+from calibad_core.data.dataset import Dataset, Selection, select, table_from_frame
 from calibad_core.data.readings import Readings
 from calibad_core.scaling import subsample
 from calibad_core.steps import Steps
 from calibad_core.text import percent, quoted
 from calibad_core.verdict import Verdict
+
+
+def residual_name(column: str) -> str:
+    return f"{column}, in spreads from the expected"
 
 
 @dataclass(eq=False)
@@ -45,6 +50,13 @@ class RowsInContext:
         if (count := self.reference.row_count) <= most:
             return fitted
         return self.steps.run("sample", lambda: fitted[subsample(np.arange(count), most)], fitted)
+
+    def as_residuals(self) -> Dataset:
+        """The reference's residuals, as a table of their own with the same labels."""
+        names = tuple(map(residual_name, self.reference.judged_columns))
+        frame = pd.DataFrame(self.fitted().alike.values, columns=names)
+        dataset = select(table_from_frame(frame, self.reference.name), Selection(names))
+        return replace(dataset, labels=self.reference.labels)
 
     @cached_property
     def memory(self) -> Memory | None:

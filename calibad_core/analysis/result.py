@@ -79,7 +79,14 @@ class Result:
 
     @property
     def grid(self) -> Grid:
-        return self.rows.window.coarse if self.is_preview else self.rows.window.fine
+        """Where the fit is shown: over the map, or with a chart over the residuals."""
+        return self.rows.fit_window.coarse if self.is_preview else self.rows.fit_window.fine
+
+    def spots_of(self, rows: Array) -> Array:
+        """Where these judged rows are drawn among the p-values."""
+        if chart := self.rows.chart:
+            return chart.spots[rows]
+        return self.grid.placed(self.judged.X[rows])
 
     @property
     def is_finer_than_map(self) -> bool:
@@ -130,40 +137,38 @@ class Result:
             return self.p_values_at(self.points[rows])
         return self.context.p_values(self.readings[rows])
 
-    def density_at(self, points: ArrayLike, group: Group = None, x: Across = None) -> Array:
-        """The capped density at these points of the map, or a baseline's score.
+    def fit_input(self, points: Array) -> Array:
+        """What the estimator is given for points in the `grid`'s coordinates."""
+        return points if self.rows.chart else self.model_input(points)
+
+    def fit_p_values(self, points: Array) -> Array:
+        """At points in the `grid`'s coordinates."""
+        if self.rows.chart:
+            return self._context().p_values_of(points)
+        return self.p_values_at(points)
+
+    def fit_density(self, points: Array) -> Array:
+        """There, the capped density or a baseline's score.
 
         In a context it is the residuals', and so has one cap everywhere. Divided by the spread, it
         estimates p(y | context).
         """
-        return self._heights(self.model_input(points, group, x))
-
-    def expected_at(
-        self, points: ArrayLike, group: Group = None, x: Across = None
-    ) -> tuple[Array, Array]:
-        """In a context, the expected values and the spreads, each as (points, judged columns)."""
-        return self._context().model_.expect(self.readings_at(points, group, x))
-
-    def usual_range_at(self, points: ArrayLike, group: Group = None) -> Array:
-        """For one judged column in a context, where a new row would pass, as (points, 2)."""
-        return self._context().usual_range(self.readings_at(points, group), self.cutoff)
+        if self.detector:
+            return self.detector.density(self.fit_input(points))
+        scorer = self.estimator.scorer_
+        scores = scorer.score_samples(self.fit_input(points))
+        # Most scores fall without end, far from the rows.
+        return scores.clip(*scorer.score_range or np.quantile(scores, [0.2, 1]))
 
     @property
     def p_value_map(self) -> Array:
-        return self.p_value_map_of(None)
+        grid = self.grid
+        return self.steps.run("p-values", lambda: grid.shaped(self.fit_p_values(grid.points)))
 
     @property
     def density_map(self) -> Array:
-        """The capped density, or a baseline's score."""
-        return self.density_map_of(None)
-
-    def p_value_map_of(self, group: str | None) -> Array:
-        grid, name = self.grid, "p-values" if group is None else f"p-values of {group}"
-        return self.steps.run(name, lambda: grid.shaped(self.p_values_at(grid.points, group)))
-
-    def density_map_of(self, group: str | None) -> Array:
-        grid, name = self.grid, "density" if group is None else f"density of {group}"
-        return self.steps.run(name, lambda: grid.shaped(self.density_at(grid.points, group)))
+        grid = self.grid
+        return self.steps.run("density", lambda: grid.shaped(self.fit_density(grid.points)))
 
     def _context(self) -> ContextDetector:
         if self.context is None:
@@ -231,14 +236,6 @@ class Result:
         if self.context is None:
             return self.estimator.score_samples(self.points[rows])
         return self.context.score_samples(self.readings[rows])
-
-    def _heights(self, points: Array) -> Array:
-        if self.detector:
-            return self.detector.density(points)
-        scorer = self.estimator.scorer_
-        scores = scorer.score_samples(points)
-        # Most scores fall without end, far from the rows.
-        return scores.clip(*scorer.score_range or np.quantile(scores, [0.2, 1]))
 
     @property
     def smallest_p(self) -> float:

@@ -1,11 +1,12 @@
 """The rows to analyse, and what follows from them alone, whatever the model."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
 
+from calibad_core.analysis.chart import Chart
 from calibad_core.analysis.column_search import measurements
 from calibad_core.analysis.context_search import Offer, best_offer
 from calibad_core.analysis.dependence import signs_of_dependence
@@ -137,27 +138,53 @@ class Rows:
         if self.fixed_window:
             return self.fixed_window
         row_sets = [each.X for each in (self.reference, self.new) if each]
-        window, apart = Window.around(*row_sets), self.judged.X[self.verdict.named]
+        is_timeline = self.reference.has_x_axis and self.reference.readings.is_date
+        around = partial(Window.around, *row_sets, is_timeline=is_timeline)
+        window, apart = around(), self.judged.X[self.verdict.named]
         # Rows that stand apart are the story, so a map grows by up to its own width to reach them.
-        low, high = np.transpose([(axis[0], axis[-1]) for axis in window.fine.axes])
+        low, high = np.transpose(window.ends)
         near = (np.abs(apart - apart.clip(low, high)) <= high - low).all(axis=1)
         if not len(missed := apart[near & ~window.holds(apart)]):
             return window
         shown = np.vstack([missed, (low + high) / 2])
-        return Window.around(*row_sets, np.array([shown.min(axis=0), shown.max(axis=0)]))
+        return around(np.array([shown.min(axis=0), shown.max(axis=0)]))
+
+    @cached_property
+    def chart(self) -> Chart | None:
+        """Where the rows are drawn if they have a context. A side alone needs only the map."""
+        if self.context is None or not self.reference.given.names:
+            return None
+        return Chart.of(self.context, self.window)
+
+    @property
+    def fit_window(self) -> Window:
+        """In the coordinates that a fit is shown in: the map's, or with a chart the residuals'."""
+        if self.chart is None:
+            return self.window
+        context = self.lender or self.chart.context  # so that it holds still under the brush
+        return context.steps.run("window", lambda: Window.around(context.fitted().alike.values))
+
+    @cached_property
+    def fit_sample(self) -> Array:
+        """A sample of the reference, in those coordinates."""
+        if self.chart is None:
+            return self.preview[0]
+        return subsample(self.chart.context.fitted().alike.values, PREVIEW_ROWS)
 
     @cached_property
     def out_of_view(self) -> int:
         """How many judged rows lie beyond the map."""
+        if self.chart:
+            return int(self.chart.beyond.any(axis=1).sum())
         return int((~self.window.holds(self.judged.X)).sum())
 
     @cached_property
     def counts(self) -> dict[Grid, Array]:
-        """Judged rows at each node of both grids; empty if they are few enough to draw."""
+        """Judged rows at each node of a fit's grids; empty if they are few enough to draw."""
         if self.judged.row_count <= MOST_DOTS:
             return {}
-        rows = subsample(self.judged.X, 200_000)
-        return {grid: grid.count(rows) for grid in (self.window.fine, self.window.coarse)}
+        rows = subsample(self.chart.residuals if self.chart else self.judged.X, 200_000)
+        return {grid: grid.count(rows) for grid in (self.fit_window.fine, self.fit_window.coarse)}
 
     @cached_property
     def preview(self) -> tuple[Array, Array]:

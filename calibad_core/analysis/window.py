@@ -14,11 +14,13 @@ NODES = {1: 512, 2: 128}
 DRAFT_NODES = {1: 512, 2: 64}
 #: A map reaches beyond its rows by this share of their range.
 PADDING = 0.1
+#: A timeline reaches less far, since all that lies beyond its rows is a forecast.
+TIMELINE_PADDING = 0.015
 #: A row beyond a map is marked this share of the map inside its edge.
 INSET = 0.025
 
 
-def _limits(values: Array) -> tuple[float, float]:
+def _limits(values: Array, share: float) -> tuple[float, float]:
     """The ends of an axis: round all values but wild ones, which would squeeze the rest."""
     sample = subsample(values)
     low = np.quantile(sample, 0.025, method="higher")
@@ -26,8 +28,15 @@ def _limits(values: Array) -> tuple[float, float]:
     if low < high:
         values = values[np.abs(values - (low + high) / 2) <= 2 * (high - low)]
     low, high = float(values.min()), float(values.max())
-    padding = PADDING * (high - low) or max(1.0, abs(low) * PADDING)
+    padding = share * (high - low) or max(1.0, abs(low) * PADDING)
     return low - padding, high + padding
+
+
+def limits_along(value_sets: Sequence[Array], is_time: bool = False) -> tuple[float, float]:
+    """The ends of an axis that is wide enough for each of these sets of values."""
+    share = TIMELINE_PADDING if is_time else PADDING
+    ends = np.array([_limits(values, share) for values in value_sets if len(values) > 1])
+    return float(ends.min()), float(ends.max())
 
 
 def _nodes(values: Array, low: float, high: float, count: int) -> Array:
@@ -87,19 +96,23 @@ class Window:
     coarse: Grid
 
     @classmethod
-    def around(cls, *row_sets: Array) -> Self:
+    def around(cls, *row_sets: Array, is_timeline: bool = False) -> Self:
         """The window that is wide enough for each of these sets of points."""
         dim = row_sets[0].shape[1]
-        ends = np.array(
-            [[_limits(column) for column in rows.T] for rows in row_sets if len(rows) > 1]
-        )
-        limits = list(zip(ends[..., 0].min(axis=0), ends[..., 1].max(axis=0), strict=True))
+        limits = [
+            limits_along([rows[:, j] for rows in row_sets], is_timeline and j == 0)
+            for j in range(dim)
+        ]
         fine, coarse = (
             Grid(tuple(_nodes(row_sets[0][:, j], *limits[j], nodes[dim]) for j in range(dim)))
             for nodes in (NODES, DRAFT_NODES)
         )
         return cls(fine, coarse)
 
+    @property
+    def ends(self) -> tuple[tuple[float, float], ...]:
+        return tuple((float(axis[0]), float(axis[-1])) for axis in self.fine.axes)
+
     def holds(self, rows: Array) -> Array:
         """Whether each of these points is on the map."""
-        return inside(rows, tuple((axis[0], axis[-1]) for axis in self.fine.axes))
+        return inside(rows, self.ends)

@@ -87,8 +87,14 @@ class Contest:
 
     @classmethod
     def on(cls, rows: Rows, data: str) -> Self:
-        """Hold out 30% of the rows, or draw fresh ones if ``data`` names their law."""
-        dataset, law = rows.reference, LAWS.get(data)
+        """Hold out 30% of the rows, or draw fresh ones if ``data`` names their law.
+
+        In a context, every method is given the same residuals.
+        """
+        law = LAWS.get(data)
+        if rows.chart:
+            rows, law = Rows(rows.chart.context.as_residuals()), None
+        dataset = rows.reference
         X, labels = dataset.X, dataset.labels
         rng = np.random.default_rng([1, 1])  # No sample's seed gives this stream.
         if law and not rows.is_drawn:

@@ -158,13 +158,15 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
 
     def usual_residuals(self, level: float) -> Array:
         """The lowest and highest residual of one column that is not flagged at this level."""
+        return self.score_.limits(lambda scores: self._p_values_of_scores(scores) <= level)
+
+    def p_values_of(self, residuals: Array) -> Array:
+        """Of new rows with these residuals, of shape (rows, judged columns), under every fit."""
+        return self._p_values_of_scores(self.score_.at(residuals))
+
+    def _p_values_of_scores(self, scores: Array) -> Array:
         calibration = self._calibration()
-
-        def is_flagged(scores: Array) -> Array:
-            counts = calibration.counts([scores for _ in calibration.references])
-            return calibration.p_values(counts) <= level
-
-        return self.score_.limits(is_flagged)
+        return calibration.p_values(calibration.counts([scores for _ in calibration.references]))
 
     def density(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
         """The capped estimate of p(y | context), in the judged columns' units."""

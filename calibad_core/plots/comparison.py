@@ -16,8 +16,8 @@ from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.plots.result_scene import SMALLEST_SHOWN_P, data_axes
-from calibad_core.plots.scene import Scene
+from calibad_core.plots.result_scene import data_axes
+from calibad_core.plots.scene import SMALLEST_SHOWN_P, Scene
 from calibad_core.plots.views import p_value_view
 from calibad_core.scaling import subsample
 from calibad_core.text import percent

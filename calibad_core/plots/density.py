@@ -42,6 +42,8 @@ def density_view(scene: Scene) -> Panel:
     else:
         caption = "The flat blue top is “normal”. Only its slopes are modelled."
         alt = f"It rises from 0 to a flat top at the cap, {scene.alpha:.3g}."
+    if scene.chart and scene.alpha is not None:
+        caption = "The fit is to each row's distance from its expected value."
     if scene.dimension == 1:
         layers, y = _curve(scene, _top(scene, tallest=3))
         return spatial_panel(scene, layers, title, caption, alt, y)
@@ -84,7 +86,7 @@ def _curve(scene: Scene, top: float, step: float = 2**0.5) -> tuple[list[Mark], 
     if scene.true_density is not None:
         layers.append(marks.line(x, scene.true_density, palette.TRUTH, "Truth", dash="dash"))
     layers.append(marks.line(x, density, name="Fit"))
-    if (kept := scene.kept) and kept.is_density == scene.is_density:
+    if (kept := scene.kept) and kept.is_density == scene.is_density and not kept.expectation:
         layers.append(marks.line(kept.grid[0], _flattened(kept), **KEPT))
     layers += row_marks(scene, (low - 0.09 * span, low - 0.02 * span))
     return layers, Axis(scene.quantity, (low - 0.11 * span, low + span), grid=False)

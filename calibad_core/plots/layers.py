@@ -42,12 +42,12 @@ def spatial_panel(
     ]
     drawn = figure([*layers, *_probe(scene)], axes[0], y or axes[1])
     across, up = scene.grid[0], scene.grid[1] if scene.dimension == 2 else None
-    readouts = (
-        Readout(scene.quantity, scene.density, across, up),
-        Readout("p-value", scene.p_values, across, up, percent=True),
-    )
+    readouts = [Readout("p-value", scene.p_values, across, up, percent=True)]
+    if scene.expectation is None:  # A chart has no density of its own.
+        readouts.insert(0, Readout(scene.quantity, scene.density, across, up))
+    spatial = 0 if scene.chart else scene.dimension  # Residuals are not the data's axes.
     columns = " and ".join(axis.title for axis in scene.axes)
-    return Panel(drawn, title, caption, f"{title} over {columns}. {alt}", scene.dimension, readouts)
+    return Panel(drawn, title, caption, f"{title} over {columns}. {alt}", spatial, tuple(readouts))
 
 
 def row_marks(scene: Scene, rug: tuple[float, float] = (0, 1), *, flag: bool = False) -> list[Mark]:

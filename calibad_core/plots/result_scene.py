@@ -1,5 +1,6 @@
 """A result, as the scene that the views draw."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -7,20 +8,21 @@ from typing import Any
 import numpy as np
 
 from calibad_core.analysis import Result, Rows
+from calibad_core.analysis.chart_map import chart_of, reading_at
 from calibad_core.analysis.estimators import loss_of
+from calibad_core.analysis.in_context import residual_name
 from calibad_core.analysis.window import Grid
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.losses import cost_of
+from calibad_core.plots.chart_scene import chart_scene
 from calibad_core.plots.figure import Axis
-from calibad_core.plots.scene import COSTS, Apart, Scene
+from calibad_core.plots.scene import COSTS, SMALLEST_SHOWN_P, Apart, Scene
 from calibad_core.scaling import subsample
 from calibad_core.solvers.base import background_volume
 from calibad_core.theory import true_p_value
 
-#: The colour scale stops here, so that it is the same in a preview of large data.
-SMALLEST_SHOWN_P = 1e-4
 #: So many of the listed rows have their number on the map.
 NUMBERED = 10
 #: More rows than this would only overprint each other, and slow a drag.
@@ -61,7 +63,7 @@ def _model(result: Result) -> dict[str, Any]:
 def with_truth(scene: Scene, result: Result) -> Scene:
     """With the true density, if the rows come from a law and the model estimates one."""
     law = LAWS.get(result.settings.data)
-    if law is None or result.detector is None:
+    if law is None or result.detector is None or result.context:
         return scene
     return replace(scene, true_density=_truth(law, result.grid)["true_density"])
 
@@ -72,9 +74,9 @@ def with_row_costs(scene: Scene, result: Result) -> Scene:
         return scene
 
     def costs() -> Array:
-        rows = subsample(result.rows.preview[0], _PLACED_ROWS)
+        rows = subsample(result.rows.fit_sample, _PLACED_ROWS)
         can_read_off_map = result.is_preview and not result.is_finer_than_map
-        density = scene.read(scene.density, rows) if can_read_off_map else result.density_at(rows)
+        density = scene.read(scene.density, rows) if can_read_off_map else result.fit_density(rows)
         if scene.alpha is not None:
             density[density >= scene.shoulder * scene.alpha] = scene.alpha
         odds = density * detector.scaling_.volume * background_volume(scene.dimension)
@@ -106,27 +108,62 @@ def _far(rows: Rows) -> Array:
     return subsample(rows.judged.X[~rows.window.holds(rows.judged.X)], _PLACED_ROWS)
 
 
-def _standouts_of(result: Result) -> dict[str, Any]:
-    rows = result.rows
-    apart = rows.steps.run("apart", lambda: _apart(rows)) if result.has_verdict else None
-    return {"apart": apart, "far": rows.steps.run("far", lambda: _far(rows))}
+def _in_a_chart(
+    result: Result, probe: tuple[float, ...] | None, numbered: int, zoom: Sequence[float] | None
+) -> dict[str, Any]:
+    """The parts of a scene of residuals, with the chart that shows them on the data's axes."""
+    residual = None
+    if probe:
+        assert result.context
+        residual = tuple(result.context.model_.residuals(reading_at(result, probe))[0].tolist())
+
+    def far() -> Array:
+        residuals = chart_of(result).residuals
+        return subsample(residuals[~result.rows.fit_window.holds(residuals)], _PLACED_ROWS)
+
+    return {
+        "axes": tuple(Axis(residual_name(name)) for name in result.reference.judged_columns),
+        "probe": residual,
+        "far": result.rows.steps.run("far", far),
+        "chart": chart_scene(result, probe, numbered, zoom),
+    }
+
+
+def _on_the_map(result: Result, probe: tuple[float, ...] | None, numbered: int) -> dict[str, Any]:
+    law, rows = LAWS.get(result.settings.data), result.rows
+    has_truth = law and result.settings.show_truth and not result.context
+    truth: dict[str, Any] = dict(_truth(law, result.grid)) if law and has_truth else {}
+    if result.detector is None:
+        truth.pop("true_density", None)
+    return truth | {
+        "axes": data_axes(result.reference),
+        "probe": probe,
+        "numbered": result.points[result.listed[:numbered]] if numbered else None,
+        "own_rows": not result.has_new_rows and result.settings.calibration != "in_sample",
+        "apart": rows.steps.run("apart", lambda: _apart(rows)) if result.has_verdict else None,
+        "far": rows.steps.run("far", lambda: _far(rows)),
+    }
 
 
 def scene_of(
-    result: Result, probe: tuple[float, ...] | None = None, numbered: int = NUMBERED
+    result: Result,
+    probe: tuple[float, ...] | None = None,
+    numbered: int = NUMBERED,
+    zoom: Sequence[float] | None = None,
 ) -> Scene:
-    """A preview numbers no rows, since their order is not yet settled."""
-    law = LAWS.get(result.settings.data)
-    counts, rows, flagged = result.rows.counts.get(result.grid), result.points, result.flagged
+    """A preview numbers no rows, since their order is not yet settled.
+
+    A chart is worked out for the part that the ``zoom`` leaves, so that a series keeps its detail.
+    """
+    numbered = 0 if result.is_preview else numbered
+    if result.rows.chart:
+        rows, parts = result.residuals, _in_a_chart(result, probe, numbered, zoom)
+    else:
+        rows, parts = result.points, _on_the_map(result, probe, numbered)
+    counts, flagged = result.rows.counts.get(result.grid), result.flagged
     if counts is not None:
         rows, flagged = rows[flagged], flagged[flagged]
-    truth: dict[str, Any] = (
-        dict(_truth(law, result.grid)) if law and result.settings.show_truth else {}
-    )
-    if result.detector is None:
-        truth.pop("true_density", None)
     return Scene(
-        axes=data_axes(result.reference),
         grid=result.grid.axes,
         density=result.density_map,
         p_values=result.p_value_map,
@@ -135,12 +172,20 @@ def scene_of(
         rows=rows,
         flagged=flagged,
         row_counts=counts,
-        probe=probe,
-        numbered=result.points[result.listed[:numbered]]
-        if numbered and not result.is_preview
-        else None,
-        own_rows=not result.has_new_rows and result.settings.calibration != "in_sample",
-        **_standouts_of(result),
-        **truth,
+        **parts,
         **_model(result),
     )
+
+
+def with_kept(
+    scene: Scene, result: Result, kept: Result, changed: Array, zoom: Sequence[float] | None
+) -> Scene:
+    """With an earlier fit to outline. ``changed`` marks the points that have changed sides."""
+    before, points = scene_of(kept, numbered=0, zoom=zoom), result.points
+    if chart := result.rows.chart:
+        points = subsample(chart.spots, len(points))
+    shown = replace(scene.on_data_axes, kept=before.on_data_axes, changed=points[changed])
+    if scene.chart is None:
+        return shown
+    # A density of residuals does not compare with one of values.
+    return replace(scene, chart=shown, kept=before if before.chart else None)

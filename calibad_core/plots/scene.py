@@ -1,15 +1,48 @@
 """Everything the four views draw, as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
+from calibad_core.analysis.chart_map import Band
 from calibad_core.arrays import Array
 from calibad_core.losses import ProperLoss
 from calibad_core.plots.figure import Axis
 from calibad_core.solvers.cap_search import SHOULDER
+
+#: The colour scale stops here, so that it is the same in a preview of large data.
+SMALLEST_SHOWN_P = 1e-4
+
+
+class Label(NamedTuple):
+    """Words on one `side` of a point, such as "top right"."""
+
+    x: float
+    y: float
+    text: str
+    side: str
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """What a chart shows of its context.
+
+    band         The expected curve and the alarm band; or for a pair of columns,
+    centres      each group's expected spot.
+    borders      Between the lanes across, and between those upwards.
+    series       The line through a timeline's readings, (n, 2). It may be empty.
+    days_a_node  If not 0, the band is the widest of stretches of so many days.
+    """
+
+    band: Band | None
+    centres: Array | None
+    borders: tuple[Array, Array]
+    labels: list[Label]
+    series: Array
+    days_a_node: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +87,9 @@ class Scene:
     apart          The rows that stand apart, if any do.
     numbered       The first rows of the list that goes with the map, (n, d).
     far            The rows beyond the grid, if `rows` may lack some.
+    far_sides      If those are already placed: the edge that each lies beyond, −1, 0 or 1, (n, d).
+    chart          With a context, this scene is of residuals, and that one has the data's axes.
+    expectation    In a chart.
     own_rows       Whether the rows made the map, while their flags come from fits without them.
     """
 
@@ -84,11 +120,34 @@ class Scene:
     apart: Apart | None = None
     numbered: Array | None = None
     far: Array | None = None
+    far_sides: Array | None = None
+    chart: "Scene | None" = None
+    expectation: Expectation | None = None
     own_rows: bool = False
 
     @property
     def dimension(self) -> int:
         return len(self.grid)
+
+    @property
+    def on_data_axes(self) -> "Scene":
+        return self.chart or self
+
+    def without_rows(self) -> "Scene":
+        """The fit alone."""
+        none, expectation = self.rows[:0], self.expectation
+        return replace(
+            self,
+            rows=none,
+            flagged=self.flagged[:0],
+            row_counts=None,
+            apart=None,
+            numbered=None,
+            far=none,
+            far_sides=None,
+            own_rows=False,
+            expectation=expectation and replace(expectation, series=none),
+        )
 
     @cached_property
     def limits(self) -> tuple[float, float]:

@@ -59,15 +59,18 @@ def _distinct(scene: Scene, points: Array) -> Array:
 
 def edge_marks(scene: Scene, rug: Rug) -> list[Mark]:
     """An arrowhead at the edge for each row beyond it."""
-    rows, layers = scene.rows if scene.far is None else scene.far, list[Mark]()
-    for j, axis in enumerate(scene.grid):
-        sides = rows[:, j] < axis[0], rows[:, j] > axis[-1]
-        for beyond, symbol in zip(sides, _ARROWS[j], strict=True):
-            if beyond.any():
+    rows, sides = scene.rows if scene.far is None else scene.far, scene.far_sides
+    layers: list[Mark] = []
+    if sides is None:
+        low, high = np.transpose([axis[[0, -1]] for axis in scene.grid])
+        sides = (rows > high).astype(int) - (rows < low)
+    for j, symbols in enumerate(_ARROWS[: scene.dimension]):
+        for side, symbol in zip((-1, 1), symbols, strict=True):
+            if (beyond := sides[:, j] == side).any():
                 x, y = drawn_at(scene, _distinct(scene, rows[beyond]), rug)
                 name = "" if layers else "Off the map"
                 layers.append(marks.points(x, y, palette.INK, name, size=7, symbol=symbol))
-        rows = rows[~(sides[0] | sides[1])]
+        rows, sides = (each[sides[:, j] == 0] for each in (rows, sides))
     return layers
 
 
@@ -122,12 +125,13 @@ def _in_runs(numbers: list[int]) -> str:
 
 
 def number_marks(scene: Scene, rug: Rug = (0, 1)) -> list[Mark]:
-    """Each listed row's number. Rows too close to tell apart share one label."""
-    if scene.numbered is None or not len(scene.numbered):
+    """Each listed row's number. Rows too close to tell apart share one label; NaN has none."""
+    if scene.numbered is None or np.isnan(scene.numbered).all():
         return []
     shares = _shares(scene, scene.numbered)
     crowds: dict[int, list[int]] = {}
-    for row, spot in enumerate(shares):
+    for row in np.flatnonzero(~np.isnan(shares[:, 0])).tolist():
+        spot = shares[row]
         near = (x for x in crowds if (abs(shares[x] - spot) < _CROWDED[: len(spot)]).all())
         crowds.setdefault(next(near, row), []).append(row + 1)
     if scene.dimension == 1:

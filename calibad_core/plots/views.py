@@ -8,6 +8,13 @@ import numpy as np
 from calibad_core.plots import marks, palette
 from calibad_core.plots.density import density_view, relief_view, slice_view
 from calibad_core.plots.every_loss import LossFit, every_loss_view
+from calibad_core.plots.expectation import (
+    band_marks,
+    expected_marks,
+    lane_marks,
+    series_marks,
+    span_of_a_node,
+)
 from calibad_core.plots.figure import Axis, Mark
 from calibad_core.plots.layers import (
     KEPT,
@@ -54,7 +61,7 @@ def views_with_looks(
     densities = density_view, relief_view, lambda scene: slice_view(scene, cut)
     sets = sublevel_view, lambda scene: every_loss_view(scene, losses)
     return [
-        offer("density", densities, scene.dimension == 2),
+        offer("density", densities, scene.dimension == 2 and not scene.chart),
         offer("weight", (weight_view, losses_view, link_view), scene.loss is not None),
         offer("sets", sets, scene.loss is not None),
         p_value_view(scene),
@@ -94,7 +101,7 @@ def sublevel_view(scene: Scene) -> Panel:
 
 def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     """Calibrated p-values on a log scale, with the alarm level and the flagged rows."""
-    title, level = "p-values", percent(scene.level)
+    scene, title, level = scene.on_data_axes, "p-values", percent(scene.level)
     alt = f"Rows flagged at the {level} alarm level: {np.count_nonzero(scene.flagged):,}."
     smallest = min(scene.smallest_p, 0.1)
     if scene.dimension == 1:
@@ -105,7 +112,10 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
         return spatial_panel(scene, layers, title, caption, alt, upright)
     x, y = scene.grid
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
-    layers = [shading, *row_marks(scene, flag=True)]
+    layers, expectation = [shading, *row_marks(scene, flag=True)], scene.expectation
+    if expectation:
+        layers[1:1] = series_marks(expectation)
+        layers += [*expected_marks(expectation), *lane_marks(expectation)]
     boundary = alarm_boundary(scene)
     if kept := scene.kept:
         before = marks.log_p_values(kept.p_values, min(kept.smallest_p, 0.1))
@@ -120,11 +130,14 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     if scene.true_p_values is not None:
         truth = marks.log_p_values(scene.true_p_values, 1e-12)
         layers.append(marks.outline(x, y, truth, boundary, palette.TRUTH, "Truth"))
-    layers.append(marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level"))
+    line = marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level")
+    layers += (expectation and band_marks(expectation, "Alarm level")) or [line]
     layers += number_marks(scene)
     caption = f"Orange is unusual. Rows beyond the {level} line are flagged."
     if _has_flags_inside(scene):
         caption = f"Flagged rows lie beyond the {level} line of a fit without them."
+    if expectation and (stretch := span_of_a_node(expectation)):
+        caption = f"The band spans every {stretch}, so flags can lie inside it. Drag to zoom."
     if scene.level < scene.smallest_p:
         caption = "The more orange, the more unusual. No spot is rare enough to be flagged."
     return spatial_panel(scene, layers, title, caption, alt)
@@ -159,13 +172,15 @@ def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[M
 
 def plain_view(scene: Scene) -> Panel:
     """The p-value view for an audience: no symbols, and no word that needs a definition."""
-    share = "Share this unusual"
+    scene, share = scene.on_data_axes, "Share this unusual"
     panel = p_value_view(scene, share)
     where = "beyond the line" if scene.dimension == 2 else "where the curve dips under the line"
     caption = f"The more orange the spot, the rarer it is. Cases {where} raise an alarm."
     if _has_flags_inside(scene):
         caption = "Orange is rare. Each case is judged as if it were new, so some alarms lie "
         caption += "inside the line." if scene.dimension == 2 else "where the curve is higher."
+    if scene.expectation and (stretch := span_of_a_node(scene.expectation)):
+        caption = f"Orange is rare. The band spans every {stretch}, so some alarms lie inside it."
     return replace(
         panel,
         title="What is ordinary, and what is not",

@@ -1,14 +1,17 @@
 """Watch it work: arrivals on the map, and their alarms beside the promise."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from calibad_core.analysis import Result
 from calibad_core.arrays import Array
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.plots.result_scene import SMALLEST_SHOWN_P, scene_of
+from calibad_core.plots.result_scene import scene_of
+from calibad_core.plots.scene import SMALLEST_SHOWN_P
 from calibad_core.plots.views import plain_view
 from calibad_core.prose.cases import reasons_at
 from calibad_core.prose.pointing import Dots
@@ -18,29 +21,40 @@ _FIRST_HORIZON = 40
 _LONGEST_NAME = 28
 
 
+def _placed(stream: Watch) -> tuple[Array, Array | None]:
+    """The arrivals' spots, and in a chart the edges that they lie beyond."""
+    model = stream.model
+    if not (model.rows.chart and model.context):
+        return model.grid.placed(stream.points), None
+    if not stream.arrivals:
+        return np.empty((0, 2)), np.empty((0, 2))
+    chart, readings = model.rows.chart, model.readings_at(stream.points, *stream.contexts)
+    return chart.place(readings, chart.lanes_of(model.context.model_.residuals(readings)))
+
+
 def _landings(stream: Watch) -> tuple[Array, Array]:
     """Where the arrivals are drawn. With one column, each lands on the curve."""
-    x, *y = stream.model.grid.placed(stream.points).T
+    x, *y = _placed(stream)[0].T
     return x, y[0] if y else np.maximum(stream.p_values, SMALLEST_SHOWN_P)
 
 
+def _at_level(stream: Watch, level: float) -> Result:
+    return replace(stream.model, settings=stream.model.settings.but(level=level, fdr=None))
+
+
 def arrival_dots(stream: Watch, level: float) -> Dots:
-    model = replace(stream.model, settings=stream.model.settings.but(level=level, fdr=None))
-    points, p_values = stream.points, stream.p_values
+    model, points, p_values = _at_level(stream, level), stream.points, stream.p_values
     names = [each.name for each in stream.arrivals]
-    reasons = reasons_at(model, points, p_values, *stream.contexts)
-    dots = Dots.of(model, points, names, p_values, reasons)
-    return replace(dots, place=_landings(stream))
+    reasons = reasons_at(model, points, p_values, *stream.contexts) if names else p_values
+    return Dots.of(model, np.column_stack(_landings(stream)), names, p_values, reasons)
 
 
-def arrivals_view(stream: Watch, level: float) -> Panel:
+def arrivals_view(stream: Watch, level: float, zoom: Sequence[float] | None = None) -> Panel:
     """The map without the rows that made it, so that every dot is an arrival."""
-    whole, arrivals = scene_of(stream.model, numbered=0), stream.arrivals
-    points, p_values = stream.points, stream.p_values
-    scene = replace(
-        whole, level=level, rows=points[:0], flagged=p_values[:0] > 0, far=points, own_rows=False
-    )
-    scene = replace(scene, row_counts=None, apart=None, true_p_values=None)
+    scene = scene_of(_at_level(stream, level), numbered=0, zoom=zoom).on_data_axes.without_rows()
+    arrivals, p_values, (points, sides) = stream.arrivals, stream.p_values, _placed(stream)
+    far = stream.points if sides is None else points
+    scene = replace(scene, far=far, far_sides=sides, true_p_values=None)
     x, y = _landings(stream)
     alarms = p_values <= level
     slipped = np.array([each.kind == ANOMALY for each in arrivals], dtype=bool)

@@ -10,6 +10,7 @@ import numpy as np
 
 from calibad_core.analysis.result import Across, Group, Result
 from calibad_core.arrays import Array
+from calibad_core.data.readings import Readings
 from calibad_core.prose.context import reasons_in_context
 from calibad_core.prose.names import row_names
 from calibad_core.prose.reasons import Usual
@@ -55,10 +56,16 @@ def reasons_at(
 ) -> Array:
     """Why each of these points, such as a probe or an arriving row, is unusual or is not."""
     if result.context:
-        readings = result.readings_at(points, group, x)
-        usual = result.usual_range_at(points, group) if readings.values.shape[1] == 1 else None
-        return reasons_in_context(result, readings, result.expected_at(points, group, x)[0], usual)
+        return reasons_for(result, result.readings_at(points, group, x))
     return _reasons(result, points, p_values <= max(result.cutoff, ORDINARY_P))
+
+
+def reasons_for(result: Result, new: Readings) -> Array:
+    """Each of these new rows beside what its context leads one to expect."""
+    context = result.context
+    assert context
+    usual = context.usual_range(new, result.cutoff) if new.values.shape[1] == 1 else None
+    return reasons_in_context(result, new, context.model_.expect(new)[0], usual)
 
 
 def reasons(result: Result, rows: Array) -> Array:

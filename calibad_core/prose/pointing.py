@@ -35,15 +35,14 @@ class Dots:
 
     @classmethod
     def of(
-        cls, model: Result, points: Array, names: list[str], p_values: Array, *more: Array
+        cls, model: Result, spots: Array, names: list[str], p_values: Array, *more: Array
     ) -> Self:
         """Dots whose first line gives their rarity. Each array in ``more`` adds a line."""
         distinct, which = np.unique(p_values, return_inverse=True)
         rarities = np.array([rarity_in_words(p, model.smallest_p) for p in distinct], dtype=object)
         lines = np.array([rarities[which], *more], dtype=object)
         phrases, at = np.unique(lines, return_inverse=True)
-        place = model.grid.placed(points).T
-        return cls(tuple(place), names, tuple(at.reshape(lines.shape)), phrases.tolist())
+        return cls(tuple(spots.T), names, tuple(at.reshape(lines.shape)), phrases.tolist())
 
 
 def _crossings(result: Result, rows: Array) -> Array:
@@ -75,12 +74,12 @@ def _dots(result: Result) -> Dots:
         for name, word in zip(row_names(result.judged, rows), standing, strict=True)
     ]
     lines = reasons(result, rows), _crossings(result, rows)
-    return Dots.of(result, result.points[rows], names, result.p_values[rows], *lines)
+    return Dots.of(result, result.spots_of(rows), names, result.p_values[rows], *lines)
 
 
 def spot_of(result: Result, row: int) -> tuple[float, ...]:
     """Where a probe marks this row."""
-    return tuple(result.grid.placed(result.judged.X[[row]])[0].tolist())
+    return tuple(result.spots_of(np.array([row]))[0].tolist())
 
 
 def row_at(result: Result, spot: Sequence[float], chosen: int | None = None) -> int | None:
@@ -89,7 +88,10 @@ def row_at(result: Result, spot: Sequence[float], chosen: int | None = None) -> 
         return None
     if not result.has_verdict:  # A row's reason and its place in a list would need one.
         return None
-    rows = np.flatnonzero(result.grid.placed_at(result.points, spot))
+    if chart := result.rows.chart:
+        rows = np.flatnonzero((chart.spots == spot).all(axis=1))
+    else:
+        rows = np.flatnonzero(result.grid.placed_at(result.points, spot))
     if chosen in rows:
         return chosen
     if len(rows) > 1:

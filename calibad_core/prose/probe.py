@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from calibad_core.analysis.chart_map import reading_at
 from calibad_core.analysis.result import Result
 from calibad_core.data.dataset import Dataset
-from calibad_core.prose.cases import one_in
+from calibad_core.prose.cases import one_in, reasons_for
 from calibad_core.prose.pointing import row_at, row_in_words
 from calibad_core.prose.units import places, units_of
 from calibad_core.text import counted
@@ -28,14 +29,20 @@ def place(dataset: Dataset, point: Sequence[float]) -> str:
     return places(units_of(dataset), np.array([point], dtype=float))[0]
 
 
-def verdict(result: Result, point: Sequence[float]) -> str:
-    """What would be said of a new row at this point."""
-    p_value = float(result.p_values_at([point])[0])
+def _p_value_at(result: Result, spot: Sequence[float]) -> float:
+    if result.rows.chart and result.context:
+        return float(result.context.p_values(reading_at(result, spot))[0])
+    return float(result.p_values_at([spot])[0])
+
+
+def verdict(result: Result, spot: Sequence[float]) -> str:
+    """What would be said of a new row at this spot."""
+    p_value = _p_value_at(result, spot)
     decision = "would be flagged" if p_value <= result.cutoff else "would pass"
-    return (
-        f"A new row at {place(result.reference, point)} {decision}: "
-        f"{rarity(p_value, result.smallest_p)} (p = {p_value:.2g})."
-    )
+    ending = f"{decision}: {rarity(p_value, result.smallest_p)} (p = {p_value:.2g})."
+    if result.rows.chart:
+        return f"A new row here {ending} {reasons_for(result, reading_at(result, spot))[0]}."
+    return f"A new row at {place(result.reference, spot)} {ending}"
 
 
 def note(result: Result, probe: Sequence[float] | None, chosen: int | None = None) -> str:
@@ -54,5 +61,4 @@ def plain_note(result: Result, probe: Sequence[float] | None) -> str:
     """The note, with an empty spot described in natural frequencies alone."""
     if probe is None or row_at(result, probe) is not None:
         return note(result, probe)
-    p_value = result.p_values_at([probe])[0]
-    return f"At the marked spot, {rarity(p_value, result.smallest_p)}."
+    return f"At the marked spot, {rarity(_p_value_at(result, probe), result.smallest_p)}."

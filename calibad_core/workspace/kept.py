@@ -36,6 +36,14 @@ class Changes:
         )
 
 
+def _axes_of(result: Result) -> tuple[object, ...]:
+    """A context changes the axes only if it divides them into lanes."""
+    reference, chart = result.reference, result.rows.chart
+    if chart is None or chart.is_map:
+        return reference.coordinate_names
+    return reference.coordinate_names, reference.x_column, reference.given, *chart.groups
+
+
 class Kept:
     """An exact result, held while the settings or the rows change, and the drawing it includes."""
 
@@ -44,7 +52,7 @@ class Kept:
         self._matched: tuple[Array, Array] = result.points, np.arange(len(result.points))
 
     def shares_axes(self, other: Result) -> bool:
-        return self.result.reference.coordinate_names == other.reference.coordinate_names
+        return _axes_of(self.result) == _axes_of(other)
 
     def changes(self, now: Result) -> Changes:
         if self._matched[0] is not now.points:

@@ -174,12 +174,15 @@ export class Pointer {
     if (!reading) return;
     const point = [x.value(at[0]), y.value(at[1])];
     const scales = spec.readouts[0].y ? [x, y] : [x];
-    const place = scales.map((scale, k) => coordinate(scale, point[k])).join(", ");
+    // An axis with ticks of its own, such as one of lanes, is not drawn in the values that they show.
+    const { xaxis, yaxis } = spec.figure.layout;
+    const isPlain = [xaxis, yaxis].map((axis) => !axis.tickvals);
+    const place = scales.flatMap((scale, k) => (isPlain[k] ? [coordinate(scale, point[k])] : [])).join(", ");
     // A row has a p-value of its own, which the map's would contradict.
     const dot = dotAt(this.panel, this.board, at);
     tip.classList.toggle("row", Boolean(dot));
     if (dot) tip.replaceChildren(...aboutDot(dot));
-    else tip.replaceChildren(element("small", {}, `at ${place}`), ...spec.readouts.map((each) => read(each, point)));
+    else tip.replaceChildren(element("small", {}, place && `at ${place}`), ...spec.readouts.map((each) => read(each, point)));
     const side = (pixel, { length }) =>
       pixel > length / 2 ? `calc(${pixel - 12}px - 100%)` : `${pixel + 12}px`;
     tip.style.translate = `${side(at[0], x)} ${side(at[1], y)}`;

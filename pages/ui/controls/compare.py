@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from calibad_core.analysis import Settings
+from calibad_core.analysis import Rows, Settings
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.comparison.lineup import (
     DEFAULT_MODEL,
@@ -184,6 +184,12 @@ def chosen_entries() -> dict[str, Settings]:
     return _lineup().entries(settings)
 
 
+def _in_context(rows: Rows) -> str:
+    same = "Every method is given the same distances from the expected." if rows.chart else ""
+    both = "Methods are compared on both sides, since the others cannot look on one."
+    return f"{same} {both if rows.reference.selection.side != 'both' else ''}".strip()
+
+
 def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
     """The comparison as far as it has got, or else what went wrong."""
     settings, steps = session().settings, session().steps
@@ -195,9 +201,11 @@ def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
     except CalibadError as error:
         (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
         return None
-    if rows.reference.warnings:
+    if rows.reference.warnings or rows.context:
         with st.container():
             show_warnings(rows.reference.warnings)
+            if rows.context:
+                st.caption(_in_context(rows))
     else:
         st.empty()
     if so_far.waiting:

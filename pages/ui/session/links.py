@@ -30,6 +30,7 @@ from pages.ui.session.address import (
     kept_query,
 )
 from pages.ui.session.pipeline import (
+    COMPARE_BOARD,
     EXPLORE_BOARD,
     canvas_of,
     has_rows,
@@ -90,8 +91,9 @@ def restore_view(board: str) -> None:
     link = address().waiting
     if link is None or not has_rows():
         return
-    window = [(axis[0], axis[-1]) for axis in undrawn_rows().window.fine.axes]
-    lost = view_from_query(board_state(board), link.query, window)
+    rows = undrawn_rows()
+    shown = rows.fit_window if board == COMPARE_BOARD else rows.chart or rows.window
+    lost = view_from_query(board_state(board), link.query, shown.ends)
     if not _restore_drawing(link):
         lost.append("drawing")
     if board == EXPLORE_BOARD and not _restore_kept(link.query.get(KEPT)):

@@ -94,7 +94,7 @@ def undrawn_rows() -> Rows:
         current.amend(edits.show_canvas(current.workspace, canvas, taken_date))
     # Probes and zooms mean nothing on other axes.
     axes: Step[None] = store().item("axes", Step)
-    axes.get((canvas, rows.reference.transform), _reset_boards)
+    axes.get((canvas, rows.reference.transform, rows.reference.given), _reset_boards)
     return rows
 
 
@@ -176,7 +176,7 @@ def uncapped_map(result: Result) -> Array | None:
     density = cast(CalibratedAnomalyDetector, ghost.detector).density
     return ghost.steps.run(
         "uncapped",
-        lambda: grid.shaped(density(ghost.model_input(grid.points), clip=False)).clip(0),
+        lambda: grid.shaped(density(ghost.fit_input(grid.points), clip=False)).clip(0),
         grid,
     )
 

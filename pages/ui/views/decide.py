@@ -84,7 +84,8 @@ def _frame(state: BoardState, done: Input) -> Frame:
     result = decided_result()
     rule = "fdr" if result.settings.fdr else "level"
     state.values[rule] = getattr(result.settings, rule)
-    panels = [p_value_view(scene_of(result, state.probe, 0 if done.dragging else NUMBERED))]
+    numbered = 0 if done.dragging else NUMBERED
+    panels = [p_value_view(scene_of(result, state.probe, numbered, state.zoom))]
     if check := calibration_check(result):
         panels.append(check_view(check))
     words = note(result, state.probe, state.values.get(CHOSEN_ROW))

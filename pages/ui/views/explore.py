@@ -10,7 +10,13 @@ from calibad_core.analysis.settings import CALIBAD
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.errors import CalibadError
 from calibad_core.plots.density import first_cut
-from calibad_core.plots.result_scene import NUMBERED, scene_of, with_row_costs, with_truth
+from calibad_core.plots.result_scene import (
+    NUMBERED,
+    scene_of,
+    with_kept,
+    with_row_costs,
+    with_truth,
+)
 from calibad_core.plots.views import views_with_looks
 from calibad_core.prose.pointing import dots_of
 from calibad_core.prose.probe import note
@@ -36,6 +42,12 @@ KEEP = Button(
     "Keep",
     "Keep this fit as a dashed outline, to compare with the next; press again to drop it",
 )
+
+_NO_DRAWING = "Click to test a spot. Drawing needs one map of two columns, with no groups."
+
+
+def _can_draw(result: Result | None) -> bool:
+    return result is None or result.rows.chart is None or result.rows.chart.is_map
 
 
 def open_in_relief() -> None:
@@ -76,16 +88,19 @@ def _react(state: BoardState, done: Input) -> None:
 
 
 def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
-    scene = with_row_costs(scene_of(result, state.probe, 0 if dragging else NUMBERED), result)
+    scene = scene_of(result, state.probe, 0 if dragging else NUMBERED, state.zoom)
+    scene = with_row_costs(scene, result)
     words = note(result, state.probe, state.values.get(CHOSEN_ROW))
     if kept := _kept_beside(result):
         changes = kept.changes(result)
-        changed = result.points[changes.flagged | changes.cleared]
-        scene = replace(scene, kept=scene_of(kept.result, numbered=0), changed=changed)
+        scene = with_kept(scene, result, kept.result, changes.flagged | changes.cleared, state.zoom)
         words = f"{changes.sentence} {words}".strip()
     if result.rows.is_drawn and (drawn := what_was_drawn(result.reference)):
         words = f"These figures include your drawing: {drawn}. {words}".strip()
-    look, cut = state.looks.get("density") if scene.dimension == 2 else None, None
+    if not words and not _can_draw(result):
+        words = _NO_DRAWING
+    has_looks = scene.dimension == 2 and not scene.chart
+    look, cut = state.looks.get("density") if has_looks else None, None
     if look in ("Relief", "Slice"):
         scene = replace(scene, uncapped=uncapped_map(result))
     if look == "Slice":
@@ -135,7 +150,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
         choices=fit_choices(),
         buttons=buttons,
         probe=True,
-        draw=True,
+        draw=_can_draw(last_result()),
         undoable=undoable,
     )
 

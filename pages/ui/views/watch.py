@@ -74,7 +74,10 @@ def _frame(state: BoardState, done: Input) -> Frame:
     stream, state.values["level"] = showing.stream, level
     shift = replace(SHIFT, active=bool(stream.shift))
     return Frame(
-        [arrivals_view(stream, level), replace(tally_view(stream, level), beat=showing.beat)],
+        [
+            arrivals_view(stream, level, state.zoom),
+            replace(tally_view(stream, level), beat=showing.beat),
+        ],
         headline=stream.headline(level),
         note=_note(stream, level),
         sliders=[plain_slider(level, stream.model.smallest_p)],

@@ -1,0 +1,103 @@
+"""A chart's axes. Where one is divided into lanes, each lane gets ticks and a name of its own."""
+
+import numpy as np
+
+from calibad_core.analysis.chart import Chart, Lanes
+from calibad_core.analysis.chart_map import View
+from calibad_core.analysis.episodes import timestamp
+from calibad_core.arrays import Array
+from calibad_core.data.column import Column
+from calibad_core.plots.figure import Axis
+from calibad_core.plots.scene import Label
+from calibad_core.text import joined, round_number, shortened
+
+#: With more lanes in view, there is room for their names but not for their values.
+_MOST_WITH_VALUES = 5
+#: The ticks and the letters of names that fit across a whole view.
+_TICKS, _LETTERS = 7, 54
+#: A tick keeps this share of its lane from the border, so that its label stays on its own side.
+_MARGIN = 0.1
+
+
+def _in_view(lanes: Lanes, low: float, high: float) -> dict[int, Array]:
+    """The drawn ends of what is seen of each lane. A sliver has no room for words."""
+    edges = lanes.edges.clip(low, high)
+    widths = np.diff(edges)
+    return {int(k): edges[k : k + 2] for k in np.flatnonzero(widths > widths.max() / 5)}
+
+
+def _round_values(column: Column, low: float, high: float, count: float) -> dict[float, str]:
+    """About so many labels, by coordinate."""
+    if column.is_date:
+        days = low + (high - low) * (np.arange(max(count // 2, 1)) + 0.5) / max(count // 2, 1)
+        if high - low < 4:
+            return {x: "{0.day} {0:%b %H:%M}".format(timestamp(x)) for x in days}
+        return {x: "{0.day} {0:%b %Y}".format(timestamp(x)) for x in days.round()}
+    if ticks := column.ticks(np.linspace(low, high, 101)):
+        return ticks
+    steps = 10 ** np.floor(np.log10((high - low) / count)) * np.array([1, 2, 5, 10])
+    step = steps[np.abs(np.log(steps * count / (high - low))).argmin()]
+    values = step * np.arange(np.ceil(low / step), high / step)
+    return {x: round_number(float(f"{x:.12g}") + 0) for x in values}
+
+
+def _value_ticks(lanes: Lanes, low: float, high: float) -> dict[float, str]:
+    ticks = {}
+    for lane, drawn in _in_view(lanes, low, high).items():
+        column, share = lanes.columns[lane], np.ptp(drawn) / (high - low)
+        assert column
+        first, last = lanes.read(drawn + np.ptp(drawn) * np.array([_MARGIN, -_MARGIN]))[0]
+        for value, text in _round_values(column, first, last, max(_TICKS * share, 2)).items():
+            if first <= value <= last:
+                ticks[float(lanes.drawn(np.array(value), lane))] = text
+    return ticks
+
+
+def _group_names(chart: Chart, view: View) -> dict[float, str]:
+    """By the middle of each lane in view."""
+    lanes = _in_view(chart.across, *view[:2])
+    names = shortened(list(chart.groups[list(lanes)]), max(_LETTERS // len(lanes), 10))
+    return {float(ends.mean()): name for ends, name in zip(lanes.values(), names, strict=True)}
+
+
+def _are_names_ticks(chart: Chart, view: View) -> bool:
+    is_strip = chart.across.columns[0] is None
+    return is_strip or len(_in_view(chart.across, *view[:2])) > _MOST_WITH_VALUES
+
+
+def _single(lanes: Lanes, ends: tuple[float, float]) -> Axis:
+    (column,) = lanes.columns
+    assert column
+    ticks = column.ticks(np.linspace(*ends, 101))
+    return Axis(column.axis_title, ends, ticks=ticks, date=column.is_date)
+
+
+def chart_axes(chart: Chart, view: View) -> tuple[Axis, Axis]:
+    """Each spans the whole chart, and has ticks for the part in view."""
+    (x_ends, y_ends), column = chart.ends, chart.across.columns[0]
+    group = chart.context.reference.given.group
+    if column and len(chart.across) == 1:
+        across = _single(chart.across, x_ends)
+    else:
+        title = f"{column.axis_title}, in each {group}" if column else str(group)
+        if _are_names_ticks(chart, view):
+            across = Axis(title, x_ends, ticks=_group_names(chart, view))
+        else:
+            across = Axis(title, x_ends, ticks=_value_ticks(chart.across, *view[:2]))
+    if len(chart.up) == 1:
+        return across, _single(chart.up, y_ends)
+    title = joined([column.axis_title for column in chart.up.columns if column])
+    return across, Axis(title, y_ends, ticks=_value_ticks(chart.up, *view[2:]))
+
+
+def lane_labels(chart: Chart, view: View) -> list[Label]:
+    """The names that the axes have no room for: of groups, and of two judged columns."""
+    labels = []
+    if len(chart.across) > 1 and not _are_names_ticks(chart, view):
+        names = _group_names(chart, view).items()
+        labels += [Label(x, view[3], name, "bottom center") for x, name in names]
+    if len(chart.up) > 1:
+        columns = shortened([column.name for column in chart.up.columns if column])
+        lanes = _in_view(chart.up, *view[2:]).items()
+        labels += [Label(view[0], ends[0], columns[k], "top right") for k, ends in lanes]
+    return labels
