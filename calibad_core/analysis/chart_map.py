@@ -37,6 +37,7 @@ _RESIDUALS = np.sinh(np.linspace(-_REACH, _REACH, 2 * _STEPS + 1))
 #: Of two judged columns, the one that a lane does not show is tried at these.
 _OTHERS = np.sinh(np.linspace(-3, 3, 81))
 _MOST_ROWS_IN_PREVIEW = 200_000
+_GAP = np.full((4, 1), np.nan)
 
 
 def chart_of(result: Result) -> Chart:
@@ -137,10 +138,8 @@ def _stretch(chart: Chart, model: ContextModel, side: int, nodes: Array) -> _Str
     first, last = np.searchsorted(chart.dates, x[[0, -1]])
     dates = chart.dates[max(first - 1, 0) : last + 1]
     if len(dates) <= len(x):  # Straight lines join the dates, and a node lies on each.
-        inside = dates[(dates > x[0]) & (dates < x[-1])]
-        nodes = np.union1d(
-            nodes[[0, *range(1, len(x) - 1, 2), -1]], chart.across.drawn(inside, side)
-        )
+        on_dates = chart.across.drawn(dates[(dates > x[0]) & (dates < x[-1])], side)
+        nodes = np.union1d(nodes[[0, *range(1, len(x) - 1, 2), -1]], on_dates)
         x = chart.across.read(nodes)[0]
         joined = np.apply_along_axis(lambda each: np.interp(x, dates, each), 1, expect(dates))
         return _Stretch(nodes, joined[0, :, None], joined[1, :, None])
@@ -150,7 +149,7 @@ def _stretch(chart: Chart, model: ContextModel, side: int, nodes: Array) -> _Str
         if step < period <= UNSEEN_CYCLE * (x[1] - x[0]):
             width = period * np.ceil(width / period - 1e-6)
     count = max(int(np.ptp(x) / width), 2)
-    nodes, x = (np.linspace(*ends[[0, -1]], count) for ends in (nodes, x))
+    nodes, x = (np.linspace(each[0], each[-1], count) for each in (nodes, x))
     starts = (x - width / 2).clip(dates[0], max(dates[-1] - width, dates[0]))
     begin, end = np.searchsorted(dates, [starts, starts + width])
     # Steps of the golden ratio cover a node's dates evenly, and lock on to no cycle.
@@ -186,7 +185,8 @@ class _Ground:
     @classmethod
     def of(cls, chart: Chart, model: ContextModel, view: View) -> Self:
         count = ACROSS_FOR_PAIRS if chart.is_of_pairs else ACROSS
-        sides, lanes = _parts(chart.across, *view[:2], count), _parts(chart.up, *view[2:], UP)
+        left, right, bottom, top = view
+        sides, lanes = _parts(chart.across, left, right, count), _parts(chart.up, bottom, top, UP)
         stretches = [_stretch(chart, model, side, nodes) for side, nodes in sides]
         x, y = np.hstack([x.nodes for x in stretches]), np.hstack([x for _, x in lanes])
         if chart.is_of_pairs:
@@ -267,10 +267,7 @@ class ChartMap:
             for each in self.ground.stretches:
                 expected, spread = each.expected[..., column], each.spread[..., column]
                 low, high = expected + least * spread, expected + most * spread
-                y = np.array([expected.mean(axis=1), low.min(axis=1), high.max(axis=1)])
+                y = np.array([np.median(expected, axis=1), low.min(axis=1), high.max(axis=1)])
                 y[~((y >= bottom - margin) & (y <= top + margin))] = np.nan
-                curves += [
-                    np.vstack([each.nodes, chart.up.drawn(y, lane)]),
-                    np.full((4, 1), np.nan),
-                ]
+                curves += [np.vstack([each.nodes, chart.up.drawn(y, lane)]), _GAP]
         return Band(*np.hstack(curves))

@@ -18,7 +18,7 @@ from calibad_core.scaling import inside, subsample
 
 #: Readings are joined by a line if a view has no more than this many for each group.
 _MOST_JOINED = 1000
-_MOST_COUNTED, _MOST_FAR = 200_000, 2000
+_MOST_COUNTED, _MOST_FAR, _MOST_STEMS = 200_000, 2000, 100
 
 
 def _is_seen(spots: Array, view: View) -> Array:
@@ -68,6 +68,15 @@ def _series(chart: Chart, view: View) -> Array:
     return np.insert(spots[order], breaks, np.nan, axis=0)
 
 
+def _stems(chart: Chart, rows: Array) -> Array:
+    """For those of these rows that are farthest from the expected."""
+    if not len(rows):
+        return np.empty((0, 2))
+    rows = rows[np.argsort(-np.abs(chart.residuals[rows]).max(axis=1))[:_MOST_STEMS]]
+    ends = chart.spots[rows], chart.expected_spots(rows), np.full((len(rows), 2), np.nan)
+    return np.stack(ends, axis=1).reshape(-1, 2)
+
+
 def _apart(result: Result, view: View) -> Apart | None:
     verdict = result.rows.verdict
     spots = chart_of(result).spots[verdict.named]
@@ -102,6 +111,7 @@ def chart_scene(
         labels=lane_labels(chart, view),
         series=seen.series,
         days_a_node=shown.days_a_node,
+        stems=_stems(chart, flagged if shown.days_a_node else flagged[:0]),
     )
     apart = None
     if result.has_verdict:

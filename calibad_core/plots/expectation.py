@@ -17,10 +17,13 @@ def lane_marks(expectation: Expectation) -> list[Mark]:
 
 
 def series_marks(expectation: Expectation) -> list[Mark]:
-    if not len(expectation.series):
-        return []
-    x, y = expectation.series.T
-    return [marks.line(x, y, palette.translucent(palette.ROWS, 0.45), width=0.8)]
+    """The lines that go beneath the rows."""
+    lines = (expectation.series, palette.ROWS), (expectation.stems, palette.FLAGGED)
+    return [
+        marks.line(points[:, 0], points[:, 1], palette.translucent(colour, 0.45), width=0.9)
+        for points, colour in lines
+        if len(points)
+    ]
 
 
 def expected_marks(expectation: Expectation) -> list[Mark]:
@@ -44,4 +47,4 @@ def span_of_a_node(expectation: Expectation) -> str:
     for unit, name in ((1, "day"), (1 / 24, "hour"), (1 / 1440, "minute")):
         if expectation.days_a_node >= unit:
             return counted(round(expectation.days_a_node / unit), name)
-    return "few seconds" if expectation.days_a_node else ""
+    return "seconds" if expectation.days_a_node else ""

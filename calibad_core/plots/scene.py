@@ -35,6 +35,7 @@ class Expectation:
     borders      Between the lanes across, and between those upwards.
     series       The line through a timeline's readings, (n, 2). It may be empty.
     days_a_node  If not 0, the band is the widest of stretches of so many days.
+    stems        Then, lines from flagged rows to their own expected values, parted by NaN, (n, 2).
     """
 
     band: Band | None
@@ -43,6 +44,7 @@ class Expectation:
     labels: list[Label]
     series: Array
     days_a_node: float
+    stems: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +148,7 @@ class Scene:
             far=none,
             far_sides=None,
             own_rows=False,
-            expectation=expectation and replace(expectation, series=none),
+            expectation=expectation and replace(expectation, series=none, stems=none),
         )
 
     @cached_property

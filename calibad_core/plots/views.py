@@ -137,7 +137,7 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     if _has_flags_inside(scene):
         caption = f"Flagged rows lie beyond the {level} line of a fit without them."
     if expectation and (stretch := span_of_a_node(expectation)):
-        caption = f"The band spans every {stretch}, so flags can lie inside it. Drag to zoom."
+        caption = f"The band covers {stretch} at a time. Stems lead to a row's own expected value."
     if scene.level < scene.smallest_p:
         caption = "The more orange, the more unusual. No spot is rare enough to be flagged."
     return spatial_panel(scene, layers, title, caption, alt)
@@ -180,7 +180,7 @@ def plain_view(scene: Scene) -> Panel:
         caption = "Orange is rare. Each case is judged as if it were new, so some alarms lie "
         caption += "inside the line." if scene.dimension == 2 else "where the curve is higher."
     if scene.expectation and (stretch := span_of_a_node(scene.expectation)):
-        caption = f"Orange is rare. The band spans every {stretch}, so some alarms lie inside it."
+        caption = f"The band covers {stretch} at a time. A stem leads to what was expected."
     return replace(
         panel,
         title="What is ordinary, and what is not",

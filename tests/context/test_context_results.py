@@ -76,7 +76,8 @@ def test_the_map_is_in_the_datas_own_axes(outage):
     points = np.array([[noon, 150], [noon, 50], [midnight, 50]])
     p_values = outage.p_values_at(points)
     assert (p_values <= outage.cutoff).tolist() == [False, True, False]
-    np.testing.assert_allclose(outage.expected_at(points)[0][:, 0], [150, 150, 50], atol=1.5)
+    expected = outage.context.expected(outage.readings_at(points))
+    np.testing.assert_allclose(expected, [150, 150, 50], atol=1.5)
     assert reasons_at(outage, points, p_values)[2].endswith("for a Monday at 00:00")
     assert "the date explains held-out rows clearly better" in report_html(outage)
 
