@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from calibad_core.errors import CalibadError, CalibadWarning
 
 if TYPE_CHECKING:
+    from calibad_core.answer import score
     from calibad_core.context.detector import ContextDetector
     from calibad_core.detector import CalibratedAnomalyDetector
     from calibad_core.evaluation import excess_mass_curve, mass_volume_curve
@@ -22,6 +23,7 @@ __all__ = [
     "excess_mass_curve",
     "load",
     "mass_volume_curve",
+    "score",
     "stand_apart",
 ]
 
@@ -33,6 +35,7 @@ _MODULES = {
     "excess_mass_curve": "evaluation",
     "load": "migrations",
     "mass_volume_curve": "evaluation",
+    "score": "answer",
     "stand_apart": "verdict",
 }
 

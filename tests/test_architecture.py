@@ -29,6 +29,7 @@ LAYERS = [
     "board",
     "lessons",
     "export",
+    "answer",
     "cli",
     "calibad_core __main__",
     "ui",

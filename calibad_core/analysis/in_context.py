@@ -11,7 +11,7 @@ from calibad_core.arrays import Array
 from calibad_core.context.episodes import Memory, memory_of
 from calibad_core.context.model import standardised
 from calibad_core.context.residuals import Residuals
-from calibad_core.context.verdict import ResidualVerdict, beyond_rounding
+from calibad_core.context.verdict import ResidualVerdict, beyond_rounding, block_length
 from calibad_core.data.dataset import Dataset, Selection, select, table_from_frame
 from calibad_core.data.readings import Readings
 from calibad_core.scaling import subsample
@@ -66,8 +66,8 @@ class RowsInContext:
 
     @cached_property
     def _tested(self) -> ResidualVerdict:
-        memory, reference = self.memory, self.reference
-        block = memory.days if memory and memory.are_neighbours_alike else None
+        reference = self.reference
+        block = self.memory and block_length(reference.readings, self.memory)
         residuals = self.fitted().alike.values
         return ResidualVerdict.of(reference.readings, residuals, reference.selection.side, block)
 

@@ -276,6 +276,11 @@ class Result:
         apart = self.rows.verdict.named
         return np.r_[apart, self.ranking[~np.isin(self.ranking, apart)]]
 
+    def leaders(self, count: int) -> Array:
+        """The rows that head a list, and so have numbers: in a series, one for each episode."""
+        peaks = [episode.peak for episode in self.episodes[:count]]
+        return np.array(peaks) if peaks else self.listed[:count]
+
     @property
     def warnings(self) -> list[str]:
         """About the model and the decision. Each dataset lists those about its own rows."""

@@ -58,6 +58,14 @@ class Advice:
 
 
 @dataclass(frozen=True)
+class Stepper:
+    """The steps of a story, by name. Going to one presses a button of that name."""
+
+    titles: dict[str, str]
+    step: str
+
+
+@dataclass(frozen=True)
 class Frame:
     """All text is shown as typed.
 
@@ -86,6 +94,7 @@ class Frame:
     choices: Sequence[Choice] = ()
     score: Score | None = None
     advice: Advice | None = None
+    stepper: Stepper | None = None
     columns: int = 2
     height: int | None = None
     preview: bool = False

@@ -71,6 +71,7 @@ def with_one_slider(tree: Tree, slider: Slider, value: float) -> Tree:
         "buttons": (),
         "choices": (),
         "advice": None,
+        "stepper": None,
     }
 
 

@@ -11,7 +11,7 @@ from calibad_core.cli.files import check_files, unwinding_on_signals
 from calibad_core.cli.progress import Progress
 from calibad_core.errors import CalibadError
 
-BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+ALARM, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,8 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parse(sys.argv[1:] if argv is None else argv)
         command = arguments.pop("command")
         if command == "score":
-            _score(arguments)
-        elif command == "course":
+            return ALARM if _score(arguments) else 0
+        if command == "course":
             from calibad_core.cli.course import course
 
             course(**arguments)
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _score(flags: dict[str, Any]) -> None:
+def _score(flags: dict[str, Any]) -> bool:
     """File names are checked before the libraries load, which takes seconds."""
     outputs = check_files(flags)
     with unwinding_on_signals(), Progress() as progress:
@@ -53,4 +53,4 @@ def _score(flags: dict[str, Any]) -> None:
         finally:
             gc.freeze()
             gc.enable()
-        score(flags, outputs, progress)
+        return score(flags, outputs, progress)

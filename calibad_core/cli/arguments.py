@@ -103,6 +103,14 @@ def _add_score_flags(score: ArgumentParser) -> None:
     add("--output", "-o", metavar="FILE", help="the scored CSV; default: standard output")
     add("--report", metavar="FILE.html", help="a report that opens offline")
     add("--save-settings", metavar="FILE", help="a settings file for --settings or the app")
+    add(
+        "--verbose", "-v", action="store_true", help="also say how FILE was read, and check the fit"
+    )
+    add(
+        "--alert",
+        action="store_true",
+        help="exit with 1 if a row stands clearly apart, or if --fdr flags any",
+    )
 
     reading = score.add_argument_group("reading FILE (each is detected if not given)")
     reading.add_argument(

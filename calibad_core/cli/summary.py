@@ -1,53 +1,70 @@
 """What `calibad score` says on standard error."""
 
 import shlex
+from collections.abc import Iterable
 
-from calibad_core.analysis import Result
+from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import added_names, usual_names
-from calibad_core.prose.cases import cases
-from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.checks import check_verdict, label_figures
 from calibad_core.prose.context import offer_in_words
-from calibad_core.prose.episodes import episodes_in_words
-from calibad_core.prose.findings import groups_in_words, log_offer, rows_used, smallest_p_value
-from calibad_core.text import counted, listed, quoted
+from calibad_core.prose.findings import log_offer, rows_used, smallest_p_value
+from calibad_core.prose.summary import summary as short_summary
+from calibad_core.text import listed, quoted
 
-_SHOWN_ROWS = 5
+_SWITCHES = {x for x, field in Settings.model_fields.items() if field.annotation == bool | None}
+_FLAG_OF = {"identifier": "id", "random_state": "seed"}
 
 
-def summary(result: Result) -> list[str]:
-    lines = [*"".join(headline(result)).splitlines(), *_standing_out(result)]
-    lines += _reading("Read", result.judged)
-    if result.has_new_rows:
-        lines += _reading("Read the reference", result.reference)
-    lines += [
-        smallest_p_value(result),
-        "Calibration check: " + " ".join(check_verdict(calibration_check(result))),
-    ]
+def summary(result: Result, is_verbose: bool) -> list[str]:
+    lines = "".join(headline(result)).splitlines()
+    lines += [_with_flag(line, result) for line in short_summary(result)]
     if metrics := against_labels(result):
         lines += [f"{name}: {x} ({detail})" for name, x, detail in label_figures(metrics)]
-    lines += [f"Warning: {message}" for message in all_warnings(result)]
     lines += _tips(result)
+    if is_verbose:
+        lines += _reading("Read", result.judged)
+        if result.has_new_rows:
+            lines += _reading("Read the reference", result.reference)
+        lines.append(smallest_p_value(result))
+    lines += _check(result, is_verbose)
     # A file's text must not be able to move the cursor or recolour the terminal.
     return ["".join(x if x.isprintable() else " " for x in line) for line in lines]
 
 
-def _standing_out(result: Result) -> list[str]:
-    """The groups and lone rows that stand apart, or else the first flagged rows, with reasons."""
-    if episodes := result.episodes:
-        lines = [f"{words}." for words in episodes_in_words(result, _SHOWN_ROWS)]
-        if len(episodes) > _SHOWN_ROWS:
-            lines.append(f"… and {counted(len(episodes) - _SHOWN_ROWS, 'more episode')}.")
-        return [f"  {line}" for line in lines]
-    rows = result.listed if result.rows.verdict.grade == "nothing" else result.rows.lone
-    lines = [f"{case.name}: {case.reason}." for case in cases(result, rows[:_SHOWN_ROWS])]
-    if len(rows) > _SHOWN_ROWS:
-        lines.append(f"… and {len(rows) - _SHOWN_ROWS:,} more.")
-    return [f"  {line}" for line in (*groups_in_words(result.rows), *lines)]
+def flags_for(options: Iterable[str]) -> str:
+    """Such as "(--sheet, --header-line)", or nothing."""
+
+    def flag(option: str) -> str:
+        name = _FLAG_OF.get(option, option).replace("_", "-")
+        is_switch = option.removeprefix("reference_") in _SWITCHES
+        return f"--{name} or --no-{name}" if is_switch else f"--{name}"
+
+    flags = ", ".join(map(flag, options))
+    return flags and f"({flags})"
+
+
+def _with_flag(line: str, result: Result) -> str:
+    """A doubt about how a table was read is followed by the flag that settles it."""
+    is_reference = result.has_new_rows and line.startswith("Warning: Reference")
+    for text, setting in (result.reference if is_reference else result.judged).table.doubts:
+        if setting and line.endswith(text[-40:]):
+            return f"{line} {flags_for([f'reference_{setting}' if is_reference else setting])}"
+    return line
+
+
+def _check(result: Result, is_verbose: bool) -> list[str]:
+    """It takes a second fit, and a table's own ranking promises no rate for it to check."""
+    if not (is_verbose or result.has_new_rows):
+        return []
+    check = calibration_check(result)
+    line = "Calibration check: " + " ".join(check_verdict(check))
+    if check and check.outcome == "too many":
+        return [f"Warning: {line}"]
+    return [line] if is_verbose else []
 
 
 def _reading(verb: str, dataset: Dataset) -> list[str]:

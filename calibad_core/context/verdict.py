@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from calibad_core.arrays import Array
-from calibad_core.context.episodes import periods_of
+from calibad_core.context.episodes import Memory, periods_of
 from calibad_core.data.readings import Readings
 from calibad_core.ties import Ties
 from calibad_core.validation import FEWEST_ROWS
@@ -19,6 +19,17 @@ from calibad_core.verdict import Verdict, stand_apart
 
 #: To stand apart, a row must miss its expected value by more than this many steps of rounding.
 FEWEST_STEPS = 2
+#: A long series is cut into at most so many blocks, which is more than the test reads.
+MOST_BLOCKS = 400
+
+
+def block_length(readings: Readings, memory: Memory) -> float | None:
+    """In days. A fault that lasts would fill the gap that it makes, if each reading counted."""
+    assert readings.x is not None
+    longest = max(
+        memory.days * memory.are_neighbours_alike, float(np.ptp(readings.x)) / MOST_BLOCKS
+    )
+    return longest if longest >= 2 * memory.step > 0 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +67,11 @@ class ResidualVerdict:
             verdict = verdict.of_new_rows(raised[peaks] if len(peaks) else raised)
 
         def as_far_as(named: Array) -> Array:
-            """These peaks, and the other rows of their blocks that are as large as any of them."""
+            """These peaks, and the rows of their blocks that lie on their side of the gap."""
             named = peaks[named][sizes[peaks[named]] > self.usual_size]
-            is_as_far = sizes >= sizes[named].min(initial=np.inf)
+            least = sizes[named].min(initial=np.inf)
+            beneath = sizes[peaks][sizes[peaks] < least]
+            is_as_far = sizes >= (least + (beneath.max() if len(beneath) else least)) / 2
             rows = np.flatnonzero(is_as_far & np.isin(blocks, blocks[named]))
             return rows[np.argsort(-sizes[rows], kind="stable")]
 

@@ -13,7 +13,7 @@ from sklearn.datasets import load_breast_cancer
 class Example:
     """``load()`` gives a fresh table. ``label_column``, if any, is 1 for a known anomaly.
 
-    ``story`` says what the rows that stand apart turn out to be, for telling to a room.
+    For telling to a room, ``usual`` explains the ordinary rows, and ``story`` those apart.
     """
 
     name: str
@@ -24,6 +24,7 @@ class Example:
     columns: tuple[str, ...]
     identifier: str | None = None
     label_column: str | None = None
+    usual: str = ""
     story: str = ""
     #: The context that the columns are judged in, unless a person chooses another.
     given: tuple[str, ...] = ()
@@ -113,9 +114,10 @@ _EXAMPLES = (
         "US Social Security Administration, through mosaicData (public domain).",
         partial(_bundled, "births"),
         ("Births",),
-        story="Knowing no calendar, the method finds the holidays, when few births are induced or "
-        "planned. An ordinary Sunday has fewer births than most of them, but that is usual for a "
-        "Sunday.",
+        usual="The upper band is Monday to Friday, and the lower ones are Saturday and Sunday. "
+        "Births peak in late summer.",
+        story="Knowing no calendar, the method finds the holidays, when few births are planned. An "
+        "ordinary Sunday has about as few, but that is usual for a Sunday.",
         given=("Date",),
     ),
     Example(
@@ -142,4 +144,4 @@ _EXAMPLES = (
 
 EXAMPLES = {example.name: example for example in _EXAMPLES}
 #: The example to show a room first. It has a story, and rows enough to set some aside.
-STORY = "airports"
+STORY = "births"

@@ -2,6 +2,7 @@
 
 from calibad_core.export.report import figure_html, report_html
 from calibad_core.export.reproduce import python_script, settings_json
+from calibad_core.export.story import story_html
 from calibad_core.export.tables import flagged_csv, scored_csv, scored_table
 
 __all__ = [
@@ -12,4 +13,5 @@ __all__ = [
     "scored_csv",
     "scored_table",
     "settings_json",
+    "story_html",
 ]

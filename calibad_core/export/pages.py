@@ -32,12 +32,11 @@ def _as_text(data: bytes) -> str:
 
 
 @cache
-def player_script() -> Markup:
-    """It loads the board, plays each recording on the page, and holds plotly.js ready."""
+def player_script(with_plotly: bool = True) -> Markup:
+    """It loads the board, plays the page's recordings, and holds plotly.js ready for downloads."""
     start = (_HERE / "templates" / "start.js").read_text(encoding="utf-8")
-    parts = [
-        *map(_as_text, (loader().encode(), bundle(_HERE / "browser"), get_plotlyjs().encode()))
-    ]
+    plotly = get_plotlyjs() if with_plotly else ""
+    parts = [*map(_as_text, (loader().encode(), bundle(_HERE / "browser"), plotly.encode()))]
     return Markup(f"{start}window.calibadStarted = start(...{json.dumps(parts)});\n")
 
 

@@ -22,17 +22,17 @@ from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.export.reproduce import settings_json
 from calibad_core.plots import Panel, four_views
 from calibad_core.plots.calibration_check import check_view
-from calibad_core.plots.result_scene import scene_of
+from calibad_core.plots.result_scene import NUMBERED, scene_of
 from calibad_core.prose import checks, findings
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.episodes import episode_names, episode_size
 from calibad_core.prose.probe import note
 from calibad_core.prose.settings import settings_in_words
+from calibad_core.prose.summary import what_was_judged
 from calibad_core.prose.units import row_values
 from calibad_core.text import counted, quoted
 
-TOP_ROWS = 15
-_MOST_LONE_ROWS = 3
 _MOST_REASONS = 8
 _MOST_LINES = 5
 
@@ -83,9 +83,9 @@ def report_html(result: Result) -> str:
         checks=checks,
         warnings=all_warnings(result),
         map_note=note(result, None),
-        listed=len(result.listed),
-        top_rows=top_rows(result),
-        lone_cases=cases(result, result.rows.lone[:_MOST_LONE_ROWS]),
+        listed=len(result.episodes or result.listed),
+        first=first_listed(result),
+        judged=what_was_judged(result),
         unscored=unscored,
         settings=settings_in_words(result),
         credit=credit(result),
@@ -102,14 +102,19 @@ def source_name(dataset: Dataset) -> str:
     return f"{name}, sheet {quoted(table.options.sheet)}" if len(table.sheets) > 1 else name
 
 
-def top_rows(result: Result) -> list[dict[str, Any]]:
-    """The first listed rows: each one's case, line and values."""
-    dataset, rows = result.judged, result.listed[:TOP_ROWS]
-    values = row_values(dataset, rows, result.reference)
-    lines = dataset.table.lines[dataset.usable][rows]
+def first_listed(result: Result) -> list[dict[str, Any]]:
+    """The rows or episodes that the picture numbers. An episode has the case of its rarest row.
+
+    In a context a reason gives the value, so there are no ``cells``.
+    """
+    dataset, rows, episodes = result.judged, result.leaders(NUMBERED), result.episodes[:NUMBERED]
+    listed, lines = cases(result, rows), dataset.table.lines[dataset.usable][rows]
+    names = episode_names(result, episodes) or [case.name for case in listed]
+    sizes = [episode_size(result, each) for each in episodes] or ["" for _ in rows]
+    values = [() for _ in rows] if result.context else row_values(dataset, rows, result.reference)
     return [
-        {"case": case, "line": f"{line:,}", "cells": cells}
-        for case, line, cells in zip(cases(result, rows), lines, values, strict=True)
+        {"case": case, "name": name, "size": size, "line": f"{line:,}", "cells": cells}
+        for case, name, size, line, cells in zip(listed, names, sizes, lines, values, strict=True)
     ]
 
 

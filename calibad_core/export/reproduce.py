@@ -21,10 +21,10 @@ from pathlib import Path
 )
 
 {steps}
-result = analyse(settings, rows)
+print(found)
 
-# result.p_values has one value for each usable row; result.{scorer} scores further rows.
-print("".join(headline(result)))
+# found.to_frame() has every row with its p-value; result.{scorer} scores further rows.
+result = found.result
 Path({output!r}).write_bytes(scored_csv(result))
 print("Wrote {output}")
 '''
@@ -55,12 +55,11 @@ def python_script(
     """
     settings = pinned_settings(result)
     notes = _DRAWN if drawn else ""
-    steps = ["table = sample_table(settings)"]
+    steps, call = ["table = sample_table(settings)"], "score(table, settings=settings)"
     sources: list[Source] = []
     if settings.data == FILE:
         sources.append(upload or (result.reference.name, b""))
         steps = [f"table = {_reading(sources[0], 'read_options')}"]
-    steps.append("rows = chosen_rows(table, settings)")
     if result.has_new_rows:
         name, content = new or (result.judged.name, b"")
         if isinstance(content, bytes) and any(name == x and content != y for x, y in sources):
@@ -68,13 +67,14 @@ def python_script(
             notes += f"# Both files had one name. Save the new rows as {name!r}.\n"
         sources.append((name, content))
         steps.append(f"new_table = {_reading(sources[-1], 'new_read_options')}")
-        steps.append("rows = paired(rows, new_table, settings)")
+        call = "score(new_table, reference=table, settings=settings)"
+    steps.append(f"found = {call}")
 
     shown = {"data": settings.data, "loss": settings.loss, "level": settings.level}
     shown |= settings.model_dump(exclude_defaults=True)
     is_input = any(PurePath(name).name.lower() == _OUTPUT for name, _ in sources)
     return _SCRIPT.format(
-        imports="\n".join(_imports(settings, sources, result.has_new_rows)),
+        imports="\n".join(_imports(settings, sources)),
         notes=notes,
         scorer="context" if result.context else "estimator",
         settings="\n".join(f"    {name}={value!r}," for name, value in shown.items()),
@@ -91,17 +91,15 @@ def _reading(source: Source, options: str) -> str:
     return f"read_table(\n{lines},\n    {name!r},\n    settings.{options},\n)"
 
 
-def _imports(settings: Settings, sources: Sequence[Source], has_new_rows: bool) -> list[str]:
+def _imports(settings: Settings, sources: Sequence[Source]) -> list[str]:
     readers = {
         "read_file" if isinstance(content, bytes) else "read_table" for _, content in sources
     }
-    samples = ["chosen_rows"] if settings.data == FILE else ["chosen_rows", "sample_table"]
     names = {
-        "analysis": ["Settings", "analyse"],
-        "analysis.pairing": ["paired"] if has_new_rows else [],
-        "analysis.samples": samples,
-        "analysis.wording": ["headline"],
-        "data.reader": sorted(readers),
-        "export": ["scored_csv"],
+        "": ["score"],
+        ".analysis": ["Settings"],
+        ".analysis.samples": [] if settings.data == FILE else ["sample_table"],
+        ".data.reader": sorted(readers),
+        ".export": ["scored_csv"],
     }
-    return [f"from calibad_core.{x} import {', '.join(each)}" for x, each in names.items() if each]
+    return [f"from calibad_core{x} import {', '.join(each)}" for x, each in names.items() if each]

@@ -47,7 +47,13 @@ def _context_columns(result: Result) -> list[Array | pd.arrays.IntegerArray]:
 
 
 def scored_table(result: Result) -> pd.DataFrame:
-    """Every row and column, then those in `usual_names`.
+    """Every row and column, then the `added_columns`."""
+    added = added_columns(result).set_axis(added_names(result), axis=1)
+    return pd.concat([result.judged.table.output_cells(), added], axis=1)
+
+
+def added_columns(result: Result) -> pd.DataFrame:
+    """For every row of the table, under their `usual_names`.
 
     ``is_anomaly`` is 1 or 0, and ``stands_apart`` is "clearly", "may" or empty. Rows that are
     flagged or stand apart have a ``reason``. A row that could not be scored has only a ``note``.
@@ -75,10 +81,7 @@ def scored_table(result: Result) -> pd.DataFrame:
         pd.array(["", *reasons(result, listed)], "str").take(sentences),
         *_context_columns(result),
     )
-    table = dataset.table.output_cells()
-    return pd.concat(
-        [table, pd.DataFrame(dict(zip(added_names(result), added, strict=True)))], axis=1
-    )
+    return pd.DataFrame(dict(zip(usual_names(result), added, strict=True)))
 
 
 def scored_csv(result: Result) -> bytes:

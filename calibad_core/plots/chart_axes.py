@@ -29,7 +29,7 @@ def _in_view(lanes: Lanes, low: float, high: float) -> dict[int, Array]:
 def _round_values(column: Column, low: float, high: float, count: float) -> dict[float, str]:
     """About so many labels, by coordinate."""
     if column.is_date:
-        days = low + (high - low) * (np.arange(max(count // 2, 1)) + 0.5) / max(count // 2, 1)
+        days = np.linspace(low, high, 2 * max(round(count / 1.5), 2) + 1)[1::2]
         if high - low < 4:
             return {x: "{0.day} {0:%b %H:%M}".format(timestamp(x)) for x in days}
         return {x: "{0.day} {0:%b %Y}".format(timestamp(x)) for x in days.round()}

@@ -18,6 +18,8 @@ from calibad_core.scaling import inside, subsample
 
 #: Readings are joined by a line if a view has no more than this many for each group.
 _MOST_JOINED = 1000
+#: So many marks of rows apart fit across a view, and up.
+_DIAMONDS = 70, 30
 _MOST_COUNTED, _MOST_FAR, _MOST_STEMS = 200_000, 2000, 100
 
 
@@ -80,14 +82,16 @@ def _stems(chart: Chart, rows: Array) -> Array:
 def _apart(result: Result, view: View) -> Apart | None:
     verdict = result.rows.verdict
     spots = chart_of(result).spots[verdict.named]
-    spots = spots[_is_seen(spots, view)]
-    return Apart((), subsample(spots), verdict.grade == "clearly") if len(spots) else None
+    spots, ends = spots[_is_seen(spots, view)], np.reshape(view, (2, 2))
+    # The rows of a long episode would bury each other in diamonds.
+    cells = ((spots - ends[:, 0]) / np.ptp(ends, axis=1) * _DIAMONDS).astype(int)
+    spots = spots[np.unique(cells, axis=0, return_index=True)[1]]
+    return Apart((), spots, verdict.grade == "clearly") if len(spots) else None
 
 
 def _numbered(result: Result, view: View, count: int) -> Array:
-    """The first of the list, which for a series is one of episodes. NaN if out of view."""
-    peaks = [episode.peak for episode in result.episodes[:count]]
-    spots = chart_of(result).spots[peaks or result.listed[:count]]
+    """NaN for one that is out of view."""
+    spots = chart_of(result).spots[result.leaders(count)]
     return np.where(_is_seen(spots, view)[:, None], spots, np.nan)
 
 

@@ -3,10 +3,9 @@
 from calibad_core.analysis.column_search import Search
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.rows import Rows
-from calibad_core.analysis.wording import leading_verdict
 from calibad_core.arrays import Array
 from calibad_core.data.dataset import Dataset
-from calibad_core.data.examples import EXAMPLES
+from calibad_core.data.examples import EXAMPLES, Example
 from calibad_core.prose.cases import one_in
 from calibad_core.prose.context import judged_how
 from calibad_core.prose.names import named_by, some_names
@@ -63,15 +62,19 @@ def log_offer(rows: Rows) -> str:
     return f"With {listed(names)} on a log scale, {these} not stand apart."
 
 
-def story(result: Result) -> str:
-    """The story of a built-in example, or "" once its rows, columns or scale are changed."""
+def told_example(result: Result) -> Example | None:
+    """The built-in example, unless its rows, columns, context or scale have been changed."""
     example, rows = EXAMPLES.get(result.settings.data), result.rows
     if example is None or rows.new or rows.is_drawn:
-        return ""
-    is_rescaled = any(column.is_log for column in rows.reference.axes)
+        return None
     chosen = rows.reference.selection
     is_as_told = (chosen.columns, chosen.given) == (example.columns, example.given)
-    return example.story if is_as_told and chosen.side == "both" and not is_rescaled else ""
+    return example if is_as_told and chosen.side == "both" and not chosen.log else None
+
+
+def story(result: Result) -> str:
+    example = told_example(result)
+    return example.story if example else ""
 
 
 def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
@@ -94,23 +97,6 @@ def search_in_words(search: Search) -> str:
         f"{'' if search.is_complete else ', which is not all of them'}. Allowing for that number, "
         f"{found}."
     )
-
-
-def plain_headline(result: Result) -> tuple[str, ...]:
-    """The headline in natural frequencies, for people who have never met a p-value."""
-    flagged, rows = int(result.flagged.sum()), result.judged.row_count
-    lead = leading_verdict(result, "case")
-    if not flagged and result.cutoff < result.smallest_p:
-        return "", lead, ". There are too few rows to raise so rare an alarm."
-    if not flagged:
-        return "", lead, ". No case raises an alarm at this setting."
-    ending = f", as about {one_in(result.cutoff)} do in any table."
-    if result.has_new_rows:
-        ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
-        ending += ", if cases were independent." if result.rows.dependence else "."
-    elif flagged < 0.75 * result.cutoff * rows:
-        ending = "."
-    return "", lead, f". {flagged:,} of {rows:,} cases raise an alarm{ending}"
 
 
 def meaning(result: Result) -> str:

@@ -56,9 +56,8 @@ class Workspace:
     kept: Kept | None = None
     lineup: Lineup = field(default_factory=Lineup)
 
-    #: What a lesson's link, Present's story and Compare's defaults each took the place of.
+    #: What a lesson's link and Compare's defaults each took the place of.
     lesson: Lesson | None = None
-    before_story: Settings | None = None
     before_defaults: Settings | None = None
 
     def slot(self, role: Role) -> Slot:

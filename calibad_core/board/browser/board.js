@@ -4,6 +4,7 @@ import { Channel } from "./channel.js";
 import { changed, element, holdHeight, setText, show } from "./dom.js";
 import { Panel } from "./panel.js";
 import { Slider } from "./slider.js";
+import { Stepper } from "./stepper.js";
 import { ScoreCard, Strip } from "./strip.js";
 import { Toolbar } from "./toolbar.js";
 import { filled, isDark } from "./wire.js";
@@ -25,13 +26,14 @@ export class Board {
     this.progress = element("div", { ...progress, hidden: "" });
     this.channel = new Channel(transport, (slow) => show(this.progress, slow));
     this.headline = element("p", { class: "live-headline" });
+    this.stepper = new Stepper(this.channel);
     this.score = new ScoreCard();
     this.strip = new Strip(this.channel, sliderKind);
     this.toolbar = new Toolbar(this, transport);
     this.views = element("div", { class: "live-views", "data-frame": 0 });
     this.node = element("div", { class: "live" });
     const lead = element("div", { class: "live-lead" }, this.headline, this.score.node);
-    this.node.append(lead, this.strip.node, this.progress, this.toolbar.node, this.views);
+    this.node.append(this.stepper.node, lead, this.strip.node, this.progress, this.toolbar.node, this.views);
     this.window = element("dialog", { class: "live-window", onclose: () => this.enlarge(undefined) });
     this.place = element("div", {}, this.node, this.window);
     parent.append(this.place);
@@ -109,6 +111,8 @@ export class Board {
     }
     node.classList.toggle("large", frame.large);
     node.classList.toggle("dragging", channel.dragging);
+    node.classList.toggle("story", Boolean(frame.stepper));
+    this.stepper.update(frame.stepper);
     this.showHeadline(frame.headline);
     this.score.update(frame.score);
     this.strip.update(frame);
@@ -164,6 +168,7 @@ export class Board {
 
   destroy() {
     this.channel.stop();
+    this.stepper.destroy();
     this.resizes.disconnect();
     cancelAnimationFrame(this.request);
     this.panels.forEach((panel) => panel.destroy());

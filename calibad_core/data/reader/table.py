@@ -104,10 +104,15 @@ class Table:
     @cached_property
     def decisions(self) -> tuple[str, ...]:
         sentences = [f"The decimal mark is a {MARK_NAMES[self.decimal]}."] if self.decimal else []
-        for reason in dict.fromkeys(each.reason for each in self.left_out):
-            lines = [each.line for each in self.left_out if each.reason == reason]
-            sentences.append(f"Left out {on_lines(lines)}: {reason}.")
-        return (*self._account, *sentences)
+        return (*self._account, *sentences, *self.omissions)
+
+    @property
+    def omissions(self) -> list[str]:
+        """The decisions that left lines out."""
+        lines: dict[str, list[int]] = {}
+        for each in self.left_out:
+            lines.setdefault(each.reason, []).append(each.line)
+        return [f"Left out {on_lines(those)}: {reason}." for reason, those in lines.items()]
 
     def find(self, column: str) -> str:
         """The column of this name, forgiving spaces and, where that leaves no doubt, case."""

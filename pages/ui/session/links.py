@@ -32,12 +32,14 @@ from pages.ui.session.address import (
 from pages.ui.session.pipeline import (
     COMPARE_BOARD,
     EXPLORE_BOARD,
+    PRESENT_BOARD,
     canvas_of,
     has_rows,
     undrawn_rows,
     uploaded_table,
     with_drawing,
 )
+from pages.ui.session.stage import example_rows, shows_example
 from pages.ui.session.state import session
 
 _SETTINGS = {"v", *Settings.model_fields}
@@ -91,7 +93,7 @@ def restore_view(board: str) -> None:
     link = address().waiting
     if link is None or not has_rows():
         return
-    rows = undrawn_rows()
+    rows = example_rows() if board == PRESENT_BOARD and shows_example() else undrawn_rows()
     shown = rows.fit_window if board == COMPARE_BOARD else rows.chart or rows.window
     lost = view_from_query(board_state(board), link.query, shown.ends)
     if not _restore_drawing(link):

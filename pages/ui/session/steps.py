@@ -28,6 +28,8 @@ class SessionSteps:
     #: The answers to the two questions.
     own_result: Step[Result] = field(default_factory=Step)
     new_rows_result: Step[Result] = field(default_factory=Step)
+    #: Of the example that Present shows until the person has data of their own.
+    example_result: Step[Result] = field(default_factory=Step)
     #: The same model with no cap, which the relief and the slice show behind the fit.
     uncapped: Step[Result] = field(default_factory=Step)
     #: Fits under other settings, by name; see `variants.py`.

@@ -8,7 +8,14 @@ from typing import Any
 import streamlit as st
 
 from calibad_core.analysis import Result
-from calibad_core.export import figure_html, python_script, report_html, scored_csv, settings_json
+from calibad_core.export import (
+    figure_html,
+    python_script,
+    report_html,
+    scored_csv,
+    settings_json,
+    story_html,
+)
 from calibad_core.export.report import result_panels
 from pages.ui.session.state import session
 
@@ -30,6 +37,16 @@ def report_button(result: Result) -> None:
         mime="text/html",
         type="primary",
         help="One page that opens offline and prints well.",
+    )
+
+
+def story_button(result: Result) -> None:
+    _button(
+        "Save the story",
+        partial(story_html, result),
+        f"{_stem(result)}-story.html",
+        mime="text/html",
+        help="All four steps, as one page that opens offline.",
     )
 
 

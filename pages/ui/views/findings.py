@@ -7,16 +7,16 @@ from calibad_core.analysis.column_search import search_columns
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import graded, standing
 from calibad_core.plots.thumbnail import WIDTH, thumbnail
-from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import reference_cautions
 from calibad_core.prose.findings import evidence, groups_in_words, search_in_words, story
+from calibad_core.prose.listing import named_standouts
 from calibad_core.text import counted, shortened
 from calibad_core.workspace.questions import Question
 from pages.ui.controls.context import ask
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
-_MOST_LONE_ROWS, _SMALL_MAPS = 5, 4
+_MOST_NAMED, _SMALL_MAPS = 5, 4
 _LEFT_OUT = {
     "apart": "stand apart",
     "labelled": "are labelled as anomalous",
@@ -28,12 +28,10 @@ def show_findings(result: Result) -> None:
     rows = result.rows
     st.subheader("What stands apart", anchor=False)
     found = [literal(sentence) for sentence in groups_in_words(rows)]
-    found += [
-        f"**{literal(case.name)}**: {literal(case.reason)}."
-        for case in cases(result, rows.lone[:_MOST_LONE_ROWS])
-    ]
-    if (more := len(rows.lone) - _MOST_LONE_ROWS) > 0:
-        found.append(f"{counted(more, 'more lone row')}, listed below.")
+    named, more = named_standouts(result, _MOST_NAMED, only_apart=True)
+    found += [f"**{literal(name)}**: {literal(words)}." for name, words in named]
+    if more:
+        found.append(f"{more}, listed below.")
     verdict = graded(rows.verdict, "new row" if result.has_new_rows else "row")
     lead = f"**{verdict}.** {evidence(rows)} {story(result)}"
     st.markdown("\n- ".join([lead, *found]))

@@ -1,38 +1,32 @@
-"""The Present page's choices, its map, and the cases beside it."""
+"""The Present page's story, what lies beneath it, and the buttons that lead on."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from html import escape
 
 import streamlit as st
 
 from calibad_core.analysis import Result
 from calibad_core.board import BoardState, Frame, Input, Slider
-from calibad_core.data.examples import EXAMPLES, STORY
-from calibad_core.plots.result_scene import scene_of
-from calibad_core.plots.views import plain_view
+from calibad_core.board.story import NAMED, STEPS, story_frame
+from calibad_core.data.examples import STORY
 from calibad_core.prose.cases import Case, cases
 from calibad_core.prose.cautions import all_warnings
-from calibad_core.prose.findings import groups_in_words, plain_headline, story
-from calibad_core.prose.pointing import STANDING, dots_of
-from calibad_core.prose.probe import plain_note
-from calibad_core.workspace import edits
-from calibad_core.workspace.state import OPENING, usual_start
-from pages.ui.controls.widgets import controlled
-from pages.ui.live import show_board, store
-from pages.ui.session.address import Query
-from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
+from calibad_core.prose.findings import groups_in_words
+from calibad_core.prose.pointing import STANDING
+from calibad_core.prose.story import alarms_raised, leading_names
+from pages.ui.live import show_board
+from pages.ui.session.pipeline import PRESENT_BOARD
+from pages.ui.session.stage import WATCH, choose_example, presented_result, shows_example, stage
 from pages.ui.session.state import session
 from pages.ui.text import literal
-from pages.ui.views.downloads import report_button
+from pages.ui.views.downloads import report_button, story_button
 
 QUESTION = "How many false alarms can you accept?"
 FDR_QUESTION = "What share of the alarms may be false?"
 MORE_APART = "Only the rarest cases raise an alarm, so a case in a far group may raise none."
-#: The address holds this while "Watch it work" is shown.
-WATCH_QUERY = {"show": "watch"}
-LISTED, GROUPS = 5, 2
+GROUPS = 2
 _STYLE = """<style>
-.cases { margin: 0; font-size: 1.1rem; line-height: 1.25; overflow-wrap: anywhere; }
+.cases { font-size: 1.1rem; line-height: 1.25; overflow-wrap: anywhere; }
 .cases p, .cases li { margin: 0 0 .6rem; font-size: inherit; }
 .cases ol { margin: 0; padding-left: 1.3em; }
 .cases ::marker { font-weight: 700; }
@@ -40,53 +34,20 @@ _STYLE = """<style>
 </style>"""
 
 
-@dataclass
-class Stage:
-    is_watching: bool = False
-
-
-def _tell_story() -> None:
-    current = session()
-    _stage().is_watching = False
-    current.update(before_story=current.settings)
-    current.act(edits.adopt, OPENING.with_data(STORY).but(guide=usual_start(STORY)))
-
-
-def _leave_story() -> None:
-    current = session()
-    if earlier := current.workspace.before_story:
-        current.update(before_story=None)
-        current.act(edits.adopt, earlier)
-
-
-def _stage() -> Stage:
-    return store().item("stage", Stage)
-
-
-def read_stage(query: Query) -> None:
-    _stage().is_watching = WATCH_QUERY.items() <= query.items()
-
-
-def stage_controls() -> bool:
-    """Whether "Watch it work" is chosen."""
-    stage = _stage()
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
-        controlled(
-            st.segmented_control,
-            "What to show",
-            "show",
-            stage.is_watching,
-            lambda is_on: setattr(stage, "is_watching", is_on),
-            options=[False, True],
-            format_func=lambda is_on: "Watch it work" if is_on else "What stands out",
-            required=True,
-            label_visibility="collapsed",
-        )
-        if session().settings.data != STORY:
-            st.button(f"A real story: {EXAMPLES[STORY].label}", on_click=_tell_story)
-        elif session().workspace.before_story:
-            st.button("Back to the earlier data", on_click=_leave_story)
-    return stage.is_watching
+def stage_controls(result: Result | None) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        if stage().show == WATCH:
+            st.button("Back to the story", on_click=setattr, args=(stage(), "show", "promise"))
+        elif result:
+            help = "Test the promise one case at a time, and slip in anomalies."
+            st.button("Watch it work", help=help, on_click=setattr, args=(stage(), "show", WATCH))
+        if result:
+            story_button(result)
+            report_button(result)
+        if shows_example():
+            st.button("Show Explore's data instead", on_click=choose_example, args=(False,))
+        elif session().settings.data != STORY:
+            st.button("Show a real story: US births", on_click=choose_example, args=(True,))
 
 
 def plain_slider(level: float, smallest_p: float) -> Slider:
@@ -104,50 +65,47 @@ def _slider(result: Result) -> Slider:
     return slider
 
 
+def _sliders(result: Result, step: str) -> list[Slider]:
+    if step == "standouts":
+        return [replace(_slider(result), help=alarms_raised(result))]
+    return [plain_slider(result.settings.level, result.smallest_p)] if step == "promise" else []
+
+
 def _frame(state: BoardState, done: Input) -> Frame:
-    result = decided_result()
-    slider = _slider(result)
-    state.values[slider.name] = slider.default
-    return Frame(
-        [plain_view(scene_of(result, state.probe, 0 if done.dragging else LISTED))],
-        headline=plain_headline(result),
-        note=plain_note(result, state.probe),
-        sliders=[slider],
-        probe=True,
-        dots=None if done.dragging else dots_of(result),
-        large=True,
-    )
+    result, step = presented_result(), stage().show
+    frame, sliders = story_frame(result, step, state.zoom, state.probe), _sliders(result, step)
+    state.values |= {slider.name: slider.default for slider in sliders}
+    return replace(frame, sliders=sliders, dots=None if done.dragging else frame.dots)
 
 
-def _take_move(state: BoardState, done: Input) -> None:
+def _react(state: BoardState, done: Input) -> None:
     if moved := done.moved & {"level", "fdr"}:
         session().change(**{name: state.values[name] for name in moved})
+    if done.pressed in STEPS:
+        stage().show = done.pressed
 
 
 @st.fragment
-def show_map() -> None:
-    show_board(PRESENT_BOARD, _frame, _take_move)
+def show_story() -> None:
+    show_board(PRESENT_BOARD, _frame, _react)
 
 
-def _case(case: Case) -> str:
-    name, reason = escape(case.name), escape(case.reason)
+def _case(name: str, case: Case) -> str:
     standing = f"{STANDING[case.grade]} · " if case.grade else ""
     return (
-        f"<li title='{escape(case.place)}'><b>{name}</b><br>{standing}Rarity: {case.rarity}"
-        f"<small>{reason}.</small></li>"
+        f"<li title='{escape(case.place)}'><b>{escape(name)}</b> · {standing}Rarity: {case.rarity}"
+        f"<small>{escape(case.reason)}.</small></li>"
     )
 
 
 def show_cases(result: Result) -> None:
     st.subheader("Most unusual", anchor=False)
-    told = [story(result)] if story(result) else []
-    told = told or groups_in_words(result.rows, GROUPS)
+    told = groups_in_words(result.rows, GROUPS)
     if result.rows.verdict.rows.size > result.flagged.sum() and not result.has_new_rows:
         told.append(MORE_APART)
-    listed = "".join(map(_case, cases(result, result.listed[:LISTED])))
+    listed = "".join(map(_case, leading_names(result, NAMED), cases(result, result.leaders(NAMED))))
     paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in told)
     body = f"{paragraphs}<ol>{listed}</ol>" if listed else "<p>None at this setting.</p>"
     st.html(f"<div class='cases'>{body}</div>{_STYLE}")
-    report_button(result)
     for warning in all_warnings(result):
         st.caption(literal(warning))

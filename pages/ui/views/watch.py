@@ -8,8 +8,9 @@ from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
 from calibad_core.watch import Watch, watch
 from pages.ui.live import show_board
-from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
+from pages.ui.session.pipeline import PRESENT_BOARD
 from pages.ui.session.showing import Showing
+from pages.ui.session.stage import presented_result
 from pages.ui.session.state import session
 from pages.ui.views.present import plain_slider
 
@@ -55,7 +56,7 @@ def _note(stream: Watch, level: float) -> str:
 
 def _showing() -> Showing:
     """Another fit is another show."""
-    start = watch(decided_result())
+    start = watch(presented_result())
     # The show holds its start, so no other can have the same id.
     return session().steps.showing.get(id(start), lambda: Showing(start, start))
 

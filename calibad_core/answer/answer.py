@@ -1,0 +1,118 @@
+"""What `score` gives: a result, as seen from the caller's own table."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.analysis import Result
+from calibad_core.analysis.column_search import measurements
+from calibad_core.analysis.wording import headline
+from calibad_core.data.column import SECONDS_A_DAY
+from calibad_core.export.tables import added_columns, unused_name
+from calibad_core.prose.cases import cases
+from calibad_core.prose.episodes import episode_size
+from calibad_core.prose.summary import summary
+from calibad_core.verdict import Verdict
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer:
+    """It prints as a short summary, and a notebook shows that with a picture.
+
+    ``result`` is what `calibad_core.plots` and `calibad_core.export` take.
+    """
+
+    result: Result
+    #: The rows as the caller gave them, unless they came in a file.
+    _frame: pd.DataFrame | None
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every row and column with its index and type, then the command's added columns."""
+        frame = self._read_frame() if self._frame is None else self._frame
+        added = added_columns(self.result).set_axis(frame.index)
+        added.columns = [unused_name(name, frame.columns) for name in added]
+        return pd.concat([frame, added], axis=1)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Its ``rows`` and ``doubtful`` are positions in the whole table, for ``iloc``."""
+        verdict, usable = self.result.rows.verdict, self.result.judged.usable
+        positions, distance = np.flatnonzero(usable), np.full(len(usable), np.nan)
+        distance[positions] = verdict.distance
+        rows, doubtful = positions[verdict.rows], positions[verdict.doubtful]
+        return replace(verdict, rows=rows, doubtful=doubtful, distance=distance)
+
+    @property
+    def episodes(self) -> pd.DataFrame:
+        """Flagged rows close in time, joined; the most unusual first. Empty without a date.
+
+        The index is the number in the ``episode`` column of `to_frame`.
+        """
+        result, episodes = self.result, self.result.episodes
+        peaks = cases(result, result.leaders(len(episodes))) if episodes else []
+        columns = {
+            "start": [each.start for each in episodes],
+            "end": [each.end for each in episodes],
+            "group": [each.group for each in episodes],
+            "rows": [len(each.rows) for each in episodes],
+            "stands_apart": [peak.grade for peak in peaks],
+            "p_value": [peak.p_value for peak in peaks],
+            "size": [episode_size(result, each) for each in episodes],
+            "reason": [peak.reason for peak in peaks],
+        }
+        table = pd.DataFrame(columns, pd.RangeIndex(1, len(episodes) + 1, name="episode"))
+        return table if result.judged.given.group else table.drop(columns="group")
+
+    @property
+    def raises_alarm(self) -> bool:
+        """Whether a row stands clearly apart, or false-discovery control flags any."""
+        result = self.result
+        is_discovery = result.settings.fdr is not None and bool(result.flagged.any())
+        return result.rows.verdict.grade == "clearly" or is_discovery
+
+    def plot(self) -> "go.Figure":
+        """The p-values on the data's own axes, as a Plotly figure."""
+        # These and the next imports are slow, and the command seldom needs them.
+        import plotly.graph_objects as go
+
+        from calibad_core.plots import p_value_view
+        from calibad_core.plots.result_scene import scene_of
+
+        return go.Figure(p_value_view(scene_of(self.result)).figure)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Write the report there; or without a path, return it."""
+        from calibad_core.export.report import report_html
+
+        page = report_html(self.result)
+        if path is None:
+            return page
+        Path(path).write_text(page, "utf-8", "replace")
+        return None
+
+    def __repr__(self) -> str:
+        return "\n".join([*"".join(headline(self.result)).splitlines(), *summary(self.result)])
+
+    def _repr_html_(self) -> str:
+        from calibad_core.export.notebook import notebook_html
+
+        return notebook_html(self.result)
+
+    def _read_frame(self) -> pd.DataFrame:
+        """A file's cells, with its measurements as numbers and the date in use as dates."""
+        dataset = self.result.judged
+        table, frame = dataset.table, dataset.table.output_cells()
+        for name in {*dataset.columns, *measurements(dataset), dataset.given.x} - {None}:
+            values = table.numbers(str(name)).as_written
+            if name in table.date_columns:
+                values = (values * SECONDS_A_DAY * 1000).round().astype("datetime64[ms]")
+            if name not in table.duration_columns:
+                frame[name] = values
+        return frame

@@ -1,0 +1,105 @@
+"""`score`: read the tables, choose their columns, fit, and decide."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any
+
+from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis.pairing import paired, shared_column
+from calibad_core.analysis.samples import chosen_rows
+from calibad_core.analysis.settings import FILE
+from calibad_core.answer.answer import Answer
+from calibad_core.answer.options import READING, settings_of
+from calibad_core.answer.sources import Source, frame_of, table_of, with_row_labels
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.reader import ReadOptions, Table
+from calibad_core.errors import CalibadError
+from calibad_core.text import counted, quoted
+
+
+def score(
+    data: Source,
+    columns: str | int | Sequence[str | int] | None = None,
+    *,
+    reference: Source | None = None,
+    settings: Settings | str | PathLike[str] | None = None,
+    progress: Callable[[str], object] = lambda step: None,
+    **options: Any,
+) -> Answer:
+    """Which rows are unusual, and whether any stands apart.
+
+    Parameters
+    ----------
+    data : DataFrame, Series, array, or the path of any file that the command reads
+        Rows with gaps stay, unscored. An index of dates can be the context.
+    columns : one or two names
+        By default, the first measurements.
+    reference : the same kinds as ``data``
+        Ordinary rows to fit. ``data`` then holds new rows. Without it, they rank each other.
+    settings : Settings, or the path of a settings file
+        The other arguments override it.
+    progress : a function that is told of each step, such as ``print``
+    **options : any flag of ``calibad score``, with underscores
+        Such as ``given="wind"``, ``side="low"``, ``level=0.01``, ``log="price"`` or ``id="name"``.
+    """
+    if columns is not None:
+        options["columns"] = columns
+    chosen = settings_of(options, settings, reference is not None)
+    # A table that is already read may be a built-in one, which brings its own columns.
+    if not isinstance(data if reference is None else reference, Table) or settings is None:
+        chosen = chosen.but(data=FILE)
+    progress("Reading")
+    rows, chosen = _own_rows(data, chosen) if reference is None else _pair(data, reference, chosen)
+    progress(f"Fitting {counted(rows.reference.row_count, 'row')}")
+    return Answer(analyse(chosen, rows), frame_of(data))
+
+
+def _own_rows(data: Source, settings: Settings) -> tuple[Rows, Settings]:
+    with _errors_about(""):
+        table = _table(data, settings, settings.read_options)
+        if settings.identifier is None:
+            table, labels = with_row_labels(table, data)
+            settings = settings.but(identifier=labels)
+        return Rows(_chosen(table, settings)), settings
+
+
+def _pair(data: Source, reference: Source, settings: Settings) -> tuple[Rows, Settings]:
+    with _errors_about("In the reference: ", "reference_"):
+        table = _table(reference, settings, settings.read_options)
+        # If the reference has the identifier or label too, neither is taken for a measurement.
+        identifier = shared_column(table, settings.new_identifier) or settings.identifier
+        label = shared_column(table, settings.new_label) or settings.label
+        fitted = _chosen(table, settings.but(identifier=identifier, label=label))
+    with _errors_about("In the new rows: "):
+        new = _table(data, settings, settings.new_read_options)
+        if settings.new_identifier is None and identifier is None and not fitted.name_column:
+            new, labels = with_row_labels(new, data)
+            settings = settings.but(new_identifier=labels)
+        return paired(fitted, new, settings), settings
+
+
+def _table(source: Source, settings: Settings, options: ReadOptions) -> Table:
+    names = {*settings.columns, *settings.selection.named_context}
+    return table_of(source, options, {*names, settings.identifier, settings.new_identifier})
+
+
+def _chosen(table: Table, settings: Settings) -> Dataset:
+    dataset = chosen_rows(table, settings)
+    for name in settings.log:
+        if table.find(name) not in (*dataset.columns, dataset.given.x):
+            raise CalibadError(
+                f"{quoted(name)} is on a log scale but not used. Add it to the columns.",
+                settings=("columns",),
+            )
+    return dataset
+
+
+@contextmanager
+def _errors_about(table: str, prefix: str = "") -> Iterator[None]:
+    """Adds to an error which table it is about, and names that table's own options."""
+    try:
+        yield
+    except CalibadError as error:
+        names = tuple(prefix + name if name in READING else name for name in error.settings)
+        raise CalibadError(f"{table}{error}", settings=names) from None

@@ -1,0 +1,86 @@
+"""From the options of `score`, which are the command's flags, to settings."""
+
+from dataclasses import fields
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from calibad_core.analysis.settings import LARGEST_FILE, Settings, from_json
+from calibad_core.answer.sources import column_name
+from calibad_core.data.files import explained
+from calibad_core.data.naming import BY_LINE
+from calibad_core.data.reader import ReadOptions
+from calibad_core.errors import CalibadError
+from calibad_core.text import listed, suggestion
+
+#: Each of these has a twin for the reference, such as ``reference_sheet``.
+READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
+#: The options that are not named as their settings are.
+_SETTING_OF = {"id": "identifier", "seed": "random_state"}
+_NOT_OPTIONS = {"data", "size", "contamination", "question", "show_truth"}
+OPTIONS = {
+    *(x for x in Settings.model_fields if x not in _NOT_OPTIONS and not x.startswith("new_")),
+    *(f"reference_{name}" for name in READING),
+    *_SETTING_OF,
+}
+DEFAULTS = Settings(guide="auto", given="auto")
+
+
+def settings_of(
+    options: dict[str, Any], stored: Settings | str | PathLike[str] | None, has_reference: bool
+) -> Settings:
+    """The options override the ``stored`` settings."""
+    for name in options.keys() - OPTIONS:
+        raise CalibadError(f"There is no option {name!r}. {suggestion(name, sorted(OPTIONS))}")
+    changes = {_SETTING_OF.get(x, x): _as_setting(x, value) for x, value in options.items()}
+    of_reference = {
+        x: changes.pop(f"reference_{x}") for x in READING if f"reference_{x}" in changes
+    }
+    if has_reference:  # A setting with no prefix is about the table that is fitted.
+        for name in changes.keys() & {*READING, "identifier", "label"}:
+            changes[f"new_{name}"] = changes.pop(name)
+    elif of_reference or "leave_out" in changes:
+        raise CalibadError(
+            "That option is about a reference, and there is none. Add one.",
+            settings=("reference", *(f"reference_{x}" for x in of_reference or [])),
+        )
+    if "level" in changes:
+        changes.setdefault("fdr", None)
+    question = "new_rows" if has_reference else "own_rows"
+    settings = _stored(stored).but(**changes, **of_reference, question=question)
+    if settings.fdr and not has_reference:
+        raise CalibadError(
+            "False-discovery control tests new rows against ordinary ones. Add a reference, or "
+            "use an alarm level.",
+            settings=("reference", "level"),
+        )
+    return settings
+
+
+def _as_setting(option: str, value: Any) -> Any:
+    """A list of names may be given as one name, and an array's columns by position."""
+    if option in ("gamma", "bandwidth") and value == "auto":
+        return None
+    if option in ("id", "identifier", "label") and value is not None:
+        return BY_LINE if value == "none" and option != "label" else column_name(value)
+    if option not in ("columns", "given", "log", "missing"):
+        return value
+    values = [] if value is None else np.ravel(np.array(value, object)).tolist()
+    names = tuple(map(str if option == "missing" else column_name, values))
+    if option in ("columns", "given") and len(names) > 2:
+        raise CalibadError(
+            f"{option.capitalize()} takes one or two names, not {listed(names)}. "
+            "Put a name that has spaces in quotation marks.",
+            settings=(option,),
+        )
+    if option == "given" and names in [("none",), ("auto",)]:
+        return () if names == ("none",) else "auto"
+    return names
+
+
+def _stored(stored: Settings | str | PathLike[str] | None) -> Settings:
+    if stored is None or isinstance(stored, Settings):
+        return stored or DEFAULTS
+    with explained(str(stored)), open(stored, "rb") as file:
+        return from_json(file.read(LARGEST_FILE + 1))

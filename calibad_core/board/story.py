@@ -1,0 +1,93 @@
+"""The story for a room: four steps, each one sentence and one picture, live or recorded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibad_core.analysis import Result
+from calibad_core.board.frame import Frame, Stepper
+from calibad_core.errors import CalibadError
+from calibad_core.plots.result_scene import scene_of
+from calibad_core.plots.story import data_view, usual_view
+from calibad_core.plots.views import plain_view
+from calibad_core.plots.watch import tally_view
+from calibad_core.prose import story
+from calibad_core.prose.cases import one_in
+from calibad_core.prose.findings import told_example
+from calibad_core.prose.pointing import dots_of
+from calibad_core.prose.probe import plain_note
+from calibad_core.watch import watch
+
+#: By the name that each has in an address.
+STEPS = {
+    "data": "The data",
+    "usual": "What is usual",
+    "standouts": "What stands out",
+    "promise": "The promise",
+}
+#: So many cases are named on the picture.
+NAMED = 5
+SERIES_CAUTION = (
+    "These rows follow one another, as in a time series. Set aside at random, they resemble the "
+    "rest more than later rows may."
+)
+Place = Sequence[float] | None
+
+
+def _data(result: Result, zoom: Place) -> Frame:
+    example = told_example(result)
+    return Frame(
+        [data_view(scene_of(result, None, 0, zoom))],
+        headline=story.the_data(result),
+        note=f"Source: {example.credit}" if example else f"From {result.judged.name}.",
+    )
+
+
+def _usual(result: Result, zoom: Place) -> Frame:
+    example = told_example(result)
+    learnt = "This was learnt from the rows alone. Nobody said which of them are ordinary."
+    return Frame(
+        [usual_view(scene_of(result, None, 0, zoom))],
+        headline=story.the_usual(result),
+        note=(example and example.usual) or learnt,
+    )
+
+
+def _standouts(result: Result, zoom: Place, probe: tuple[float, ...] | None) -> Frame:
+    scene = scene_of(result, probe, NAMED, zoom).on_data_axes
+    picture = plain_view(replace(scene, names=story.leading_names(result, NAMED)))
+    return Frame(
+        [picture],
+        headline=story.what_stands_out(result),
+        note=plain_note(result, probe) if probe else story.why_it_stands_out(result),
+    )
+
+
+def _promise(result: Result, zoom: Place) -> Frame:
+    """Every row that "Watch it work" would let arrive, at once."""
+    try:
+        start, level = watch(result), result.settings.level
+    except CalibadError as error:
+        untested = "", "The promise cannot be tested", " on this table."
+        return replace(_usual(result, zoom), headline=untested, note=str(error))
+    stream = result.steps.run("all arrivals", lambda: start.advanced(start.remaining))
+    tally, share = stream.tally(level), stream.chance(1, level).mean
+    sentence = start.headline(level)
+    if share:
+        sentence = (
+            f"About {one_in(share)} ordinary cases should raise an alarm, and ",
+            f"{tally.alarms:,} of {tally.arrived:,} unseen ones did",
+            ".",
+        )
+    note = f"{stream.source} {tally.reading} {SERIES_CAUTION if result.rows.dependence else ''}"
+    return Frame([tally_view(stream, level)], headline=sentence, note=note.strip())
+
+
+def story_frame(
+    result: Result, step: str, zoom: Place = None, probe: tuple[float, ...] | None = None
+) -> Frame:
+    if step == "standouts":
+        frame = replace(_standouts(result, zoom, probe), probe=True)
+    else:
+        frame = {"data": _data, "usual": _usual, "promise": _promise}[step](result, zoom)
+    dots = dots_of(result) if step == "standouts" else None
+    return replace(frame, stepper=Stepper(STEPS, step), dots=dots, large=True)

@@ -1,0 +1,36 @@
+"""A result as a notebook shows it. The picture needs no extension and no network."""
+
+from calibad_core.analysis import Result
+from calibad_core.analysis.wording import headline
+from calibad_core.board import BoardState, Frame
+from calibad_core.board.recording import Recording
+from calibad_core.export.pages import TEMPLATES, embedded, player_script
+from calibad_core.plots import p_value_view
+from calibad_core.plots.result_scene import scene_of
+from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.context import offer_in_words
+from calibad_core.prose.pointing import dots_of
+from calibad_core.prose.summary import named_lines, what_was_judged
+
+#: In pixels: the picture, and the room for its title, legend and caption.
+_HEIGHT, _WORDS = 300, 125
+
+
+def notebook_html(result: Result) -> str:
+    """The words are plain HTML, and still show where a viewer allows no scripts."""
+    recording, panel = Recording(), p_value_view(scene_of(result))
+    recording.add(Frame([panel], height=_HEIGHT, dots=dots_of(result)).describe(BoardState()))
+    picture = TEMPLATES.get_template("notebook_picture.html").render(
+        title=panel.title, board=embedded(recording), player=player_script(with_plotly=False)
+    )
+    offer = result.rows.offer if result.settings.given else None
+    return TEMPLATES.get_template("notebook.html").render(
+        headline=headline(result),
+        named=named_lines(result),
+        picture=picture,
+        alt=panel.alt,
+        height=_HEIGHT + _WORDS,
+        judged=what_was_judged(result),
+        offer=offer and f"{offer_in_words(offer)} Add given={list(offer.given.names)!r}.",
+        warnings=all_warnings(result),
+    )

@@ -1,0 +1,85 @@
+"""The sentences of the story for a room. They use no symbol, and no word that needs defining."""
+
+from dataclasses import replace
+
+from calibad_core.analysis.result import Result
+from calibad_core.analysis.wording import leading_verdict, standing
+from calibad_core.prose.cases import one_in, reasons
+from calibad_core.prose.episodes import episode_names
+from calibad_core.prose.findings import story, told_example
+from calibad_core.prose.names import named_by, row_names
+from calibad_core.text import counted, joined, shortened
+
+#: Every second piece is emphasised.
+Sentence = tuple[str, ...]
+
+#: So many names fit in a sentence.
+_NAMED = 3
+
+
+def the_data(result: Result) -> Sentence:
+    if example := told_example(result):
+        return "", example.description, ""
+    dataset = result.judged
+    cases = counted(dataset.row_count, "new case" if result.has_new_rows else "case")
+    names = shortened(list(dict.fromkeys([*dataset.judged_columns, *dataset.given.names])))
+    return "Here are ", cases, f", each with its {joined(names)}."
+
+
+def the_usual(result: Result) -> Sentence:
+    context = shortened(result.reference.given.names)
+    if context:
+        return "Blue is ", f"what is usual for each {joined(context)}", "."
+    if result.has_new_rows:
+        return "Blue is ", "what is usual", ": where most of the reference's cases lie."
+    return "Blue is ", "what is usual", ": where most cases lie."
+
+
+def leading_names(result: Result, count: int) -> list[str]:
+    """Of `Result.leaders`. In a series each is a date, as a person would say it."""
+    dataset, episodes = result.judged, result.episodes[:count]
+    if not episodes or dataset.name_column not in (None, *dataset.given.names):
+        return row_names(dataset, result.leaders(count))
+    days = dataset.readings.x
+    assert days is not None
+    return episode_names(result, [replace(x, span=(days[x.peak],) * 2) for x in episodes])
+
+
+def what_stands_out(result: Result) -> Sentence:
+    """The verdict, with its one count, and the first names."""
+    verdict = result.rows.verdict
+    if verdict.grade == "nothing":
+        names = leading_names(result, _NAMED)
+        rarest = f"the rarest {'are' if len(names) > 1 else 'is'} {joined(names)}" if names else ""
+        return "", leading_verdict(result, "case"), f"; {rarest}." if names else "."
+    counted_rows = verdict.rows if len(verdict.rows) else verdict.doubtful
+    leaders = [row for row in result.leaders(_NAMED) if row in counted_rows]
+    first = joined(leading_names(result, len(leaders)))
+    lead = standing(verdict, "new case" if result.has_new_rows else "case")
+    return "", lead, f": {first}." if len(leaders) == len(counted_rows) else f", led by {first}."
+
+
+def why_it_stands_out(result: Result) -> str:
+    """An example's own story, or else the first case's reason and what the names are."""
+    if told := story(result):
+        return told
+    if not len(first := result.leaders(1)):
+        return ""
+    reason = f"{leading_names(result, 1)[0]}: {reasons(result, first)[0]}."
+    return f"{reason} {named_by(result.judged)}".strip()
+
+
+def alarms_raised(result: Result) -> str:
+    """What the alarm level makes of the cases, in natural frequencies."""
+    flagged, rows = int(result.flagged.sum()), result.judged.row_count
+    if not flagged and result.cutoff < result.smallest_p:
+        return "There are too few rows to raise so rare an alarm."
+    if not flagged:
+        return "No case raises an alarm at this setting."
+    ending = f", as about {one_in(result.cutoff)} do in any table."
+    if result.has_new_rows:
+        ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
+        ending += ", if cases were independent." if result.rows.dependence else "."
+    elif flagged < 0.75 * result.cutoff * rows:
+        ending = "."
+    return f"{flagged:,} of {rows:,} cases raise an alarm{ending}"

@@ -1,0 +1,46 @@
+"""The short summary that follows the headline, in a terminal and in a notebook."""
+
+from calibad_core.analysis.result import Result
+from calibad_core.data.dataset import Dataset
+from calibad_core.prose.cautions import all_warnings
+from calibad_core.prose.context import judged_how
+from calibad_core.prose.findings import groups_in_words
+from calibad_core.prose.listing import named_standouts
+from calibad_core.prose.names import named_by
+from calibad_core.text import listed, quoted
+
+_NAMED = 5
+
+
+def named_lines(result: Result) -> list[str]:
+    """The groups, episodes and rows that stand apart, or else the first that are flagged."""
+    named, more = named_standouts(result, _NAMED)
+    lines = [f"{name}{',' if result.episodes else ':'} {words}." for name, words in named]
+    return [*groups_in_words(result.rows), *lines, *([f"… and {more}."] if more else [])]
+
+
+def what_was_judged(result: Result) -> str:
+    """The columns and their context, the reference, the names, and any line that is no row."""
+    dataset, reference = result.judged, result.reference
+    sentences = [judged_how(reference) or f"Judged {listed(reference.coordinate_names)}."]
+    if reference.is_in_context and reference.selection.log:
+        sentences.append(f"On a log scale: {listed(reference.selection.log)}.")
+    if sheet := _sheet(dataset):
+        sentences.append(f"The rows are in {sheet}.")
+    if result.has_new_rows:
+        source = reference.name and f" of {quoted(reference.name)} {_sheet(reference)}".rstrip()
+        sentences.append(f"The reference is {reference.row_count:,} rows{source}.")
+    return " ".join([*sentences, named_by(dataset), *dataset.table.omissions]).strip()
+
+
+def _sheet(dataset: Dataset) -> str:
+    table = dataset.table
+    return f"sheet {quoted(table.options.sheet)}" if len(table.sheets) > 1 else ""
+
+
+def summary(result: Result) -> list[str]:
+    return [
+        *(f"  {line}" for line in named_lines(result)),
+        what_was_judged(result),
+        *(f"Warning: {message}" for message in all_warnings(result)),
+    ]

@@ -1,0 +1,71 @@
+"""What Present shows: which step, and whether of the session's data or of its own example."""
+
+from dataclasses import dataclass
+
+from calibad_core.analysis import Result, Rows, Settings
+from calibad_core.board.story import STEPS
+from calibad_core.data.examples import STORY
+from calibad_core.workspace.state import OPENING, usual_start
+from pages.ui.live import board_state, store
+from pages.ui.session import shared
+from pages.ui.session.address import Query
+from pages.ui.session.pipeline import PRESENT_BOARD, decided_result
+from pages.ui.session.state import session
+
+#: Beside the steps, the value of `show` for "Watch it work".
+WATCH = "watch"
+_EXAMPLE = OPENING.with_data(STORY).but(guide=usual_start(STORY))
+
+
+@dataclass
+class Stage:
+    show: str = next(iter(STEPS))
+    #: Whether the example was asked for or turned down, and the session's data at that time.
+    choice: tuple[bool, str] | None = None
+
+
+def stage() -> Stage:
+    return store().item("stage", Stage)
+
+
+def _source() -> str:
+    return session().workspace.source_of(session().settings.data)
+
+
+def shows_example() -> bool:
+    """It does until the person has chosen data, or drawn on the opening one."""
+    choice, workspace = stage().choice, session().workspace
+    if choice and choice[1] == _source():
+        return choice[0]
+    is_opening = shared.sample_inputs(workspace.settings) == shared.sample_inputs(OPENING)
+    return is_opening and workspace.settings.question == "own_rows" and not workspace.drawing.name
+
+
+def choose_example(is_wanted: bool) -> None:
+    stage().choice = is_wanted, _source()
+    board_state(PRESENT_BOARD).reset()
+
+
+def read_stage(query: Query) -> None:
+    """A link that has settings is to those, and unless it names a step, to what stands out."""
+    if query.keys() & Settings.model_fields.keys():
+        choose_example(query.get("example") == STORY)
+        stage().show = "standouts"
+    if query.get("show") in (*STEPS, WATCH):
+        stage().show = query["show"]
+
+
+def stage_query() -> Query:
+    return {"show": stage().show} | ({"example": STORY} if shows_example() else {})
+
+
+def example_rows() -> Rows:
+    return shared.rows_of(shared.table_of(_EXAMPLE), _EXAMPLE)
+
+
+def presented_result() -> Result:
+    """The example takes only the alarm level from the session, and changes nothing else of it."""
+    if not shows_example():
+        return decided_result()
+    step, settings = session().steps.example_result, _EXAMPLE.but(level=session().settings.level)
+    return step.get(settings, lambda: shared.result_of(settings, example_rows(), step.last))
