@@ -19,6 +19,8 @@ from calibad_core.verdict import Verdict, stand_apart
 
 #: To stand apart, a row must miss its expected value by more than this many steps of rounding.
 FEWEST_STEPS = 2
+#: Beyond so many spreads a reading may stand apart, even if many other blocks have such a peak.
+FAR_SPREADS = 8
 #: A long series is cut into at most so many blocks, which is more than the test reads.
 MOST_BLOCKS = 400
 
@@ -76,6 +78,9 @@ class ResidualVerdict:
             return rows[np.argsort(-sizes[rows], kind="stable")]
 
         rows, named = as_far_as(verdict.rows), as_far_as(verdict.named)
+        if len(far := np.setdiff1d(np.flatnonzero(sizes > FAR_SPREADS), named)):
+            named = np.r_[named, far[np.argsort(-sizes[far], kind="stable")]]
+            verdict = replace(verdict, ground=verdict.ground or "far")
         verdict = replace(verdict, distance=self.tested.distance_of(raised))
         return _naming(verdict, rows, named[~np.isin(named, rows)])
 

@@ -25,7 +25,7 @@ _RULES = {
 _MOST_BYTES = 3_000_000
 
 
-def alarm_recording(result: Result) -> Recording:
+def alarm_recording(result: Result, numbered: int) -> Recording:
     """Each frame names its own setting, and says so if the report's text is for another."""
     rule = "fdr" if result.settings.fdr else "level"
     name, help, percentages = _RULES[rule]
@@ -43,7 +43,7 @@ def alarm_recording(result: Result) -> Recording:
         if value != own:
             ending = f". This is a trial: the rest of the report is for {percent(own)}."
         shown = Frame(
-            [p_value_view(scene_of(tried))],
+            [p_value_view(scene_of(tried, numbered=numbered))],
             headline=(f"The {percent(value)} {name} flags ", rows, ending),
             sliders=[slider],
             height=380,

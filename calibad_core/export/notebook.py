@@ -13,7 +13,7 @@ from calibad_core.prose.pointing import dots_of
 from calibad_core.prose.summary import named_lines, what_was_judged
 
 #: In pixels: the picture, and the room for its title, legend and caption.
-_HEIGHT, _WORDS = 300, 125
+_HEIGHT, _WORDS = 300, 100
 
 
 def notebook_html(result: Result) -> str:

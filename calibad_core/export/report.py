@@ -37,13 +37,18 @@ _MOST_REASONS = 8
 _MOST_LINES = 5
 
 
-def result_panels(result: Result) -> dict[str, Panel]:
+def result_panels(result: Result, numbered: int = NUMBERED) -> dict[str, Panel]:
     """Every figure of a result, by a name fit for a file."""
     names = ("density", "weight-function", "sublevel-sets", "p-values")
-    panels = dict(zip(names, four_views(scene_of(result)), strict=True))
+    panels = dict(zip(names, four_views(scene_of(result, numbered=numbered)), strict=True))
     if check := calibration_check(result):
         panels["calibration-check"] = check_view(check)
     return panels
+
+
+def _first_page_count(result: Result) -> int:
+    """How many listed rows the first page has room for. Groups take the room of some."""
+    return NUMBERED // 2 if result.rows.groups else NUMBERED
 
 
 def _render(template: str, panels: dict[str, Panel], **values: Any) -> str:
@@ -71,9 +76,9 @@ def report_html(result: Result) -> str:
         tables = {"New rows": result.judged, "Reference": result.reference}
     return _render(
         "report.html",
-        result_panels(result),
+        result_panels(result, _first_page_count(result)),
         title=f"Unusual rows in {source_name(result.judged)}",
-        board=embedded(alarm_recording(result)),
+        board=embedded(alarm_recording(result, _first_page_count(result))),
         player=player_script(),
         source_name=source_name,
         today=date.today(),
@@ -107,7 +112,8 @@ def first_listed(result: Result) -> list[dict[str, Any]]:
 
     In a context a reason gives the value, so there are no ``cells``.
     """
-    dataset, rows, episodes = result.judged, result.leaders(NUMBERED), result.episodes[:NUMBERED]
+    count = _first_page_count(result)
+    dataset, rows, episodes = result.judged, result.leaders(count), result.episodes[:count]
     listed, lines = cases(result, rows), dataset.table.lines[dataset.usable][rows]
     names = episode_names(result, episodes) or [case.name for case in listed]
     sizes = [episode_size(result, each) for each in episodes] or ["" for _ in rows]
