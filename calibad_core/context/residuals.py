@@ -17,6 +17,9 @@ from calibad_core.threads import one_thread
 from calibad_core.ties import number_rows
 from calibad_core.validation import FEWEST_ROWS
 
+#: If more than this share of a column's residuals are 0, the rest are too few for a density.
+NEARLY_ALL = 0.95
+
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
@@ -92,7 +95,7 @@ class Residuals:
         """What a detector is fitted to. Under split calibration, only the fitted half."""
         values = self.values[self.fits != WHOLE]
         # Rows that lie exactly on their curve have no density. Any even one will rank the others.
-        is_exact = np.ptp(values, axis=0) == 0
+        is_exact = (np.ptp(values, axis=0) == 0) | (np.mean(values == 0, axis=0) > NEARLY_ALL)
         if is_exact.any():
             values[:, is_exact] = np.random.default_rng(0).uniform(
                 -1, 1, (len(values), is_exact.sum())

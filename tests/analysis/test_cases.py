@@ -11,11 +11,12 @@ from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.cli.summary import summary
-from calibad_core.data.examples import EXAMPLES, STORY
+from calibad_core.data.examples import EXAMPLES
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import ORDINARY, cases, how_rare, reasons, reasons_at
-from calibad_core.prose.findings import evidence, groups_in_words, plain_headline, story
+from calibad_core.prose.findings import evidence, groups_in_words, story
 from calibad_core.prose.probe import note
+from calibad_core.prose.story import what_stands_out
 from tests.tables import QUICK, pumps, result_of
 
 
@@ -43,7 +44,7 @@ def test_the_headline_has_three_grades_and_then_the_count(found):
     )
     pair = pd.DataFrame({"flow": [0] * 98 + [5000] * 2})
     assert said(result_of(pair)).startswith("2 rows may stand apart.\n")
-    assert plain_headline(found)[1] == "11 cases stand clearly apart"
+    assert what_stands_out(found)[1] == "11 cases stand clearly apart"
 
 
 def test_no_share_is_claimed_when_ties_or_few_rows_prevent_it():
@@ -153,7 +154,8 @@ def test_a_row_has_one_rarity(found):
 
 
 @pytest.mark.parametrize(
-    ("name", "hero"), [(STORY, "Pago Pago International (PPG)"), ("states", "District of Columbia")]
+    ("name", "hero"),
+    [("airports", "Pago Pago International (PPG)"), ("states", "District of Columbia")],
 )
 def test_a_story_is_true_of_its_table_and_its_map(name, hero):
     settings = Settings(data=name, **QUICK)

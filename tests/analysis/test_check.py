@@ -95,5 +95,5 @@ def test_new_rows_that_are_the_reference_get_a_warning():
 
 def test_dates_are_not_compared_with_numbers():
     dated = pumps().assign(flow=pd.date_range("2024-01-01", periods=300))
-    with pytest.raises(CalibadError, match="dates in one table"):
+    with pytest.raises(CalibadError, match="numbers in one table and dates in the other"):
         result_of(pumps(), dated)

@@ -22,8 +22,8 @@ from calibad_core.export.tables import flagged_rows
 from calibad_core.plots import four_views
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import one_in
-from calibad_core.prose.findings import plain_headline
 from calibad_core.prose.probe import verdict
+from calibad_core.prose.story import what_stands_out
 from calibad_core.workspace.drawing import redrawn
 from tests.tables import pumps, result_of
 
@@ -148,7 +148,7 @@ def test_a_reference_too_small_to_flag_gives_no_all_clear(rule):
     reference, new = (rows_of(Settings(size=size, seed=size)).reference for size in (60, 500))
     result = analyse(Settings(**rule), Rows(reference, new))
     assert result.expected_by_chance == result.flagged.sum() == 0
-    assert "no all-clear" in plain_headline(result)[1]
+    assert "no all-clear" in what_stands_out(result)[1]
 
 
 def test_overlapping_analyses_leave_the_process_as_it_was():

@@ -160,6 +160,13 @@ class Tab:
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).first.click()
 
+    def go_to_step(self, title):
+        """Of the story, which may still be loading."""
+        step = self.page.get_by_role("group", name="Step").get_by_role("button", name=title)
+        step.wait_for()
+        with self.repaint():
+            step.click()
+
     def press_loss(self, name):
         """Press a loss on Explore, and wait for its first picture. The exact fit follows."""
         with self.repaint(settled=False):

@@ -117,8 +117,9 @@ def test_the_address_holds_the_methods_and_the_second_setting(open_page, open_ta
     expect(other.page.get_by_role("spinbutton", name="Tail mass")).to_have_value("0.6")
     assert table(other)["Second calibad"][:-2] == table(tab)["Second calibad"][:-2]
 
-    tail_mass.fill("")
-    tail_mass.press("Enter")
+    with tab.repaint(board=1):
+        tail_mass.fill("")
+        tail_mass.press("Enter")
     expect(tab.page).to_have_url(re.compile(r"with=second-kde$"), **PATIENCE)
     assert table(tab)["Second calibad"][:-2] == table(tab)["calibad"][:-2]
     tab.page.go_back()

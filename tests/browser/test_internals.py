@@ -33,6 +33,7 @@ if st.button("Work"):
 st.markdown("$x$")
 st.columns(1)[0].caption("Caption")
 st.info("Alert")
+st.sidebar.checkbox("Box", help="Help")
 st.page_link("http://localhost", label="Link")
 st.container(height=2000).text("End")
 """

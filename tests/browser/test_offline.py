@@ -98,8 +98,8 @@ def test_present_and_a_lesson_are_saved_as_they_stand(explore, from_disk, tmp_pa
     app = explore("present?v=1&data=moons&size=400")
     saved = from_disk(save(app, question, tmp_path))
     saved.set_slider(question, 20)
-    assert "80 of 400 cases" in saved.headline()
-    assert "20 of 400 cases" in app.headline()
+    assert "80 of 400 cases" in saved.page.inner_text(".live-slider")
+    assert "20 of 400 cases" in app.page.inner_text(".live-slider")
 
     exhibit = load_lesson("regret").exhibits[1]
     app = explore("regret")

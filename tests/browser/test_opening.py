@@ -89,7 +89,7 @@ def test_the_strip_moves_the_fit_and_its_score(explore):
 
 def test_a_guess_that_does_the_work_says_so_and_a_chosen_start_stays(explore):
     tab = explore()
-    choose(tab, "Data", "Penguins")
+    choose(tab, "Data", "Palmer penguins")
     says(tab, "Tail volume").to_be_visible()
     says(tab, "The smooth guess does most of the work").to_be_visible()
     tab.press("Start from zero")

@@ -114,7 +114,7 @@ def test_present_stays_on_watch_it_work(explore, line):
         tab.page.keyboard.press("r")  # Streamlit's key for a rerun
         line.wait_for_address("show=watch")
     expect_link(tab, "show=watch")
-    expect(tab.page.get_by_role("radio", name="Watch it work")).to_be_checked()
+    expect(tab.page.get_by_role("button", name="One more")).to_be_visible()
 
 
 def test_an_upload_is_taken_once_and_stays(explore, line):

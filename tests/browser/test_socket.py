@@ -85,7 +85,7 @@ def test_streamlit_serves_when_the_socket(explore, fault):
     traffic = Traffic()
     tab = explore(QUICK, prepare=break_socket)
     hold(tab, "Alarm level", (0.3, 0.5, 0.7, 1))
-    expect(tab.page.locator(".live-headline").first).to_contain_text("flags about 25%")
+    expect(tab.page.locator(".live-headline").first).to_contain_text("Flagged 250 of 1,000")
     assert b'"dragging":true' in b"".join(traffic.streamlit)
     release(tab)
     expect(tab.page).to_have_url(re.compile("level=0.25"))

@@ -11,7 +11,7 @@ from calibad_core.analysis import Rows, Settings, analyse
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.watch import watch
 from tests.browser.test_handover import download, upload, wait_for_headline
-from tests.tables import pumps
+from tests.tables import pumps, result_of
 
 pytestmark = pytest.mark.browser
 
@@ -30,11 +30,8 @@ def go_to(tab, page):
 
 
 def point_at(tab, title, x, y):
-    """Moves the mouse to a spot in the data's units, and gives what is then said."""
-    plot = tab.plot(title)
-    across, up = plot.evaluate(
-        "({parentNode: {firstChild: {layout}}}) => [layout.xaxis.range, layout.yaxis.range]"
-    )
+    """Moves the mouse to a spot of the faulty pumps' map, and gives what is then said."""
+    plot, (across, up) = tab.plot(title), result_of(pumps(faults=4)).rows.window.ends
     tab.move_to(plot, np.interp(x, across, [0, 1]), np.interp(y, up, [1, 0]))
     return plot.locator(".live-tip")
 
@@ -69,6 +66,7 @@ def test_one_row_has_one_rarity_in_the_list_at_the_dot_and_in_the_download(app_u
     assert_the_dot_agrees("Sublevel sets", second)
 
     go_to(tab, "Present")
+    tab.go_to_step("What stands out")
     listed = tab.page.locator(".cases li")
     expect(listed).to_have_count(5, **WAIT)
     tab.wait_for_frame()
@@ -85,20 +83,6 @@ def test_one_row_has_one_rarity_in_the_list_at_the_dot_and_in_the_download(app_u
 
 def tally(tab):
     return tuple(map(int, re.match(r"(\d+) alarms? in (\d+) new", tab.headline()).groups()))
-
-
-def test_every_click_on_presents_switch_is_followed_and_so_is_back(explore):
-    tab = explore("present?size=200")
-    headline = tab.page.locator(".live-headline")
-    for _ in range(2):
-        tab.page.get_by_text("Watch it work", exact=True).click()
-        expect(tab.page).to_have_url(re.compile("show=watch"))
-        expect(headline).not_to_contain_text("apart")
-        tab.page.get_by_text("What stands out", exact=True).click()
-        expect(headline).to_contain_text("apart")
-        expect(tab.page).not_to_have_url(re.compile("show=watch"))
-    tab.page.go_back()
-    expect(headline).not_to_contain_text("apart")
 
 
 def test_watch_it_work_counts_right(explore):
@@ -143,15 +127,6 @@ def test_watch_it_work_counts_right(explore):
     assert "about 1 in 20 ordinary cases" in tab.headline()
 
 
-def test_the_story_is_one_click_away_and_can_be_left(explore):
-    tab = explore("present?size=200")
-    tab.press("A real story: US airports")
-    wait_for_headline(tab, "stand clearly apart")
-    expect(tab.page.locator(".cases")).to_contain_text("lost a minus sign", **WAIT)
-    tab.press("Back to the earlier data")
-    wait_for_headline(tab, "of 200 cases")
-
-
 def test_a_reference_is_cleaned_and_false_discovery_control_outlasts_present(app_url, open_tab):
     reference, new = pumps(400), pumps(100, 1)
     reference.loc[:19, "flow"] += 100
@@ -172,7 +147,7 @@ def test_a_reference_is_cleaned_and_false_discovery_control_outlasts_present(app
     wait_for_headline(tab, "Flagged 0 of 96")
 
     go_to(tab, "Present")
-    tab.slider("What share of the alarms may be false?").wait_for()
+    tab.go_to_step("What stands out")
     tab.set_slider("What share of the alarms may be false?", 20)
     go_to(tab, "Decide")
     wait_for_headline(tab, "at most 20%")

@@ -156,7 +156,7 @@ def test_a_drawing_keeps_lines_and_unscored_rows_and_is_owned_up_to(tab):
     tab.wait_for_frame()
     erased, added = 180 - rows_shown(tab), spray(tab)
     assert erased
-    flagged = downloaded(tab, "flagged row").dropna(subset="part")
+    flagged = downloaded(tab, "Download the").dropna(subset="part")
     assert list(flagged.line) == [int(name[1:]) + 2 for name in flagged.part]
     assert 201 in list(flagged.line)
 
@@ -167,7 +167,7 @@ def test_a_drawing_keeps_lines_and_unscored_rows_and_is_owned_up_to(tab):
     notes = {"'mass' is empty": 20, "erased in the app": erased, "drawn in the app": added}
     assert scored.note.value_counts().to_dict() == notes
     go(tab, "Present")
-    expect(tab.slider("How many false alarms can you accept?")).to_be_visible()
+    tab.go_to_step("The data")
     says(tab, f"{added} rows added and {erased} row").to_be_visible()
 
 
@@ -313,7 +313,7 @@ def test_remove_frees_the_upload_and_all_that_was_made_from_it(open_tab):
 
 def test_a_pin_and_new_rows_do_not_follow_to_other_data(tab):
     go(tab, "Present")
-    expect(tab.slider("How many false alarms can you accept?")).to_be_visible()
+    tab.go_to_step("What stands out")
     tab.page.locator(".live-pointer").first.click(position={"x": 8, "y": 8})
     unpin = tab.page.get_by_role("button", name="Unpin")
     expect(unpin).to_be_visible()

@@ -166,7 +166,7 @@ def test_back_to_the_address_of_an_earlier_file(open_tab, app_url):
 
 def test_a_compare_link_keeps_its_methods_while_it_waits_for_the_file(open_tab, app_url):
     tab = open_tab(f"{app_url}/compare?data=file&with=knn")
-    expect_link(tab, "v=1&data=file&with=knn$")
+    expect_link(tab, "v=1&data=file&start=none&with=knn$")
     upload_rows(tab, "own.csv", rows(60))
     methods = tab.page.locator(".st-key-compare-maps .live-panel header strong")
     expect(methods).to_have_text(["calibad", "Nearest neighbours"])

@@ -28,7 +28,7 @@ function markOnLeaving(aside, anchor) {
   aside.addEventListener(
     "click",
     ({ target }) => {
-      if (!target.closest("[data-testid=stPageLink]")) return;
+      if (!target.closest("a:not(.figure-link)")) return;
       history.replaceState(history.state, "", `#${anchor}`);
     },
     { capture: true },

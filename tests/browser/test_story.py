@@ -1,0 +1,81 @@
+"""Present's four steps, live and offline."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.test_handover import download, upload, wait_for_headline
+from tests.tables import MARKUP, pumps
+
+pytestmark = pytest.mark.browser
+
+#: Each step's name in an address, words of its sentence, and its picture.
+BIRTHS = [
+    ("data", "Births in the United States on each day", "The data"),
+    ("usual", "what is usual for each Date", "What is usual"),
+    ("standouts", "led by 25 Dec 20", "What is ordinary, and what is not"),
+    ("promise", "About 1 in 20 ordinary cases should raise an alarm", "The tally"),
+]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def walk(tab, address):
+    """By the keys of a keyboard and of a clicker. Gives each step's sentence and address."""
+    seen, boxes = [], []
+    keys = [None, "ArrowRight", "PageDown", "ArrowRight"]
+    for key, (name, words, picture) in zip(keys, BIRTHS, strict=True):
+        if key:
+            with tab.repaint():
+                tab.page.keyboard.press(key)
+            expect(tab.page).to_have_url(re.compile(address + name), timeout=60_000)
+        wait_for_headline(tab, words)
+        expect(tab.page.locator(".live-panel header strong")).to_have_text([picture])
+        seen.append((tab.headline(), tab.page.url))
+        boxes.append(tab.plot(picture).bounding_box())
+    assert boxes[1] == boxes[2]  # The picture holds still as the flags light up.
+    assert boxes[3]["y"] + boxes[3]["height"] < 900
+    for key in ("ArrowRight", "PageUp", "ArrowLeft"):  # There is no fifth step.
+        tab.page.keyboard.press(key)
+    wait_for_headline(tab, BIRTHS[1][1])
+    return seen
+
+
+def test_the_births_are_told_in_four_steps_live_and_offline(explore, open_tab):
+    tab = explore("present")
+    live = walk(tab, "show=")
+    saved = open_tab(download(tab, "Save the story").as_uri(), offline=True)
+    saved.wait_for_frame()
+    offline = walk(saved, "#")
+    assert [sentence for sentence, _ in offline] == [sentence for sentence, _ in live]
+    saved.page.go_back()
+    wait_for_headline(saved, BIRTHS[2][1])
+    for steps in (live, offline):
+        wait_for_headline(open_tab(steps[2][1]), steps[2][0])
+
+    tab.page.get_by_role("link", name="Explore").click()
+    wait_for_headline(tab, "of 1,000 rows")
+
+
+def test_a_persons_table_takes_the_stage_and_the_example_is_one_click_away(app_url, open_tab):
+    tab = open_tab(f"{app_url}/decide")
+    tab.wait_for_frame()
+    upload(tab, "stSidebar", "pumps.csv", pumps(faults=1).rename(columns={"flow": MARKUP[-12:]}))
+    wait_for_headline(tab, "of 300 rows")
+    tab.page.get_by_role("link", name="Present").click()
+    wait_for_headline(tab, f"Here are 300 cases, each with its {MARKUP[-12:]} and pressure.")
+    tab.go_to_step("What stands out")
+    assert tab.headline().endswith(" apart: P0.")
+    tab.press("Show a real story: US births")
+    wait_for_headline(tab, "led by 25 Dec")
+    tab.press("Show Explore's data instead")
+    wait_for_headline(tab, "apart: P0.")
+    tab.press("Watch it work")
+    wait_for_headline(tab, "The promise: an alarm")
+    expect(tab.page).to_have_url(re.compile("show=watch"))
+    tab.page.go_back()
+    wait_for_headline(tab, "apart: P0.")
