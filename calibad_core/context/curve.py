@@ -148,7 +148,8 @@ def _features(x: Array, is_series: bool) -> tuple[tuple[Spline | Cycle, ...], tu
         return (), ()
     if is_series:  # A spread that follows the hour hides plain spikes at the busy ones.
         return (spline(TREND_PIECES, goes_on=False), *cycles_in(x)), ()
-    return (spline(CURVE_PIECES, goes_on=True),), (spline(SPREAD_PIECES, goes_on=False),)
+    spread = replace(spline(SPREAD_PIECES, goes_on=False), by_rank=True)
+    return (spline(CURVE_PIECES, goes_on=True),), (spread,)
 
 
 def _design(features: tuple[Spline | Cycle, ...], x: Array) -> Array:

@@ -22,6 +22,8 @@ class Spline:
 
     knots: Array
     goes_on: bool
+    #: Whether "straight" is against the rank of x. A few far rows then cannot lengthen a slope.
+    by_rank: bool = False
 
     @classmethod
     def over(cls, x: Array, pieces: int, goes_on: bool) -> Self:
@@ -45,7 +47,8 @@ class Spline:
     def bends(self) -> Array:
         """A penalty that is zero for straight lines, and milder where the knots are dense."""
         # A spline is straight when its coefficients are straight against these (Greville's) points.
-        gaps = (self.knots[DEGREE + 1 : -1] - self.knots[1 : -DEGREE - 1]) / DEGREE
+        knots = np.unique(self.knots, return_inverse=True)[1] if self.by_rank else self.knots
+        gaps = (knots[DEGREE + 1 : -1] - knots[1 : -DEGREE - 1]) / DEGREE
         slopes = np.diff(np.eye(self.size), axis=0) / gaps[:, None]
         changes = np.diff(slopes, axis=0) * ((gaps[1:] + gaps[:-1]) / 2)[:, None]
         return changes.T @ changes
