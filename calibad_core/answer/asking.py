@@ -1,6 +1,7 @@
 """`score`: read the tables, choose their columns, fit, and decide."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any
@@ -15,7 +16,10 @@ from calibad_core.answer.sources import Source, frame_of, table_of, with_row_lab
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import ReadOptions, Table
 from calibad_core.errors import CalibadError
+from calibad_core.prose.cautions import cautions
 from calibad_core.text import counted, quoted
+
+_MANY_ROWS = 100_000
 
 
 def score(
@@ -52,6 +56,11 @@ def score(
     progress("Reading")
     rows, chosen = _own_rows(data, chosen) if reference is None else _pair(data, reference, chosen)
     progress(f"Fitting {counted(rows.reference.row_count, 'row')}")
+    if rows.judged.row_count >= _MANY_ROWS and rows.context is None:
+        # The rows keep these for the summary. Without a context, a second core can begin on them.
+        helper = ThreadPoolExecutor(1)
+        helper.submit(lambda: (cautions(rows), chosen.given and rows.offer))
+        helper.shutdown(wait=False)
     return Answer(analyse(chosen, rows), frame_of(data))
 
 

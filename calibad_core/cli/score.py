@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from calibad_core import answer, export
-from calibad_core.analysis import Result
 from calibad_core.answer.options import OPTIONS
 from calibad_core.cli.files import STANDARD_STREAM, write_files, write_standard_output
 from calibad_core.cli.progress import Progress
@@ -30,25 +29,19 @@ def score(flags: dict[str, Any], outputs: dict[str, str], progress: Progress) ->
         found = answer.score(flags["file"], progress=progress.show, **options)
     except CalibadError as error:
         raise CalibadError(f"{error} {flags_for(error.settings)}".strip()) from None
-    progress.show("Summing up")
-    lines = summary(found.result, is_verbose="verbose" in flags)
-    written = _write(found.result, outputs, progress)
-    print(*lines, *(f"Wrote {name}" for name in written), sep="\n", file=sys.stderr)
-    return "alert" in flags and found.raises_alarm
-
-
-def _write(result: Result, outputs: dict[str, str], progress: Progress) -> list[str]:
-    """Gives the names of the files."""
 
     def content(flag: str) -> Iterable[bytes]:
         progress.show(f"Writing {flag.removeprefix('--').removeprefix('save-')}")
-        yield from _WRITERS[flag](result)
+        yield from _WRITERS[flag](found.result)
 
     # Files come first, so that they are there even if nobody reads the pipe to its end.
     files = {name: content(flag) for flag, name in outputs.items() if name != STANDARD_STREAM}
     write_files(files)
+    progress.show("Summing up")
+    lines = summary(found.result, is_verbose="verbose" in flags)
     # A pager or the table itself may be about to use the terminal.
     progress.stop()
     for flag in (flag for flag, name in outputs.items() if name == STANDARD_STREAM):
         write_standard_output(content(flag))
-    return list(files)
+    print(*lines, *(f"Wrote {name}" for name in files), sep="\n", file=sys.stderr)
+    return "alert" in flags and found.raises_alarm

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.signal import correlate
+from scipy.fft import irfft, next_fast_len, rfft
 
 from calibad_core.arrays import Array
 from calibad_core.data.readings import Readings
@@ -42,9 +42,9 @@ def memory_of(readings: Readings, residuals: Array) -> Memory:
     if not len(steps):
         return Memory(1, 0.0)
     longest = max(len(series) // FEWEST_LAGS_IN_SERIES, 2)
-    lags = []
+    lags, padded = [], next_fast_len(len(series) + longest, real=True)
     for column in (series - series.mean()).to_numpy().T:
-        covariances = correlate(column, column, method="fft")[len(column) - 1 :][:longest]
+        covariances = irfft(np.abs(rfft(column, padded)) ** 2, padded)[:longest]
         has_faded = covariances[1:] <= FADED * covariances[0]
         lags.append(1 + int(np.argmax(np.append(has_faded, True))))
     return Memory(max(lags), float(np.median(steps)))

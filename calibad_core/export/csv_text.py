@@ -3,6 +3,7 @@
 import codecs
 import csv
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pandas as pd
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 
 #: A large table is written in parts of this size, to bound the memory that it takes.
 _CELLS_AT_ONCE = 500_000
+#: Arrow lets go of the interpreter as it works, so parts can be made side by side.
+_PARTS_AT_ONCE = 2
 _FORMULA = r"^[\s\pZ]*[=+\-@＝＋－＠]"
 # A signed number, with or without a unit or flag, and markers such as "---" run nothing.
 _HARMLESS = r"^\s*(?:[+-][.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)? ?[\pL%°*]{0,8}|[+-]inf|-+|\+)\s*$"
@@ -31,9 +34,15 @@ def csv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
     """The header, then the rows. A cell that would be a formula gets a leading apostrophe."""
     yield _lines(_as_text(pd.Series(frame.columns)), len(frame.columns))
     columns, step = [column for _, column in frame.items()], _CELLS_AT_ONCE // frame.shape[1] + 1
-    for start in range(0, len(frame), step):
+
+    def part(start: int) -> bytes:
         cells = pa.concat_arrays([_as_text(column[start : start + step]) for column in columns])
-        yield _lines(cells, len(columns))
+        return _lines(cells, len(columns))
+
+    starts = range(0, len(frame), step)
+    with ThreadPoolExecutor(_PARTS_AT_ONCE) as cores:
+        for at in range(0, len(starts), _PARTS_AT_ONCE):
+            yield from cores.map(part, starts[at : at + _PARTS_AT_ONCE])
 
 
 def _as_text(column: pd.Series) -> pa.Array:

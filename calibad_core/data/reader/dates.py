@@ -1,15 +1,19 @@
 """A column of text to days since 1970."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from calibad_core.arrays import Array
 from calibad_core.data.reader.patterns import DATE, TIME, YEAR_LAST
 from calibad_core.errors import CalibadError
 from calibad_core.text import quoted
 
-_MICROSECONDS_A_DAY = 86_400e6
+_SECONDS_A_DAY, _MICROSECONDS_A_DAY = 86_400, 86_400e6
 _ZONE = r"(?:(?i:z|utc|gmt)|[+-][0-9]{2}:?(?:[0-9]{2})?)$"
+_ISO = r"(?:[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-2][0-9]:[0-5][0-9](?::[0-5][0-9])?)?)?"
 _ORDERS = ("%d/%m/", "%m/%d/")
 
 
@@ -22,6 +26,11 @@ def days_since_1970(times: pd.Series) -> Array:
 
 def read_dates(cells: pd.Series, day_first: bool | None, name: str, lines: Array) -> Array:
     """Days and times of day are parsed apart, as a long column has few different ones of each."""
+    if cells.str.fullmatch(_ISO).all():  # Most long logs are so, and this is ten times as quick.
+        with suppress(pa.ArrowInvalid):  # There is no such day.
+            moments = pa.array(cells.mask(cells == "")).cast(pa.timestamp("s")).cast(pa.int64())
+            days, seconds = np.divmod(moments.to_numpy(zero_copy_only=False), _SECONDS_A_DAY)
+            return days + seconds / _SECONDS_A_DAY
     text = cells.where(cells.str.fullmatch(DATE), "").str.upper()
     dates = text.str.replace(f"(?i){TIME}$", "", regex=True)
     times = text.mask(text == dates, "").str.replace(f"(?i)^.*?{TIME}$", r"\1", regex=True)

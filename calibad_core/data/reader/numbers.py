@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibad_core.arrays import Array
-from calibad_core.data.reader.patterns import DRESSED_NUMBER, EXPONENT, GROUPING
+from calibad_core.data.reader.patterns import DRESSED_NUMBER, EXPONENT, GROUPING, PLAIN_NUMBER
 from calibad_core.text import counted, listed, quoted
 
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -59,14 +59,21 @@ class Digits:
     def __init__(self, cells: pd.Series, count: int = 1) -> None:
         self.digits, self.count = cells.str.strip().reset_index(drop=True), count
         self.remarks, self.suffixes = list[str](), pd.Series([], dtype="str")
-        if (dressed := ~self.digits.str.fullmatch(_BARE)).any():
+        #: If so, as in most long files, several passes over the cells are spared.
+        self._are_plain = self.digits.str.fullmatch(f"(?:{PLAIN_NUMBER})?").all()
+        if not self._are_plain and (dressed := ~self.digits.str.fullmatch(_BARE)).any():
             bare = self.tally(~dressed & (self.digits != ""))
             self.digits = self.digits.mask(dressed, self._undress(self.digits[dressed], bare))
         #: For each decimal mark, the cells that can be read with it.
-        self.fits = {mark: self.digits.str.fullmatch(x).to_numpy() for mark, x in _WRITTEN.items()}
+        self.fits = {mark: self._fit(mark).to_numpy() for mark in _WRITTEN}
         points, commas = (self.tally(self.fits[a] & ~self.fits[b]) for a, b in (".,", ",."))
         #: Each column's decimal mark, or "" if no cell can be read with one mark only.
         self.own_marks = np.select([commas > points, points > 0], [",", "."], "")
+
+    def _fit(self, mark: str) -> pd.Series:
+        if self._are_plain and mark == ".":
+            return self.digits != ""
+        return self.digits.str.fullmatch(_WRITTEN[mark])
 
     def tally(self, marked: pd.Series | Array) -> Array:
         """How many cells of each column are marked."""
@@ -82,7 +89,8 @@ class Digits:
         plain = self.digits.where(np.where(marks == ",", self.fits[","], self.fits["."]))
         if (is_comma := marks == ",").any():
             plain = plain.mask(is_comma, plain.str.replace(".", "").str.replace(",", "."))
-        return plain.mask(marks == "").str.replace(f"[,{GROUPING}]", "", regex=True)
+        plain = plain.mask(marks == "")
+        return plain if self._are_plain else plain.str.replace(f"[,{GROUPING}]", "", regex=True)
 
     def floats(self, marks: Array) -> Array:
         return pc.cast(pa.array(self.plain(marks)), pa.float64()).to_numpy(zero_copy_only=False)
