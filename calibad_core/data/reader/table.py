@@ -76,7 +76,7 @@ class Table:
     _other_names: Mapping[int, list[str]] = field(default_factory=dict, repr=False)
     _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False, init=False)
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.cells.columns)
 
