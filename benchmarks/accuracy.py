@@ -166,7 +166,7 @@ def tail_volumes(X: Array, seeds: int, rival: Callable = PAPER) -> str:
 
 def real_tables(seeds: int) -> None:
     rows = []
-    for example in EXAMPLES.values():
+    for example in (x for x in EXAMPLES.values() if not x.given):
         X = example.load()[list(example.columns)].dropna().to_numpy(float)
         rows.append([example.label, f"{len(X):,}", tail_volumes(X, seeds)])
     print_table("Held-out tail volume", ["Table", "Rows", "Against the paper's fit"], rows)
