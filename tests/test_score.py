@@ -52,7 +52,7 @@ def test_the_call_the_command_and_the_apps_download_agree(frame, options, capsys
     downloaded = scored_csv(analyse(settings, chosen_rows(table, settings)))
     assert downloaded.removeprefix(codecs.BOM_UTF8) == written
 
-    theirs = pd.read_csv(io.BytesIO(written), float_precision="round_trip")
+    theirs = pd.read_csv(io.BytesIO(written))
     for source in (frame, "in.csv"):
         ours = score(source, **options).to_frame()
         assert list(ours) == list(theirs)

@@ -42,8 +42,8 @@ def settings_of(
             changes[f"new_{name}"] = changes.pop(name)
     elif of_reference or "leave_out" in changes:
         raise CalibadError(
-            "That option is about a reference, and there is none. Add one.",
-            settings=("reference", *(f"reference_{x}" for x in of_reference or [])),
+            "Only a reference has rows to leave out, or a reading of its own. Add one.",
+            settings=("reference",),
         )
     if "level" in changes:
         changes.setdefault("fdr", None)

@@ -19,7 +19,7 @@ _SWITCHES = {x for x, field in Settings.model_fields.items() if field.annotation
 _FLAG_OF = {"identifier": "id", "random_state": "seed"}
 
 
-def summary(result: Result, is_verbose: bool) -> list[str]:
+def summary(result: Result, is_verbose: bool = False) -> list[str]:
     lines = "".join(headline(result)).splitlines()
     lines += [_with_flag(line, result) for line in short_summary(result)]
     if metrics := against_labels(result):

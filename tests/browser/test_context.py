@@ -43,7 +43,7 @@ def test_a_timeline_zooms_and_its_probe_and_download_know_the_hour(app_url, open
         re.compile(r"would be flagged.*expected [\d.]+–[\d.]+ for a \w+day at \d\d:00")
     )
     assert np.array_equal(assert_the_script_agrees(tab).p_values, score(frame).result.p_values)
-    downloaded = pd.read_csv("load-scored.csv", float_precision="round_trip")
+    downloaded = pd.read_csv("load-scored.csv")
     assert np.array_equal(downloaded["expected"], score("load.csv").to_frame()["expected"])
 
 

@@ -46,7 +46,7 @@ def files():
 
 
 def test_own_rows_get_the_library_s_p_values(score):
-    table, summary = score("old.csv")
+    table, summary = score("old.csv --verbose")
     detector = CalibratedAnomalyDetector(**QUICK).fit(pumps()[COLUMNS])
     added = ["p_value", "is_anomaly", "note", "distance", "stands_apart", "reason"]
     assert list(table.columns) == [*pumps().columns, *added]
@@ -113,7 +113,7 @@ def test_missing_codes_leave_rows_unscored(score):
     scored, summary = score("coded.csv", *codes.split())
     assert scored[["p_value", "is_anomaly"]].isna().sum().tolist() == [5, 5]
     assert scored["note"].notna().tolist() == [True] * 5 + [False] * 295
-    assert "Used 295 of 300" in summary
+    assert "5 rows of 300 cannot be scored" in summary
 
 
 def test_a_suspected_code_comes_with_its_flag(score):
@@ -169,7 +169,7 @@ def test_outputs_go_to_their_files(score):
         ("old.csv --columns a b c", "one or two"),
         ("old.csv --columns flow --log pressure", "--columns"),
         ("old.csv --fdr 0.1", "--reference"),
-        ("old.csv --reference-sheet A", "--reference FILE"),
+        ("old.csv --reference-sheet A", "Add one. (--reference)"),
         ("old.csv --reference gone.csv", "In the reference"),
         ("new.csv --reference old.csv --label nope", "In the new rows"),
         ("old.csv --settings gone.json", "In the settings: There is no file"),

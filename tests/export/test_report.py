@@ -48,8 +48,10 @@ def test_the_report_leads_with_a_group_that_no_p_value_would_flag():
     text = words(report_html(result_of(table, identifier="pump", level=0.01)))
     assert text.index("10 rows stand clearly apart") < text.index("Flagged 2 of 200")
     assert "A group of 10 rows lies at flow 500." in text
+    first_page, _ = text.split("Appendix")
+    assert "5 of 10" in first_page
     assert (
-        re.findall(r"P\d+ (Stands apart)?", text.split("How rare")[1])[:10] == ["Stands apart"] * 10
+        re.findall(r"P\d+ (Stands apart)?", first_page.split("How rare")[1]) == ["Stands apart"] * 5
     )
 
 
