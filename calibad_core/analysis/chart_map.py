@@ -268,6 +268,8 @@ class ChartMap:
                 expected, spread = each.expected[..., column], each.spread[..., column]
                 low, high = expected + least * spread, expected + most * spread
                 y = np.array([np.median(expected, axis=1), low.min(axis=1), high.max(axis=1)])
+                if self.result.reference.judges_amounts:
+                    y[y < 0] = np.nan
                 y[~((y >= bottom - margin) & (y <= top + margin))] = np.nan
                 curves += [np.vstack([each.nodes, chart.up.drawn(y, lane)]), _GAP]
         return Band(*np.hstack(curves))

@@ -41,13 +41,15 @@ def timestamp(days: float) -> pd.Timestamp:
     return pd.Timestamp(np.datetime64(round(days * SECONDS_A_DAY), "s"))
 
 
-def episodes_of(readings: Readings, listed: Array, gap: float) -> list[Episode]:
+def episodes_of(readings: Readings, listed: Array, residuals: Array, gap: float) -> list[Episode]:
     """In the order in which the ``listed`` rows first meet them."""
     days, groups = readings.x, readings.groups
     assert days is not None
     place = np.zeros(len(readings), int)
     place[listed] = np.arange(len(listed))
-    runs = sorted(episodes_among(readings, listed, gap), key=lambda rows: place[rows].min())
+    are_high = residuals[listed, np.abs(residuals[listed]).argmax(axis=1)] > 0
+    runs = episodes_among(readings, listed, are_high, gap)
+    runs.sort(key=lambda rows: place[rows].min())
     return [
         Episode(
             rows,

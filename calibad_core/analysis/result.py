@@ -229,7 +229,7 @@ class Result:
         memory = self.rows.context.memory if self.rows.context else None
         if memory is None or len(self.points) != self.judged.row_count:
             return []
-        return episodes_of(self.readings, self.listed, memory.days)
+        return episodes_of(self.readings, self.listed, self.residuals, memory.days)
 
     def scores_of(self, rows: Array) -> Array:
         """Of these new rows. They follow the p-values, and still differ where those tie."""

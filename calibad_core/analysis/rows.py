@@ -131,7 +131,8 @@ class Rows:
         others = [
             name for name in names if name not in (*self.judged.columns, *self.judged.given.names)
         ]
-        return others[:3] if len(names) > 2 else []
+        room = 2 if self.judged.selection.side == "both" else 1
+        return others[:3] if len(names) > room else []
 
     @cached_property
     def window(self) -> Window:

@@ -15,7 +15,7 @@ from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.export.tables import added_columns, unused_name
 from calibad_core.prose.cases import cases
 from calibad_core.prose.episodes import episode_size
-from calibad_core.prose.summary import summary
+from calibad_core.prose.summary import offer_to_call, summary
 from calibad_core.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -98,7 +98,8 @@ class Answer:
         return None
 
     def __repr__(self) -> str:
-        return "\n".join([*"".join(headline(self.result)).splitlines(), *summary(self.result)])
+        lines = "".join(headline(self.result)), *summary(self.result), offer_to_call(self.result)
+        return "\n".join(lines).rstrip()
 
     def _repr_html_(self) -> str:
         from calibad_core.export.notebook import notebook_html

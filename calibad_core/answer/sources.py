@@ -67,7 +67,8 @@ def _with_index(frame: pd.DataFrame, wanted: set[str | None]) -> pd.DataFrame:
     for level in reversed(range(frame.index.nlevels)):
         values = frame.index.get_level_values(level)
         values = values.to_timestamp() if isinstance(values, pd.PeriodIndex) else values
-        if values.dtype.kind not in "iuf" or (values.name and values.name in wanted):
+        is_wanted = values.name is not None and values.name in wanted
+        if values.name not in cells.columns and (is_wanted or values.dtype.kind not in "iufm"):
             name = values.name or ("date" if values.dtype.kind == "M" else "name")
             cells.insert(0, unused_name(str(name), cells.columns), values)
     return cells
@@ -76,9 +77,9 @@ def _with_index(frame: pd.DataFrame, wanted: set[str | None]) -> pd.DataFrame:
 def with_row_labels(table: Table, source: Source) -> tuple[Table, str | None]:
     """If no column names a frame's rows, a last one with their labels, and its name."""
     frame = frame_of(source)
-    if frame is None or frame.index.nlevels > 1 or naming_column(table, ()):
+    if frame is None or frame.index.name in table.columns or naming_column(table, ()):
         return table, None
-    if frame.index.dtype.kind not in "iuf" or frame.index.name in table.columns:
-        return table, None
-    name = unused_name(str(frame.index.name or "Row"), table.cells.columns)
-    return replace(table, cells=table.cells.assign(**{name: frame.index.to_numpy()})), name
+    labels = frame.index.to_flat_index()
+    labels = labels if labels.dtype.kind in "iuf" else labels.map(str).astype("str")
+    name = unused_name(str(labels.name or "Row"), table.cells.columns)
+    return replace(table, cells=table.cells.assign(**{name: labels.array})), name

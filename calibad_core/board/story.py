@@ -45,6 +45,8 @@ def _data(result: Result, zoom: Place) -> Frame:
 def _usual(result: Result, zoom: Place) -> Frame:
     example = told_example(result)
     learnt = "This was learnt from the rows alone. Nobody said which of them are ordinary."
+    if result.has_new_rows:
+        learnt = "This was learnt from the reference alone. The dots are the new cases."
     return Frame(
         [usual_view(scene_of(result, None, 0, zoom))],
         headline=story.the_usual(result),
@@ -73,10 +75,12 @@ def _promise(result: Result, zoom: Place) -> Frame:
     tally, share = stream.tally(level), stream.chance(1, level).mean
     sentence = start.headline(level)
     if share:
+        # p-values come in steps, which few rows make coarse.
+        rate = one_in(level if share > 0.85 * level else share)
         sentence = (
-            f"About {one_in(share)} ordinary cases should raise an alarm, and ",
+            f"About {rate} ordinary cases should raise an alarm, and ",
             f"{tally.alarms:,} of {tally.arrived:,} unseen ones did",
-            ".",
+            ", but later ones may differ." if result.rows.dependence else ".",
         )
     note = f"{stream.source} {tally.reading} {SERIES_CAUTION if result.rows.dependence else ''}"
     return Frame([tally_view(stream, level)], headline=sentence, note=note.strip())

@@ -7,6 +7,7 @@ Read in this order:
     regression   Penalised least squares, with the penalties chosen on held-out rows
     holding_out  The folds: random rows, or blocks of time
     curve        One column's expected value and spread, by robust regression
+    swell        How a series' noise grows with its expected value
     forecast     How a trend goes on beyond the reference's dates
     model        The curves of all the columns and groups
     residuals    A reference's rows, each measured by a model that never saw it

@@ -17,6 +17,7 @@ from calibad_core.context.features import Cycle, Spline, cycles_in
 from calibad_core.context.forecast import Forecast
 from calibad_core.context.holding_out import Holdout
 from calibad_core.context.regression import Penalty, Regression
+from calibad_core.context.swell import Swell
 from calibad_core.scaling import FARTHEST, robust_spread, subsample
 
 FREEDOM = 4
@@ -83,6 +84,7 @@ class Curve:
     group_spread: float
     #: For a series: before its first date, and after its last.
     forecasts: tuple[Forecast, Forecast] | None = None
+    swell: Swell | None = None
 
     @classmethod
     def fit(cls, y: Array, x: Array, groups: Array, group_count: int, holdout: Holdout) -> Self:
@@ -118,12 +120,18 @@ class Curve:
         if not holdout.is_series:
             return curve
         trend = for_mean.design[:, : mean_features[0].size] @ means[-1, : mean_features[0].size]
-        return replace(curve, forecasts=_forecasts(x, trend + errors, held_out, holdout.blocks))
+        forecasts = _forecasts(x, trend + errors, held_out, holdout.blocks)
+        levels = mean.at(x, np.full(len(x), -1))[-1]
+        quietest = max(2 * floor, LEAST_SHARE_ALONG_X * np.quantile(np.abs(held_out), 0.75))
+        swell = Swell.of(levels, held_out / spread, quietest / spread, holdout)
+        return replace(curve, forecasts=forecasts, swell=swell)
 
     def at(self, x: Array, groups: Array) -> tuple[Array, Array]:
         """The expected values and the spreads, each of shape (fits, rows)."""
         mean = self.mean.at(x, groups)
         spread = _spread_of(self.log_spread.at(x, groups), self.least_spread)
+        if self.swell:
+            spread *= self.swell.at(self.mean.at(x, np.full(len(x), -1)))
         if self.group_spread:  # The offset of a new or tiny group is itself uncertain.
             precision = self.group_sizes[:, groups] / spread**2 + self.group_spread**-2
             spread = np.sqrt(spread**2 + 1 / precision)

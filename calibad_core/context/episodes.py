@@ -58,12 +58,15 @@ def periods_of(readings: Readings, days: float) -> Array:
     return readings.codes * (periods.max() + 1) + periods
 
 
-def episodes_among(readings: Readings, rows: Array, gap: float) -> list[Array]:
-    """These rows in runs, in order of time. A run has one group, and no pause beyond ``gap``."""
+def episodes_among(readings: Readings, rows: Array, are_high: Array, gap: float) -> list[Array]:
+    """These rows in runs, in order of time.
+
+    A run has one group, one side of the expected, and no pause beyond ``gap``.
+    """
     assert readings.x is not None
     if not len(rows):
         return []
-    groups, days = readings.codes[rows], readings.x[rows]
+    groups, days = 2 * readings.codes[rows] + are_high, readings.x[rows]
     order = np.lexsort((days, groups))
     # Months differ in length, and a clock that is put forward skips an hour.
     breaks = (np.diff(days[order]) > 1.1 * gap) | (np.diff(groups[order]) != 0)

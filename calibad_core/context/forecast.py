@@ -46,7 +46,7 @@ class Forecast:
                 best, least = rule, misses
         level, slope = _line(away - abs(end - times[0]), levels, best)
         errors = np.sqrt((np.nanmean(least**2, axis=0) - usual_error**2).clip(0))
-        ahead = steps * np.median(np.diff(away))
+        ahead = steps * np.mean(np.diff(away))
         return cls(end, level, slope, ahead, np.maximum.accumulate(errors))
 
     @property
@@ -57,7 +57,9 @@ class Forecast:
         """The trend at these dates beyond the end, and the error to allow for."""
         ahead = np.abs(days - self.end)
         level = self.level + self.slope * ahead.clip(max=self.reach)
-        return level, np.interp(ahead, self.ahead, self.errors)
+        # Farther on the slope is not followed, but nor is it ruled out.
+        unfollowed = self.slope * (ahead - self.reach).clip(0)
+        return level, np.hypot(np.interp(ahead, self.ahead, self.errors), unfollowed)
 
 
 def _line(times: Array, levels: Array, rule: tuple[int, bool]) -> tuple[float, float]:

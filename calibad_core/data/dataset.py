@@ -105,6 +105,12 @@ class Dataset:
         return bool(self.given.names) or self.selection.side != "both"
 
     @cached_property
+    def judges_amounts(self) -> bool:
+        """Whether one column is judged, on a plain scale, and is never negative."""
+        is_plain = len(self.judged_columns) == 1 and not self.judged_axes[0].is_log
+        return is_plain and bool(self.X[:, -1].min() >= 0)
+
+    @cached_property
     def readings(self) -> Readings:
         return self.read(self.judged_columns, self.given)
 

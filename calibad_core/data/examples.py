@@ -116,8 +116,8 @@ _EXAMPLES = (
         ("Births",),
         usual="The upper band is Monday to Friday, and the lower ones are Saturday and Sunday. "
         "Births peak in late summer.",
-        story="Knowing no calendar, the method finds the holidays, when few births are planned. An "
-        "ordinary Sunday has about as few, but that is usual for a Sunday.",
+        story="Knowing no calendar, the method finds the holidays: weekdays with as few births as "
+        "a weekend, since few are planned for them.",
         given=("Date",),
     ),
     Example(

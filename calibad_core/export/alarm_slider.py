@@ -46,7 +46,7 @@ def alarm_recording(result: Result, numbered: int) -> Recording:
             [p_value_view(scene_of(tried, numbered=numbered))],
             headline=(f"The {percent(value)} {name} flags ", rows, ending),
             sliders=[slider],
-            height=380,
+            height=320,
         )
         return shown.describe(BoardState({rule: value}))
 

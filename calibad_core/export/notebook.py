@@ -8,9 +8,8 @@ from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.plots import p_value_view
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cautions import all_warnings
-from calibad_core.prose.context import offer_in_words
 from calibad_core.prose.pointing import dots_of
-from calibad_core.prose.summary import named_lines, what_was_judged
+from calibad_core.prose.summary import named_lines, offer_to_call, what_was_judged
 
 #: In pixels: the picture, and the room for its title, legend and caption.
 _HEIGHT, _WORDS = 300, 100
@@ -23,7 +22,6 @@ def notebook_html(result: Result) -> str:
     picture = TEMPLATES.get_template("notebook_picture.html").render(
         title=panel.title, board=embedded(recording), player=player_script(with_plotly=False)
     )
-    offer = result.rows.offer if result.settings.given else None
     return TEMPLATES.get_template("notebook.html").render(
         headline=headline(result),
         named=named_lines(result),
@@ -31,6 +29,6 @@ def notebook_html(result: Result) -> str:
         alt=panel.alt,
         height=_HEIGHT + _WORDS,
         judged=what_was_judged(result),
-        offer=offer and f"{offer_in_words(offer)} Add given={list(offer.given.names)!r}.",
+        offer=offer_to_call(result),
         warnings=all_warnings(result),
     )

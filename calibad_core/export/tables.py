@@ -7,7 +7,7 @@ from calibad_core.analysis import Result
 from calibad_core.arrays import Array
 from calibad_core.export.csv_text import csv_file
 from calibad_core.prose.cases import reasons
-from calibad_core.prose.context import caveats
+from calibad_core.prose.context import caveats, in_units
 
 ADDED_COLUMNS = ("p_value", "is_anomaly", "note", "distance", "stands_apart", "reason")
 DISTANCE_DECIMALS = 3
@@ -33,11 +33,11 @@ def _context_columns(result: Result) -> list[Array | pd.arrays.IntegerArray]:
     dataset, names = result.judged, usual_names(result)
     columns: list[Array | pd.arrays.IntegerArray] = []
     if "expected" in names:
-        coordinates = np.c_[result.expected, result.usual_range]
+        ends = in_units(result, result.usual_range, result.expected, result.readings.values)
         values = np.full((len(dataset.usable), 3), np.nan)
-        coordinates[np.isinf(coordinates)] = np.nan
-        values[dataset.usable] = dataset.judged_axes[0].from_map(coordinates)
-        columns += list(values.T)
+        values[dataset.usable] = np.where(np.isinf(ends), np.nan, ends)
+        low, high, expected = values.T
+        columns += [expected, low, high]
     if "episode" in names:
         numbers, positions = np.zeros(len(dataset.usable), np.int32), np.flatnonzero(dataset.usable)
         for number, episode in enumerate(result.episodes, 1):

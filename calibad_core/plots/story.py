@@ -57,10 +57,13 @@ def usual_view(scene: Scene) -> Panel:
     panel = plain_view(_unjudged(scene.on_data_axes))
     traces = [trace for trace in panel.figure["data"] if len(trace["x"])]
     where = "beyond the orange line" if scene.on_data_axes.dimension == 2 else "under the line"
+    caption = f"The more orange, the rarer. A case {where} would raise an alarm."
+    if (expectation := scene.on_data_axes.expectation) and expectation.days_a_node:
+        caption = "Neighbouring dates overlap here, and each has its own part of the blue."
     return replace(
         panel,
         figure=panel.figure | {"data": traces},
         title="What is usual",
-        caption=f"The more orange, the rarer. A case {where} would raise an alarm.",
+        caption=caption,
         alt="A map of how usual each spot is.",
     )

@@ -114,7 +114,7 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
     layers, expectation = [shading, *row_marks(scene, flag=True)], scene.expectation
     if expectation:
-        layers[1:1] = series_marks(expectation)
+        layers[1:1] = [*band_marks(expectation, "Alarm level"), *series_marks(expectation)]
         layers += [*expected_marks(expectation), *lane_marks(expectation)]
     boundary = alarm_boundary(scene)
     if kept := scene.kept:
@@ -130,8 +130,8 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     if scene.true_p_values is not None:
         truth = marks.log_p_values(scene.true_p_values, 1e-12)
         layers.append(marks.outline(x, y, truth, boundary, palette.TRUTH, "Truth"))
-    line = marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level")
-    layers += (expectation and band_marks(expectation, "Alarm level")) or [line]
+    if not (expectation and expectation.band):
+        layers.append(marks.outline(x, y, shading["z"], boundary, palette.FLAGGED, "Alarm level"))
     layers += number_marks(scene)
     caption = f"Orange is unusual. Rows beyond the {level} line are flagged."
     if _has_flags_inside(scene):
@@ -179,8 +179,11 @@ def plain_view(scene: Scene) -> Panel:
     if _has_flags_inside(scene):
         caption = "Orange is rare. Each case is judged as if it were new, so some alarms lie "
         caption += "inside the line." if scene.dimension == 2 else "where the curve is higher."
-    if scene.expectation and (stretch := span_of_a_node(scene.expectation)):
-        caption = f"The band covers {stretch} at a time. A stem leads to what was expected."
+    if scene.expectation and scene.expectation.days_a_node:
+        # Lines round a whole week's values would be taken for the rule that flags one day.
+        traces = [x for x in panel.figure["data"] if x["name"] not in ("Alarm level", "Expected")]
+        panel = replace(panel, figure=panel.figure | {"data": traces})
+        caption = "Each case is judged for its own date. Its stem leads to what was expected then."
     return replace(
         panel,
         title="What is ordinary, and what is not",

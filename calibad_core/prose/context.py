@@ -1,5 +1,6 @@
 """A context in words: the question, each row's reason, what it is told, and the offer of one."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -19,6 +20,7 @@ from calibad_core.text import counted, joined, quoted, shortened
 
 #: A range's ends are rounded to a power of ten that is at most this share of its width.
 _ROUNDING = 1 / 20
+_BARE = re.compile(r"(?i)[\W\d_]|(true|false|yes|no|\w)$")
 
 
 def question(columns: Sequence[str], given: Given, side: str = "both") -> str:
@@ -57,13 +59,7 @@ def reasons_in_context(
     if usual is None:
         heads = _pairs(columns, readings.values, expected)
     else:
-        has_floor = result.reference.readings.values.min() >= 0 and not columns[0].is_log
-        ends = columns[0].from_map(
-            np.c_[usual, expected].clip(-1e300, 300 if columns[0].is_log else 1e300)
-        )
-        ends[:, :2][np.isinf(usual)] = usual[np.isinf(usual)]
-        if has_floor:  # Nobody expects a negative count.
-            ends = np.where(np.isinf(ends), ends, ends.clip(0))
+        ends = in_units(result, usual, expected, readings.values)
         values = columns[0].from_map(readings.values[:, 0])
         heads = [
             _against(columns[0], value, *each)
@@ -72,6 +68,15 @@ def reasons_in_context(
     parts = zip(heads, _circumstances(result, readings), caveats(result, readings), strict=True)
     sentences = [f"{head}{where}{f'; {told}' if told else ''}" for head, where, told in parts]
     return np.array(sentences, dtype=object)
+
+
+def in_units(result: Result, usual: Array, expected: Array, values: Array) -> Array:
+    """Each row's usual range and then its expected value, in the one judged column's units."""
+    (column,), ends = result.reference.judged_axes, np.c_[usual, expected]
+    shown = column.from_map(ends.clip(-1e300, 300 if column.is_log else 1e300))
+    if result.reference.judges_amounts:  # Nobody expects a negative count.
+        shown = np.where(values < 0, shown, shown.clip(0))
+    return np.where(np.isinf(ends), ends, shown)
 
 
 def _against(column: Column, value: float, low: float, high: float, expected: float) -> str:
@@ -110,9 +115,9 @@ def _pairs(columns: Sequence[Column], values: Array, expected: Array) -> list[st
 
 
 def group_names(dataset: Dataset, groups: Sequence[str]) -> list[str]:
-    """Such as "Gentoo". A bare number gets its column's name: "site 7"."""
+    """Such as "Gentoo". A bare number or answer gets its column's name: "site 7"."""
     label = shortened([str(dataset.given.group)])[0]
-    return [name if name[:1].isalpha() else f"{label} {name}" for name in shortened(groups)]
+    return [f"{label} {name}" if _BARE.match(name) else name for name in shortened(groups)]
 
 
 def _circumstances(result: Result, readings: Readings) -> list[str]:

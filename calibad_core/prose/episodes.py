@@ -67,10 +67,3 @@ def episode_size(result: Result, episode: Episode) -> str:
     if len(rows) > 1:
         words = f"up to {words}"
     return words if len(dataset.judged_axes) == 1 else f"{shortened([column.name])[0]} {words}"
-
-
-def episodes_in_words(result: Result, most: int | None = None) -> list[str]:
-    """The most unusual first. No sentence has a full stop."""
-    episodes = result.episodes[:most]
-    names = episode_names(result, episodes)
-    return [f"{name}, {episode_size(result, x)}" for name, x in zip(names, episodes, strict=True)]

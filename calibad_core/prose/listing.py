@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibad_core.analysis.result import Result
-from calibad_core.prose.cases import cases
+from calibad_core.prose.cases import cases, reasons
 from calibad_core.prose.episodes import episode_names, episode_size
 from calibad_core.text import counted
 
@@ -11,7 +11,7 @@ from calibad_core.text import counted
 def named_standouts(
     result: Result, most: int, only_apart: bool = False
 ) -> tuple[list[tuple[str, str]], str]:
-    """The first episodes or lone rows, each as a name and a clause; and how many more there are.
+    """The first episodes or lone rows, each as a name and what follows it; and how many more.
 
     If nothing stands apart, those that are only flagged take their place, unless `only_apart`.
     """
@@ -20,11 +20,14 @@ def named_standouts(
     if result.episodes:
         episodes = [x for x in result.episodes if is_of_flagged or x.peak in apart]
         first, count, noun = episodes[:most], len(episodes), "more episode"
-        sizes = (episode_size(result, episode) for episode in first)
-        named = list(zip(episode_names(result, first), sizes, strict=True))
+        words = (
+            f", {episode_size(result, x)}" if len(x.rows) > 1 else f": {reasons(result, x.rows)[0]}"
+            for x in first
+        )
+        named = list(zip(episode_names(result, first), words, strict=True))
     else:
         rows = result.listed if is_of_flagged else result.rows.lone
-        named = [(case.name, case.reason) for case in cases(result, rows[:most])]
+        named = [(case.name, f": {case.reason}") for case in cases(result, rows[:most])]
         count, noun = len(rows), "more lone row" if result.rows.groups else "more row"
     return named, counted(count - most, noun) if count > most else ""
 

@@ -3,7 +3,7 @@
 from calibad_core.analysis.result import Result
 from calibad_core.data.dataset import Dataset
 from calibad_core.prose.cautions import all_warnings
-from calibad_core.prose.context import judged_how
+from calibad_core.prose.context import judged_how, offer_in_words
 from calibad_core.prose.findings import groups_in_words
 from calibad_core.prose.listing import named_standouts
 from calibad_core.prose.names import named_by
@@ -15,7 +15,7 @@ _NAMED = 5
 def named_lines(result: Result) -> list[str]:
     """The groups, episodes and rows that stand apart, or else the first that are flagged."""
     named, more = named_standouts(result, _NAMED)
-    lines = [f"{name}{',' if result.episodes else ':'} {words}." for name, words in named]
+    lines = [f"{name}{words}." for name, words in named]
     return [*groups_in_words(result.rows), *lines, *([f"… and {more}."] if more else [])]
 
 
@@ -36,6 +36,13 @@ def what_was_judged(result: Result) -> str:
 def _sheet(dataset: Dataset) -> str:
     table = dataset.table
     return f"sheet {quoted(table.options.sheet)}" if len(table.sheets) > 1 else ""
+
+
+def offer_to_call(result: Result) -> str:
+    """A context that would explain much, as an argument of `score`; or nothing."""
+    if not (offer := result.rows.offer if result.settings.given else None):
+        return ""
+    return f"{offer_in_words(offer)} Add given={list(offer.given.names)!r}."
 
 
 def summary(result: Result) -> list[str]:

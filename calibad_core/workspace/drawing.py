@@ -35,6 +35,10 @@ def redrawn(dataset: Dataset, X: Array, origin: Array, bounds: Sequence[Ends] | 
             "usable. Undo the last stroke on the Explore page, or clear the drawing."
         )
     check_varied(X, dataset.columns)
+    if dataset.has_x_axis and dataset.readings.is_date:
+        # A reading at noon, in a monthly series, would call for a cycle of a day.
+        X, dates = X.copy(), np.unique(dataset.X[:, 0])
+        X[origin < 0, 0] = dates[np.searchsorted((dates[1:] + dates[:-1]) / 2, X[origin < 0, 0])]
     selection, sprayed, stayed = dataset.selection, X[origin < 0], origin[origin >= 0]
     values = dataset.transform.from_map(sprayed)
     cells: dict[str, Array | str] = dict(zip(dataset.columns, values.T, strict=True))

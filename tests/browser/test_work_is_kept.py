@@ -321,7 +321,8 @@ def test_a_pin_and_new_rows_do_not_follow_to_other_data(tab):
     upload(tab, "later.csv", parts(mass=np.cos(np.arange(200)).tolist()))
     expect_headline(tab, "of 200 rows")
     go(tab, "Present")
-    expect(tab.slider("How many false alarms can you accept?")).to_be_visible()
+    expect_headline(tab, "Here are 200 cases")
+    tab.go_to_step("What stands out")
     expect(unpin).to_be_hidden()
 
     go(tab, "Decide")

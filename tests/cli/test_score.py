@@ -46,7 +46,7 @@ def files():
 
 
 def test_own_rows_get_the_library_s_p_values(score):
-    table, summary = score("old.csv --verbose")
+    table, summary = score("old.csv", "--verbose")
     detector = CalibratedAnomalyDetector(**QUICK).fit(pumps()[COLUMNS])
     added = ["p_value", "is_anomaly", "note", "distance", "stands_apart", "reason"]
     assert list(table.columns) == [*pumps().columns, *added]

@@ -18,7 +18,7 @@ from calibad_core.context.residuals import Residuals
 from calibad_core.data.reader import table_from_frame
 from calibad_core.export import python_script, report_html, scored_table
 from calibad_core.prose.cases import reasons, reasons_at
-from calibad_core.prose.episodes import episodes_in_words
+from calibad_core.prose.summary import named_lines
 from calibad_core.workspace.drawing import redrawn
 from tests.context.tables import line, series
 
@@ -42,7 +42,7 @@ def outage():
 def test_a_telling_date_is_taken_and_an_outage_inside_the_range_is_one_episode(outage):
     assert outage.reference.is_context_automatic
     assert outage.rows.verdict.grade == "clearly"
-    assert episodes_in_words(outage)[0] == "15 Jan 11:00 to 13:00, up to 60% below the expected"
+    assert named_lines(outage)[0] == "15 Jan 11:00 to 13:00, up to 60% below the expected."
     (reason,) = reasons(outage, outage.episodes[0].rows[1:2])
     assert reason.startswith("60; expected 14")
     assert reason.endswith("for a Monday at 12:00")

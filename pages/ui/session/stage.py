@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from calibad_core.analysis import Result, Rows, Settings
 from calibad_core.board.story import STEPS
 from calibad_core.data.examples import STORY
+from calibad_core.steps import Step
 from calibad_core.workspace.state import OPENING, usual_start
 from pages.ui.live import board_state, store
 from pages.ui.session import shared
@@ -20,29 +21,27 @@ _EXAMPLE = OPENING.with_data(STORY).but(guide=usual_start(STORY))
 @dataclass
 class Stage:
     show: str = next(iter(STEPS))
-    #: Whether the example was asked for or turned down, and the session's data at that time.
-    choice: tuple[bool, str] | None = None
+    #: Whether the example was asked for or turned down. None if neither.
+    wants_example: bool | None = None
 
 
 def stage() -> Stage:
-    return store().item("stage", Stage)
-
-
-def _source() -> str:
-    return session().workspace.source_of(session().settings.data)
+    """Other data has a new one, and so starts at the first step."""
+    kept: Step[Stage] = store().item("stage", Step)
+    return kept.get(session().workspace.source_of(session().settings.data), Stage)
 
 
 def shows_example() -> bool:
     """It does until the person has chosen data, or drawn on the opening one."""
-    choice, workspace = stage().choice, session().workspace
-    if choice and choice[1] == _source():
-        return choice[0]
+    is_wanted, workspace = stage().wants_example, session().workspace
+    if is_wanted is not None:
+        return is_wanted
     is_opening = shared.sample_inputs(workspace.settings) == shared.sample_inputs(OPENING)
     return is_opening and workspace.settings.question == "own_rows" and not workspace.drawing.name
 
 
 def choose_example(is_wanted: bool) -> None:
-    stage().choice = is_wanted, _source()
+    stage().wants_example = is_wanted
     board_state(PRESENT_BOARD).reset()
 
 

@@ -94,6 +94,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
         headline=headline(result),
         note=words if state.probe else f"{smallest_p_value(result)} {words}",
         sliders=[slider_for(rule, state.values[rule])],
+        columns=1 if result.rows.chart and result.rows.chart.is_timeline else 2,
         height=320,
         probe=True,
         dots=None if done.dragging else dots_of(result),

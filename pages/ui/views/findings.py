@@ -29,7 +29,7 @@ def show_findings(result: Result) -> None:
     st.subheader("What stands apart", anchor=False)
     found = [literal(sentence) for sentence in groups_in_words(rows)]
     named, more = named_standouts(result, _MOST_NAMED, only_apart=True)
-    found += [f"**{literal(name)}**: {literal(words)}." for name, words in named]
+    found += [f"**{literal(name)}**{literal(words)}." for name, words in named]
     if more:
         found.append(f"{more}, listed below.")
     verdict = graded(rows.verdict, "new row" if result.has_new_rows else "row")
