@@ -148,3 +148,13 @@ def test_alert_follows_false_discovery_control():
     new.loc[:29, "flow"] = np.linspace(54, 57, 30)
     found = score(new, "flow", reference=pumps(1000), fdr=0.1, **QUICK)
     assert (found.verdict.grade, found.raises_alarm) == ("nothing", True)
+
+
+def test_an_index_is_never_given_a_name_or_a_part_of_its_own():
+    frame = outage().set_index("t", drop=False)
+    assert "'load' for its 't'," in repr(score(frame, **QUICK))
+    values = pd.Series(np.r_[50, np.random.default_rng(0).normal(size=99)])
+    elapsed = pd.to_timedelta(np.arange(100) ** 2, "s")
+    assert score(values.set_axis(elapsed), **QUICK).result.judged.columns == ("value",)
+    pairs = pd.MultiIndex.from_product([range(10), range(10)])
+    assert "(0, 0): Value 50" in repr(score(values.set_axis(pairs), **QUICK))

@@ -39,6 +39,8 @@ LEAST_SHARE_OF_NOISE = 1e-3
 #: Along x it stops at this share of the upper quartile of the errors. Otherwise a trickle from an
 #: idle machine would outrank a stoppage.
 LEAST_SHARE_ALONG_X = 0.1
+#: In the quiet hours of a series it stops at so many times the first of those.
+QUIET_FLOOR = 1.25
 #: Features are worked out for so many rows at a time.
 CHUNK_ROWS = 4096
 
@@ -113,6 +115,11 @@ class Curve:
             logs = _fit_log_spread(for_spread, held_out, spread, least, is_choosing)
             spread = _spread_of(for_spread.design @ logs[-1], least)
 
+        swell = None
+        if holdout.is_series:
+            means, swell = _with_swell(for_mean, means, y, spread, floor, group_count, holdout)
+            errors, held_out = y - for_mean.design @ means[-1], y - for_mean.held_out(means)
+
         sizes = np.zeros((holdout.fold_count + 1, group_count + 1))
         np.add.at(sizes, (holdout.folds, groups), 1)
         mean, log_spread = Sum(mean_features, means), Sum(spread_features, logs)
@@ -121,9 +128,6 @@ class Curve:
             return curve
         trend = for_mean.design[:, : mean_features[0].size] @ means[-1, : mean_features[0].size]
         forecasts = _forecasts(x, trend + errors, held_out, holdout.blocks)
-        levels = mean.at(x, np.full(len(x), -1))[-1]
-        quietest = max(2 * floor, LEAST_SHARE_ALONG_X * np.quantile(np.abs(held_out), 0.75))
-        swell = Swell.of(levels, held_out / spread, quietest / spread, holdout)
         return replace(curve, forecasts=forecasts, swell=swell)
 
     def at(self, x: Array, groups: Array) -> tuple[Array, Array]:
@@ -226,6 +230,33 @@ def _fit_mean(
         return np.log1p(weights * (y - predictions) ** 2 / FREEDOM)
 
     return regression.fit(y, weights, held_out_cost if is_choosing else None)
+
+
+def _with_swell(
+    regression: Regression,
+    means: Array,
+    y: Array,
+    spread: Array,
+    floor: float,
+    group_count: int,
+    holdout: Holdout,
+) -> tuple[Array, Swell | None]:
+    """If the noise swells, the mean is fitted again, or it would take busy hours for wild ones."""
+    shared = slice(-group_count if group_count > 1 else None)  # all but the groups' offsets
+
+    def measured() -> tuple[Array, Swell | None]:
+        levels = regression.design[:, shared] @ means[-1, shared]
+        held_out = y - regression.held_out(means)
+        quietest = max(QUIET_FLOOR * floor, LEAST_SHARE_ALONG_X * np.quantile(abs(held_out), 0.75))
+        return levels, Swell.of(levels, held_out / spread, quietest / spread, holdout)
+
+    levels, swell = measured()
+    for _ in range(2):
+        if swell:
+            swollen = spread * np.interp(levels, swell.levels, swell.factors[-1])
+            means = _fit_mean(regression, y, y - regression.design @ means[-1], swollen, False)
+            levels, swell = measured()
+    return means, swell
 
 
 def _fit_log_spread(

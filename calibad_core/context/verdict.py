@@ -21,6 +21,8 @@ from calibad_core.verdict import Verdict, stand_apart
 FEWEST_STEPS = 2
 #: Beyond so many spreads a reading may stand apart, even if many other blocks have such a peak.
 FAR_SPREADS = 8
+#: Within these it never does so clearly, or at all. Small counts leave gaps between their peaks.
+FEWEST_IF_CLEAR, FEWEST_IF_DOUBTFUL = 6, 4
 #: A long series is cut into at most so many blocks, which is more than the test reads.
 MOST_BLOCKS = 400
 
@@ -78,6 +80,7 @@ class ResidualVerdict:
             return rows[np.argsort(-sizes[rows], kind="stable")]
 
         rows, named = as_far_as(verdict.rows), as_far_as(verdict.named)
+        rows, named = rows[sizes[rows] > FEWEST_IF_CLEAR], named[sizes[named] > FEWEST_IF_DOUBTFUL]
         if len(far := np.setdiff1d(np.flatnonzero(sizes > FAR_SPREADS), named)):
             named = np.r_[named, far[np.argsort(-sizes[far], kind="stable")]]
             verdict = replace(verdict, ground=verdict.ground or "far")
