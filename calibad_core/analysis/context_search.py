@@ -49,19 +49,21 @@ def with_telling_date(dataset: Dataset) -> Dataset:
 
 
 def best_offer(dataset: Dataset) -> Offer | None:
-    """The one column which, added to the context, would explain most; if that is much."""
-    given, candidates = dataset.given, []
+    """What, added to the context, would explain most; if that is much."""
+    given, judged = dataset.given, dataset.judged_columns
+    across: list[str] = []
     if given.x is None:
-        judged = dataset.judged_columns
         others = (name for name in measurements(dataset) if name not in (*judged, given.group))
         numbers = judged[:1] if len(judged) == 2 else islice(others, MOST_OF_A_KIND)
-        candidates += [
-            replace(given, x=name) for name in dict.fromkeys([*_dates(dataset), *numbers])
-        ]
-    if given.group is None:
-        candidates += [replace(given, group=x) for x in islice(_groups(dataset), MOST_OF_A_KIND)]
+        across = list(dict.fromkeys([*_dates(dataset), *numbers]))
+    groups = [] if given.group else list(islice(_groups(dataset), MOST_OF_A_KIND))
+    candidates = [replace(given, x=x) for x in across] + [replace(given, group=x) for x in groups]
     offers = filter(None, (_tried(dataset, each) for each in candidates))
     best = max(offers, key=lambda offer: offer.share, default=None)
+    # Two at once must explain much of what the best one leaves.
+    both = _tried(dataset, Given(across[0], groups[0])) if across and groups else None
+    if both and 1 - both.share <= (1 - EXPLAINS_MUCH) * (1 - (best.share if best else 0)):
+        return both
     return best if best and best.share >= EXPLAINS_MUCH else None
 
 

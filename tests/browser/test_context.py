@@ -29,8 +29,8 @@ def test_a_timeline_zooms_and_its_probe_and_download_know_the_hour(app_url, open
     upload(tab, "stSidebar", "load.csv", frame)
     wait_for_headline(tab, "3 rows stand clearly apart")
     main = tab.page.get_by_test_id("stMain")
-    expect(main).to_contain_text("the date explains held-out rows clearly better", **WAIT)
-    expect(main).to_contain_text(re.compile(r"15 Jan .*60% below"), **WAIT)
+    expect(main).to_contain_text("since the date explains", **WAIT)
+    expect(main).to_contain_text(re.compile(r"15 Jan 11:.*up to 60%.* below"), **WAIT)
 
     caption = tab.page.locator(".live-panel figcaption").first
     expect(caption).to_contain_text("The band covers 2 hours at a time")
@@ -54,12 +54,9 @@ def test_an_offer_takes_one_click_and_groups_lie_side_by_side(app_url, open_tab)
     wait_for_headline(tab, "of 400 rows")
     with tab.repaint():
         tab.press("Keep")
-    across = tab.page.locator(".live-panel .xtitle").last
-    for title in (re.compile(r"^x$|^x, in each shop$"), "x, in each shop"):
-        tab.page.locator("[data-test-script-state=notRunning]").wait_for()
-        with tab.repaint():
-            tab.press("Judge it that way")
-        expect(across).to_have_text(title, **WAIT)
+    tab.page.locator("[data-test-script-state=notRunning]").wait_for()
+    tab.press("Judge it that way")
+    expect(tab.page.locator(".live-panel .xtitle").nth(3)).to_have_text("x, in each shop", **WAIT)
     expect(tab.page.locator(".live-panel .xtitle").first).to_contain_text(
         "from the expected", **WAIT
     )

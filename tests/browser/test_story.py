@@ -64,7 +64,9 @@ def test_the_births_are_told_in_four_steps_live_and_offline(explore, open_tab):
 def test_a_persons_table_takes_the_stage_and_the_example_is_one_click_away(app_url, open_tab):
     tab = open_tab(f"{app_url}/decide")
     tab.wait_for_frame()
-    upload(tab, "stSidebar", "pumps.csv", pumps(faults=1).rename(columns={"flow": MARKUP[-12:]}))
+    table = pumps()
+    table.loc[0, "flow"] = 400
+    upload(tab, "stSidebar", "pumps.csv", table.rename(columns={"flow": MARKUP[-12:]}))
     wait_for_headline(tab, "of 300 rows")
     tab.page.get_by_role("link", name="Present").click()
     wait_for_headline(tab, f"Here are 300 cases, each with its {MARKUP[-12:]} and pressure.")

@@ -196,5 +196,6 @@ def test_episodes_join_rows_within_the_memory_of_the_noise():
     lag, step = memory = memory_of(readings, readings.values)
     assert 6 <= lag <= 8  # The correlation is 1 − lag/10.
     assert step == 1
-    runs = episodes_among(readings, np.array([500, 12, 3, 100]), memory.days)
-    assert [run.tolist() for run in runs] == [[3, 12], [100], [500]]
+    rows = np.array([500, 12, 3, 100, 101])
+    runs = episodes_among(readings, rows, rows > 100, memory.days)
+    assert [run.tolist() for run in runs] == [[3, 12], [100], [101], [500]]

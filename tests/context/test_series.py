@@ -41,7 +41,7 @@ def test_a_trend_that_goes_on_raises_no_flood_however_far_ahead(calibration):
 def test_an_episode_keeps_to_one_side_and_a_long_outage_stands_clearly_apart():
     frame = series(days=200)
     frame.loc[2406:2412, "load"] = 85.0  # from 06:00, ever further under the expected
-    frame.loc[2413, "load"] += 8
+    frame.loc[2413, "load"] += 12
     found = score(frame, level=0.002, **QUICK)
     first = found.episodes.loc[1]
     assert (first.rows, first.stands_apart) == (7, "clearly")
