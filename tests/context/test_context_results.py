@@ -80,10 +80,11 @@ def test_a_date_that_explains_nothing_is_left_alone_unless_it_is_chosen():
         rows_of(frame, AUTO.but(columns=("t",)))
 
 
-def test_a_number_then_a_group_are_offered_and_noise_is_not():
+def test_a_number_and_a_group_are_offered_if_they_explain_and_noise_is_not():
     frame = line().assign(y=lambda f: f.y + 5 * f.x)
-    offer = rows_of(frame, AUTO).offer
+    offer = rows_of(frame.assign(y=frame.y - 20 * (frame.shop == "North")), AUTO).offer
     assert (offer.columns, offer.given.names) == (("y",), ("x",))
+    assert rows_of(frame, AUTO).offer.given.names == ("x", "shop")
     assert rows_of(frame, AUTO.but(given=("x",))).offer.given.names == ("x", "shop")
     assert rows_of(frame.assign(y=np.random.default_rng(1).normal(size=400)), AUTO).offer is None
 
