@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from threading import RLock
 from typing import Any, Generic, TypeVar
 
 from calibad_core.errors import CalibadError
@@ -15,20 +16,27 @@ class Step(Generic[Value]):
     """The latest value of one piece of work, or its error, with the inputs that gave it."""
 
     _latest: tuple[object, Value | CalibadError] | None = None
+    #: Sessions that share a result all ask at once. One does the work, and the others wait for it.
+    _working: RLock = field(default_factory=RLock, repr=False, compare=False)
 
     def get(self, inputs: object, compute: Callable[[], Value]) -> Value:
         """``inputs`` is whatever the value depends on that may differ in a later call."""
-        latest = self._latest  # Read once, since another thread may replace it.
-        if latest is None or latest[0] != inputs:
-            try:
-                latest = inputs, compute()
-            except CalibadError as error:
-                latest = inputs, error
-            self._latest = latest
+        with self._working:
+            latest = self._latest
+            if latest is None or latest[0] != inputs:
+                try:
+                    latest = inputs, compute()
+                except CalibadError as error:
+                    latest = inputs, error
+                self._latest = latest
         value = latest[1]
         if isinstance(value, CalibadError):
             raise value.with_traceback(None)
         return value
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        """A copy or a pickle gets a lock of its own."""
+        return Step, (self._latest,)
 
     def put(self, inputs: object, value: Value) -> None:
         """Keep a value that was made elsewhere."""

@@ -16,6 +16,7 @@ interface Window {
 interface Transport {
   send(message: { client: string; events: any[]; dragging: boolean }): void;
   busy?: boolean;
+  isOrdered?: boolean;
   save?(slider: string): Promise<void>;
 }
 

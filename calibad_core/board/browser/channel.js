@@ -1,9 +1,10 @@
-// Carries events to whatever makes the frames. One message is in flight at a time, so there is no
+// Carries events to whatever makes the frames. At most two messages are in flight, so there is no
 // backlog, and events are resent until a frame echoes their number, so none is lost.
 //
 // A transport has `send({ client, events, dragging })`. It answers, then or later, by calling
 // `board.receive({ tree, arrays })` with a tree whose `run` is new and whose `answered[client]` is
-// the last event's `id`. While its `busy` is true, nothing is resent. If it has `save(slider)`,
+// the last event's `id`. While its `busy` is true, nothing is resent. While `isOrdered` is
+// true, a drag sends a second message, so that Python need not wait while a frame is painted. If it has `save(slider)`,
 // which promises to download the board as an offline page, the toolbar offers that.
 
 const SLOW_MS = 1000;
@@ -13,7 +14,8 @@ export class Channel {
   client = Math.random().toString(36).slice(2);
   events = [];
   count = 0;
-  awaited = 0;
+  /** The last event's number in each message that is in flight. */
+  awaited = /** @type {number[]} */ ([]);
   dragging = false;
 
   constructor(/** @type {Transport} */ transport, onSlow) {
@@ -26,7 +28,7 @@ export class Channel {
     if (slot) this.events = this.events.filter((other) => other.slot !== slot);
     this.events.push({ ...event, slot, id: ++this.count });
     this.dragging = dragging;
-    if (!this.awaited) this.flush();
+    this.sendIfFree();
   }
 
   waitingOn(slot) {
@@ -35,32 +37,51 @@ export class Channel {
 
   /** The newest event, if it is still unsent and so may be added to. */
   get unsent() {
-    return this.count > this.awaited ? this.events.at(-1) : undefined;
+    return this.count > (this.awaited.at(-1) ?? 0) ? this.events.at(-1) : undefined;
   }
 
   answered(numbers) {
     const event = numbers[this.client] ?? 0;
-    if (event < this.awaited) return;
+    if (event < this.awaited[0]) return;
     this.events = this.events.filter(({ id }) => id > event);
-    this.stop();
-    if (this.events.length) this.flush();
+    this.awaited = this.awaited.filter((id) => id > event);
+    if (!this.awaited.length) this.stop();
+    else this.watch();
+    this.sendIfFree();
   }
 
-  flush() {
-    const transmit = () => {
-      this.awaited = this.count;
-      const { client, events, dragging } = this;
-      this.transport.send({ client, events, dragging });
-    };
+  sendIfFree() {
+    const room = this.dragging && this.wasDragging && this.transport.isOrdered ? 2 : 1;
+    if (!this.unsent || this.awaited.length >= room) return;
+    if (!this.awaited.length) this.watch();
+    this.awaited.push(this.count);
+    this.transmit();
+  }
+
+  transmit() {
+    const { client, events, dragging } = this;
+    this.wasDragging = dragging;
+    this.transport.send({ client, events, dragging });
+  }
+
+  watch() {
+    this.rest();
     this.slow = setTimeout(() => this.onSlow(true), SLOW_MS);
-    this.watchdog = setInterval(() => this.transport.busy || transmit(), WATCHDOG_MS);
-    transmit();
+    this.watchdog = setInterval(() => {
+      if (this.transport.busy) return;
+      this.awaited = [this.count];
+      this.transmit();
+    }, WATCHDOG_MS);
   }
 
-  stop() {
-    this.awaited = 0;
+  rest() {
     clearTimeout(this.slow);
     clearInterval(this.watchdog);
     this.onSlow(false);
+  }
+
+  stop() {
+    this.awaited = [];
+    this.rest();
   }
 }

@@ -28,7 +28,9 @@ def show_findings(result: Result) -> None:
     rows = result.rows
     st.subheader("What stands apart", anchor=False)
     found = [literal(sentence) for sentence in groups_in_words(rows)]
-    named, more = named_standouts(result, _MOST_NAMED, only_apart=True)
+    named, more = result.steps.run(
+        "named apart", lambda: named_standouts(result, _MOST_NAMED, only_apart=True), result.cutoff
+    )
     found += [f"**{literal(name)}**{literal(words)}." for name, words in named]
     if more:
         found.append(f"{more}, listed below.")

@@ -75,6 +75,11 @@ export class Host {
     resolve();
   }
 
+  /** The socket answers in the order of asking. Streamlit would drop a run for the next. */
+  get isOrdered() {
+    return socket.ready && socket.busy;
+  }
+
   get busy() {
     return socket.busy || isRunning();
   }
