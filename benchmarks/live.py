@@ -133,7 +133,7 @@ def another_loss(browser: Browser, url: str) -> float:
 def gamma_rate(browser: Browser, url: str) -> float:
     with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
         rest(tab)
-        return rate(tab.slider(GAMMA))
+        return median(rate(tab.slider(GAMMA)) for _ in range(TRIES))
 
 
 def first_comparison(browser: Browser, url: str) -> float:
