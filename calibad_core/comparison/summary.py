@@ -153,14 +153,8 @@ class Comparison:
         if anomalies := int(contest.anomalous.sum()):
             kind = "planted" if contest.law else "labelled"
             judges += f" and {anomalies:,} {kind} anomal{'y' if anomalies == 1 else 'ies'}"
-        question = ""
-        if contest.rows.reference.is_in_context:
-            question = (
-                "The context and the side are not used here: the baselines can ask only whether a "
-                "point on the map is rare, so calibad asks that too. "
-            )
         return (
-            f"{question}Fitted to {len(contest.training):,} rows and judged on {judges}. "
+            f"Fitted to {len(contest.training):,} rows and judged on {judges}. "
             f"{self._too_few_labels()}Other rows may change the order."
         )
 

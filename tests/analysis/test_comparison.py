@@ -231,12 +231,12 @@ def test_too_few_labelled_anomalies_to_rank_by_are_mentioned(anomalies, held_out
     assert held_out is None or f"have {held_out} of the table's {anomalies}, so tail" in words
 
 
-def test_a_context_is_said_to_be_left_out(ring):
+def test_in_a_context_every_method_is_given_the_residuals():
     settings = Settings().with_data("engel_given_income")
-    comparison = run(sample(settings), ["knn"], settings)
-    assert not comparison.failures
-    assert comparison.method.startswith("The context and the side are not used here")
-    assert "context" not in ring.method
+    contest = sample(settings)
+    assert not run(contest, ["knn"], settings).failures
+    residuals = Rows(chosen_rows(sample_table(settings), settings)).context.fitted().alike.values
+    assert sorted(np.r_[contest.training, contest.held_out][:, 0]) == sorted(residuals[:, 0])
 
 
 def test_the_second_setting_changes_only_what_it_names():

@@ -60,7 +60,7 @@ def test_an_offer_takes_one_click_and_groups_lie_side_by_side(app_url, open_tab)
     expect(tab.page.locator(".live-panel .xtitle").first).to_contain_text(
         "from the expected", **WAIT
     )
-    expect(tab.page.locator(".live-note")).to_contain_text("Drawing needs one map", **WAIT)
+    expect(tab.page.locator(".live-note").first).to_contain_text("Drawing needs one map", **WAIT)
     expect(tab.page).to_have_url(re.compile("given=.*x.*shop"), **WAIT)
     before = tab.picture("p-values")
     tab.drag_slider("Alarm level", 0.7, 0.95)

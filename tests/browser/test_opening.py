@@ -97,7 +97,7 @@ def test_a_guess_that_does_the_work_says_so_and_a_chosen_start_stays(explore):
     choose(tab, "Data", "Ring")
     expect_link(tab, "data=ring.*start=none")
     copy = explore(tab.page.url.split("/")[-1])
-    choose(copy, "Data", "Penguins")
+    choose(copy, "Data", "Palmer penguins")
     expect_link(copy, "data=penguins.*start=none")
     assert "guide=" not in copy.page.url
 

@@ -109,7 +109,7 @@ def test_compare_keeps_its_methods(explore, line):
 def test_present_stays_on_watch_it_work(explore, line):
     tab = opened(explore, line, "present")
     with line.holding():
-        tab.page.get_by_text("Watch it work", exact=True).click()
+        tab.press("Watch it work")
         line.wait_for_address("show=watch")
         tab.page.keyboard.press("r")  # Streamlit's key for a rerun
         line.wait_for_address("show=watch")

@@ -118,7 +118,7 @@ def test_a_drawing_stays_with_its_file_and_every_page_tells_of_it(explore):
     expect_headline(tab, f"of {left} rows")
     told = f"made on the Explore page: {120 - left} rows erased"
     go(tab, "Present")
-    tab.page.get_by_text("Watch it work", exact=True).click()
+    tab.press("Watch it work")
     expect(tab.page.get_by_role("button", name="One more")).to_be_visible()
     expect(tab.page.get_by_text("Most unusual")).to_be_hidden()
     says(tab, told).to_be_visible()

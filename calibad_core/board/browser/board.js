@@ -38,7 +38,8 @@ export class Board {
     this.place = element("div", {}, this.node, this.window);
     parent.append(this.place);
     this.resizes = new ResizeObserver(() => this.schedule());
-    this.resizes.observe(this.views);
+    // Whatever comes or goes above the board changes the room that its panels have.
+    for (let node = /** @type {Element} */ (this.views); node; node = node.parentElement) this.resizes.observe(node);
   }
 
   receive(/** @type {Packed} */ packed) {
