@@ -2,16 +2,18 @@
 // address that the page was opened with. With this, one act of the person's adds at most one entry.
 
 function mendHistory() {
-  let acted = false;
-  for (const type of ["pointerup", "keydown", "change", "drop"]) {
-    addEventListener(type, () => (acted = true), { capture: true });
-  }
-  addEventListener("popstate", () => (acted = false));
+  let [acted, isByLink] = [false, false];
+  const note = ({ target }) => ([acted, isByLink] = [true, Boolean(target.closest?.("a[href]"))]);
+  for (const type of ["pointerup", "keydown", "change", "drop"]) addEventListener(type, note, { capture: true });
+  addEventListener("popstate", () => (acted = isByLink = false));
   const push = history.pushState.bind(history);
   history.pushState = (state, unused, url) => {
     const next = new URL(url ?? "", location.href);
-    const isNew = next.pathname !== location.pathname || (acted && next.href !== location.href);
+    // A link's page may write its parameters before its path has come. Both make one entry.
+    const isOtherPage = next.pathname !== location.pathname;
+    const isNew = acted ? next.href !== location.href : isOtherPage && !isByLink;
     if (isNew) acted = false;
+    if (isOtherPage) isByLink = false;
     (isNew ? push : history.replaceState.bind(history))(state, unused, url);
   };
 }
