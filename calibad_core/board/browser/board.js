@@ -11,6 +11,8 @@ import { filled, isDark } from "./wire.js";
 
 const MOST_ABOVE = 180; // a board further down the page will be scrolled to
 
+const NARROW = 520; // a phone is no projector
+
 export class Board {
   panels = /** @type {Panel[]} */ ([]);
   /** How the figures are looked at. It changes here first, and a frame echoes it. */
@@ -120,7 +122,7 @@ export class Board {
     this.toolbar.update(frame);
     this.arrange(frame);
     this.panels.forEach((panel) => panel.measure());
-    const fontSize = frame.large ? 18 : this.enlarged?.size.width > 900 ? 16 : 12;
+    const fontSize = frame.large && this.views.clientWidth > NARROW ? 18 : this.enlarged?.size.width > 900 ? 16 : 12;
     this.panels.forEach((panel) => panel.draw(fontSize));
 
     if (!this.enlarged) this.place.style.height = ""; // only now has the board its own height back
