@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -86,7 +85,7 @@ def _of_rows(result: Result) -> _Listing:
 
 def _of_episodes(result: Result) -> _Listing:
     episodes = result.episodes[:MOST_SHOWN]
-    peaks = np.array([episode.peak for episode in episodes])
+    peaks = result.leaders(MOST_SHOWN)
     listed = cases(result, peaks)
     ours: dict[str, list[Any]] = {
         "When": episode_names(result, episodes),
@@ -154,7 +153,8 @@ def show_list(result: Result, board: str, lead: str = "") -> None:
             "Row by row", key="row-by-row", persist_state="session"
         ):
             noun = "episode"
-        caption = f"The first {NUMBERED} are numbered on the map. Tick any {noun} to mark it."
+        numbered = "episodes" if result.episodes else "rows"
+        caption = f"The map numbers the first {NUMBERED} {numbered}. Tick any {noun} to mark it."
         if (len(result.episodes) if noun == "episode" else count) > MOST_SHOWN:
             caption += f" These are the first {MOST_SHOWN:,}."
         if noun == "row":
