@@ -3,23 +3,24 @@
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.column_search import measurements
 from calibad_core.analysis.wording import headline
 from calibad_core.data.column import SECONDS_A_DAY
+from calibad_core.export.notebook import notebook_html
+from calibad_core.export.report import report_html
 from calibad_core.export.tables import added_columns, unused_name
+from calibad_core.plots import p_value_view
+from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import cases
 from calibad_core.prose.episodes import episode_size
 from calibad_core.prose.summary import offer_to_call, summary
 from calibad_core.verdict import Verdict
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,20 +78,12 @@ class Answer:
         is_discovery = result.settings.fdr is not None and bool(result.flagged.any())
         return result.rows.verdict.grade == "clearly" or is_discovery
 
-    def plot(self) -> "go.Figure":
+    def plot(self) -> go.Figure:
         """The p-values on the data's own axes, as a Plotly figure."""
-        # These and the next imports are slow, and the command seldom needs them.
-        import plotly.graph_objects as go
-
-        from calibad_core.plots import p_value_view
-        from calibad_core.plots.result_scene import scene_of
-
         return go.Figure(p_value_view(scene_of(self.result)).figure)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str | None:
         """Write the report there; or without a path, return it."""
-        from calibad_core.export.report import report_html
-
         page = report_html(self.result)
         if path is None:
             return page
@@ -102,8 +95,6 @@ class Answer:
         return "\n".join(lines).rstrip()
 
     def _repr_html_(self) -> str:
-        from calibad_core.export.notebook import notebook_html
-
         return notebook_html(self.result)
 
     def _read_frame(self) -> pd.DataFrame:

@@ -17,12 +17,12 @@ from calibad_core.text import listed, suggestion
 #: Each of these has a twin for the reference, such as ``reference_sheet``.
 READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
 #: The options that are not named as their settings are.
-_SETTING_OF = {"id": "identifier", "seed": "random_state"}
+SETTING_OF = {"id": "identifier", "seed": "random_state"}
 _NOT_OPTIONS = {"data", "size", "contamination", "question", "show_truth"}
 OPTIONS = {
     *(x for x in Settings.model_fields if x not in _NOT_OPTIONS and not x.startswith("new_")),
     *(f"reference_{name}" for name in READING),
-    *_SETTING_OF,
+    *SETTING_OF,
 }
 DEFAULTS = Settings(guide="auto", given="auto")
 
@@ -33,7 +33,7 @@ def settings_of(
     """The options override the ``stored`` settings."""
     for name in options.keys() - OPTIONS:
         raise CalibadError(f"There is no option {name!r}. {suggestion(name, sorted(OPTIONS))}")
-    changes = {_SETTING_OF.get(x, x): _as_setting(x, value) for x, value in options.items()}
+    changes = {SETTING_OF.get(x, x): _as_setting(x, value) for x, value in options.items()}
     of_reference = {
         x: changes.pop(f"reference_{x}") for x in READING if f"reference_{x}" in changes
     }

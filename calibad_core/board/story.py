@@ -61,6 +61,8 @@ def _standouts(result: Result, zoom: Place, probe: tuple[float, ...] | None) -> 
         [picture],
         headline=story.what_stands_out(result),
         note=plain_note(result, probe) if probe else story.why_it_stands_out(result),
+        probe=True,
+        dots=dots_of(result),
     )
 
 
@@ -90,8 +92,7 @@ def story_frame(
     result: Result, step: str, zoom: Place = None, probe: tuple[float, ...] | None = None
 ) -> Frame:
     if step == "standouts":
-        frame = replace(_standouts(result, zoom, probe), probe=True)
+        frame = _standouts(result, zoom, probe)
     else:
         frame = {"data": _data, "usual": _usual, "promise": _promise}[step](result, zoom)
-    dots = dots_of(result) if step == "standouts" else None
-    return replace(frame, stepper=Stepper(STEPS, step), dots=dots, large=True)
+    return replace(frame, stepper=Stepper(STEPS, step), large=True)

@@ -7,6 +7,7 @@ from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.calibration_check import against_labels, calibration_check
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import headline
+from calibad_core.answer.options import SETTING_OF
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import added_names, usual_names
 from calibad_core.prose.checks import check_verdict, label_figures
@@ -16,7 +17,7 @@ from calibad_core.prose.summary import summary as short_summary
 from calibad_core.text import listed, quoted
 
 _SWITCHES = {x for x, field in Settings.model_fields.items() if field.annotation == bool | None}
-_FLAG_OF = {"identifier": "id", "random_state": "seed"}
+_FLAG_OF = {setting: option for option, setting in SETTING_OF.items()}
 
 
 def summary(result: Result, is_verbose: bool = False) -> list[str]:

@@ -16,7 +16,7 @@ from calibad_core.plots.chart_axes import chart_axes, lane_labels
 from calibad_core.plots.scene import SMALLEST_SHOWN_P, Apart, Expectation, Scene
 from calibad_core.scaling import inside, subsample
 
-#: Readings are joined by a line if a view has no more than this many for each group.
+#: Readings are joined by a line if a view has no more than this many for each column.
 _MOST_JOINED = 1000
 #: So many marks of rows apart fit across a view, and up.
 _DIAMONDS = 70, 30

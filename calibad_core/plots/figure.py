@@ -14,6 +14,8 @@ from calibad_core.plots import palette
 Figure = dict[str, Any]
 Mark = dict[str, Any]  # a Plotly trace or shape
 
+#: In pixels, at the right of a figure.
+COLOUR_BAR_ROOM = 78
 _MILLISECONDS_A_DAY = 86_400_000
 _SHAPES = ("line", "rect")
 _FONT = {"family": "Source Sans, system-ui, sans-serif", "color": palette.MUTED}
@@ -54,7 +56,7 @@ def figure(marks: Iterable[Mark], x: Axis, y: Axis) -> Figure:
             "yaxis": _axis_layout(y),
             "shapes": [mark for mark in placed if mark["type"] in _SHAPES],
             "font": dict(_FONT),
-            "margin": {"l": 54, "r": 78 if has_colour_bar else 12, "t": 8, "b": 38},
+            "margin": {"l": 54, "r": COLOUR_BAR_ROOM if has_colour_bar else 12, "t": 8, "b": 38},
             "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
             "paper_bgcolor": palette.PAGE,
             "plot_bgcolor": palette.PAGE,

@@ -6,7 +6,7 @@ import numpy as np
 
 from calibad_core.plots import marks, palette
 from calibad_core.plots.expectation import lane_marks, series_marks
-from calibad_core.plots.figure import Axis, Mark
+from calibad_core.plots.figure import COLOUR_BAR_ROOM, Axis, Mark
 from calibad_core.plots.layers import row_marks, spatial_panel
 from calibad_core.plots.panel import Panel
 from calibad_core.plots.scene import Scene
@@ -47,9 +47,9 @@ def data_view(scene: Scene) -> Panel:
     if expectation := scene.expectation:
         layers = [*series_marks(expectation), *layers, *lane_marks(expectation)]
     panel = spatial_panel(scene, layers, "The data", caption, caption, upright)
-    # Room is left for the colour bar of the next step.
-    layout = panel.figure["layout"] | {"margin": plain_view(scene).figure["layout"]["margin"]}
-    return replace(panel, figure=panel.figure | {"layout": layout}, readouts=())
+    if scene.dimension == 2:  # The next step has a colour bar.
+        panel.figure["layout"]["margin"]["r"] = COLOUR_BAR_ROOM
+    return replace(panel, readouts=())
 
 
 def usual_view(scene: Scene) -> Panel:
