@@ -37,9 +37,9 @@ def _unflagged(result: Result) -> int:
     return int(np.count_nonzero(~result.flagged[result.listed]))
 
 
-def list_title(result: Result) -> str:
+def list_title(result: Result, by_row: bool = False) -> str:
     """Such as "14 episodes", "50 flagged rows" or "307 rows to look at"."""
-    if result.episodes:
+    if result.episodes and not by_row:
         return counted(len(result.episodes), "episode")
     if not (count := len(result.listed)):
         return "No row is flagged at this level"
@@ -48,10 +48,10 @@ def list_title(result: Result) -> str:
     return counted(count, "flagged row")
 
 
-def list_makeup(result: Result) -> str:
+def list_makeup(result: Result, by_row: bool = False) -> str:
     """How the title's count follows from the count of flagged rows. Empty if they are the same."""
     flagged, others, sentences = int(result.flagged.sum()), _unflagged(result), []
-    if result.episodes:
+    if result.episodes and not by_row:
         rows = counted(flagged + others, "row" if others else "flagged row")
         sentences.append(f"Rows close in time form one episode. The list covers {rows}.")
     if others and not flagged:

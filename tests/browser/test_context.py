@@ -31,6 +31,10 @@ def test_a_timeline_zooms_and_its_probe_and_download_know_the_hour(app_url, open
     main = tab.page.get_by_test_id("stMain")
     expect(main).to_contain_text("since the date explains", **WAIT)
     expect(main).to_contain_text(re.compile(r"15 Jan 11:.*up to 60%.* below"), **WAIT)
+    title, result = tab.page.locator(".st-key-list-title"), score(frame).result
+    expect(title).to_have_text(f"{len(result.episodes)} episodes", **WAIT)
+    main.get_by_text("Row by row").click()
+    expect(title).to_have_text(f"{len(result.listed)} flagged rows", **WAIT)
 
     caption = tab.page.locator(".live-panel figcaption").first
     expect(caption).to_contain_text("The band covers 2 hours at a time")
@@ -42,7 +46,7 @@ def test_a_timeline_zooms_and_its_probe_and_download_know_the_hour(app_url, open
     expect(tab.page.locator(".live-note")).to_contain_text(
         re.compile(r"would be flagged.*expected [\d.]+–[\d.]+ for a \w+day at \d\d:00")
     )
-    assert np.array_equal(assert_the_script_agrees(tab).p_values, score(frame).result.p_values)
+    assert np.array_equal(assert_the_script_agrees(tab).p_values, result.p_values)
     downloaded = pd.read_csv("load-scored.csv")
     assert np.array_equal(downloaded["expected"], score("load.csv").to_frame()["expected"])
 

@@ -18,6 +18,8 @@ const MONTH_DAYS = 365.25 / 12;
 const [LEAST_PLAIN_POWER, MOST_PLAIN_POWER] = [-4, 6];
 /** Beyond those, millions, billions and trillions have letters. */
 const LARGE = { 2: "M", 3: "B", 4: "T" };
+/** An axis between these may be of years, which have no comma. */
+const YEARS = [1000, 2500];
 /** With more decades than this to a tick, 2 and 5 have no room between the powers of ten. */
 const CROWDED_DECADES = 0.45;
 
@@ -33,15 +35,14 @@ function multiples(step, low, high) {
 }
 
 /** With the digits that tell it from a neighbour one `step` away. */
-function numberLabel(value, step) {
+function numberLabel(value, step, mayBeYear = false) {
   if (!value) return "0";
   const [power, last] = [powerOf(value), powerOf(step)];
   const rounded = (number) => Number(number.toPrecision(Math.min(17, Math.max(1, power - last + 1))));
   const sign = value < 0 ? "−" : "";
   if (power >= LEAST_PLAIN_POWER && last < MOST_PLAIN_POWER) {
-    const size = rounded(Math.abs(value));
-    // A year has no comma.
-    return sign + (size < 10000 ? size : String(size).replace(/(?<!\..*)\B(?=(\d{3})+(\.|$))/g, ","));
+    const digits = String(rounded(Math.abs(value)));
+    return sign + (mayBeYear ? digits : digits.replace(/(?<!\..*)\B(?=(\d{3})+(\.|$))/g, ","));
   }
   const thousands = Math.floor(power / 3);
   if (LARGE[thousands]) return `${sign}${rounded(Math.abs(value) / 1000 ** thousands)}${LARGE[thousands]}`;
@@ -108,6 +109,7 @@ export function ticksOf({ type, tickvals, ticktext, tickformat }, ends, count) {
   }
   if (type === "date") return dateTicks(low, high, count);
   const percent = (value, step) => `${numberLabel(100 * value, 100 * step)}%`;
-  const say = tickformat?.endsWith("%") ? percent : numberLabel;
+  const plain = (value, step) => numberLabel(value, step, low > YEARS[0] && high < YEARS[1]);
+  const say = tickformat?.endsWith("%") ? percent : plain;
   return (type === "log" ? logTicks : linearTicks)(low, high, count, say);
 }

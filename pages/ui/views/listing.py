@@ -25,7 +25,7 @@ from pages.ui.text import literal
 MOST_SHOWN = 1000
 #: The key in a board's values of the row last chosen in its table. Several rows may share a spot.
 CHOSEN_ROW = "chosen row"
-_TICKED_SPOT, _EDITION = "ticked spot", "table edition"
+_TICKED_SPOT, _EDITION, _BY_ROW = "ticked spot", "table edition", "row-by-row"
 #: In pixels: a table beside its ticks in a window of 1440, a cell's padding, and a line's height.
 _ROOM, _PADDING, _LINE = 1010, 20, 35
 #: Streamlit wraps text only in lines of more than four times the font size.
@@ -142,22 +142,21 @@ def _show(result: Result, board: str, noun: str) -> None:
 
 def show_list(result: Result, board: str, lead: str = "") -> None:
     """Under a title that counts what it holds. The `lead` says what a flag means."""
-    st.container(key="list-title").subheader(list_title(result), anchor=False)
+    by_row = not result.episodes or st.session_state.get(_BY_ROW, False)
+    st.container(key="list-title").subheader(list_title(result, by_row), anchor=False)
     if not (count := len(result.listed)):
         return
-    if words := f"{list_makeup(result)} {lead}".strip():
+    if words := f"{list_makeup(result, by_row)} {lead}".strip():
         st.markdown(words)
-    noun = "row"
+    noun = "row" if by_row else "episode"
     with st.container(horizontal=True, vertical_alignment="center"):
-        if result.episodes and not st.toggle(
-            "Row by row", key="row-by-row", persist_state="session"
-        ):
-            noun = "episode"
+        if result.episodes:
+            st.toggle("Row by row", key=_BY_ROW, persist_state="session")
         numbered = "episodes" if result.episodes else "rows"
         caption = f"The map numbers the first {NUMBERED} {numbered}. Tick any {noun} to mark it."
-        if (len(result.episodes) if noun == "episode" else count) > MOST_SHOWN:
+        if (count if by_row else len(result.episodes)) > MOST_SHOWN:
             caption += f" These are the first {MOST_SHOWN:,}."
-        if noun == "row":
+        if by_row:
             caption += f" {literal(named_by(result.judged))}"
         st.caption(caption)
     _show(result, board, noun)
