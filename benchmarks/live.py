@@ -1,8 +1,8 @@
 """The app beside its last release, in headless Chromium and with 30 sessions on one server.
 
 Run with `python -m benchmarks.live`, or choose parts with `--only`. The parts `first`, `loss`,
-`gamma`, `class` and `compare` are the rows of one table. `drags` times the other sliders, `lessons`
-those of the lessons, and `crowd` 30 sessions that each have rows of their own.
+`class` and `compare` are the rows of one table. `drags` times Explore's sliders, `lessons` those of
+the lessons, and `crowd` 30 sessions that each have rows of their own.
 """
 
 import argparse
@@ -26,6 +26,8 @@ RELEASE = "a340008"
 SECONDS, LESSON_SECONDS, SLOWEST_RETIMED = 3, 0.6, 3
 #: A time is the median of so many tries.
 TRIES = 3
+#: A rate varies more. It is the median of so many drags, taken in turn in the two versions.
+DRAG_TRIES = 7
 #: Each loss in the release's menu, and on today's buttons. None is pressed twice, or it would be
 #: found ready.
 LOSSES = ("Logistic", "Exponential", "Square", "Poisson")
@@ -33,7 +35,7 @@ GAMMA = "Smoothing (γ)"
 #: For each address, the sliders that are dragged there. The alarm level is first, as it alone
 #: leaves the automatic fit in place.
 DRAGS = {
-    ("Two moons", f"?{crowd.MOONS}"): ("Alarm level", "Tail mass", "Bandwidth"),
+    ("Two moons", f"?{crowd.MOONS}"): ("Alarm level", GAMMA, "Tail mass", "Bandwidth"),
     ("1,000,000 rows", f"?{crowd.MOONS}&size=1000000"): (GAMMA,),
 }
 
@@ -47,7 +49,7 @@ new MutationObserver((changes) => {
     if (changes.some(isPicture)) window.waited ??= (performance.now() - start) / 1000;
 }).observe(document, { subtree: true, attributeFilter: ["data-frame"] });"""
 
-# Moves the thumb 60 times a second, and counts the frames that are painted meanwhile.
+# Moves the thumb once in each frame of the screen, as a mouse does, and counts the results painted.
 DRAG = """async (slider, seconds) => {
     const views = slider.closest(".live").querySelector("[data-frame]");
     const [first, before] = [+views.dataset.frame, slider.value];
@@ -55,7 +57,7 @@ DRAG = """async (slider, seconds) => {
         slider.value = value;
         slider.dispatchEvent(new Event("input"));
     };
-    const pause = () => new Promise((wake) => setTimeout(wake, 16));
+    const pause = () => new Promise(requestAnimationFrame);
     slider.dispatchEvent(new Event("pointerdown"));
     const start = performance.now(), middle = slider.max / 2;
     while (performance.now() - start < 1000 * seconds) {
@@ -107,6 +109,13 @@ def rest(tab: Tab) -> None:
     tab.page.wait_for_selector('[data-test-script-state="notRunning"]')
 
 
+def rate_at_rest(tab: Tab, label: str) -> float:
+    """The fit that follows the drag is waited for, or it would slow the next one."""
+    frames = rate(tab.slider(label))
+    rest(tab)
+    return frames
+
+
 def first_picture(browser: Browser, url: str) -> float:
     """Each version's own opening screen, with an empty cache."""
     times = []
@@ -130,12 +139,6 @@ def another_loss(browser: Browser, url: str) -> float:
     return median(times)
 
 
-def gamma_rate(browser: Browser, url: str) -> float:
-    with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
-        rest(tab)
-        return median(rate(tab.slider(GAMMA)) for _ in range(TRIES))
-
-
 def first_comparison(browser: Browser, url: str) -> float:
     """From the click in the menu. One try, since the release takes many seconds."""
     with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
@@ -149,7 +152,6 @@ def first_comparison(browser: Browser, url: str) -> float:
 MEASURES: dict[str, tuple[str, Callable[[Browser, str], float]]] = {
     "first": ("Seconds to a new browser's first picture", first_picture),
     "loss": ("Seconds from another loss to its first picture", another_loss),
-    "gamma": ("Frames a second, dragging γ", gamma_rate),
     "compare": ("Seconds to Compare's first result", first_comparison),
     "class": (
         f"Median wait in seconds of {crowd.SESSIONS} sessions that follow a class",
@@ -175,7 +177,8 @@ def drags(browser: Browser, then: str, now: str) -> None:
     for (name, query), labels in DRAGS.items():
         with opened(browser, f"{then}/{query}") as old, opened(browser, f"{now}/{query}") as new:
             for label in labels:
-                before, after = rate(old.slider(label)), rate(new.slider(label))
+                tries = [[rate_at_rest(x, label) for x in (old, new)] for _ in range(DRAG_TRIES)]
+                before, after = map(median, zip(*tries, strict=True))
                 rows.append(
                     [f"{label}, {name}", f"{before:.1f}", f"{after:.1f}", f"{after / before:.1f}"]
                 )

@@ -10,7 +10,7 @@ SOURCES = [ROOT / "app.py", *(ROOT / "calibad_core").rglob("*.py"), *(ROOT / "pa
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "arrays errors ordering steps text scaling threads",
+    "arrays errors ordering remembering steps text scaling threads",
     "losses kernels",
     "solvers",
     "ties",

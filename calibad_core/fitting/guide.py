@@ -4,11 +4,10 @@ Each fold has its own, fitted without that fold. It is a weighted average of Gau
 many sizes: some on the rows as they are, and some on columns bent towards a normal shape.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache, partial
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -22,6 +21,7 @@ from calibad_core.fitting.mixtures import (
     membership,
     monomials,
 )
+from calibad_core.remembering import RemembersPoints
 from calibad_core.scaling import THINNEST_RIDGE, Box, Scaling, subsample
 
 #: The mixtures' numbers of components. Each is about 1.5 times the last, since near sizes agree.
@@ -55,9 +55,6 @@ ROWS_PER_WILD_ROW = 150
 
 #: Points are read in blocks that fit the processor's cache.
 BLOCK = 2048
-#: Every frame of a drag reads the guide at the same few sets of points: the rows, the solver's
-#: nodes and the map. So many readings are remembered, of at most so many points each.
-REMEMBERED_READINGS, MOST_REMEMBERED_POINTS = 8, 100_000
 
 
 @dataclass(frozen=True)
@@ -143,21 +140,22 @@ def _mirror_images(Z: Array, box: Box | None) -> list[Array]:
 
 
 @dataclass(frozen=True, eq=False)
-class Guide:
+class Guide(RemembersPoints):
     """One density for each fold, in standardised coordinates: the sum of that fold's blends."""
 
     blends: tuple[tuple[Blend, ...], ...]
     box: Box | None
     #: A kernel this wide reaches from the outer rows to their neighbours.
     reach: float
+    #: A reading is slow, and tuning repeats it for every candidate.
+    most_remembered_points = 100_000
 
     def read(self, Z: Array, folds: Array | None = None) -> Array:
         """Every fold's density at every row, shape (folds, rows); or each row under its own."""
         if folds is None:
-            if len(Z) > MOST_REMEMBERED_POINTS:
-                return _densities(self.blends, self.box, Z)
-            return self._remembered(Z.tobytes("F"), Z.shape)
-        if len(Z) * len(self.blends) <= MOST_REMEMBERED_POINTS:
+            by_column = np.asfortranarray(Z)
+            return self.remembered(by_column, partial(_densities, self.blends, self.box, by_column))
+        if len(Z) * len(self.blends) <= self.most_remembered_points:
             return self.read(Z)[folds, np.arange(len(Z))]
         values = np.empty(len(Z))
         for fold, blends in enumerate(self.blends):
@@ -165,20 +163,6 @@ class Guide:
             # Taken column by column, the rows keep the layout that later steps read fastest.
             values[own] = _densities((blends,), self.box, Z.T.take(own, axis=1).T)[0]
         return values
-
-    @cached_property
-    def _remembered(self) -> Callable[[bytes, tuple[int, ...]], Array]:
-        densities = partial(_densities, self.blends, self.box)
-
-        @lru_cache(REMEMBERED_READINGS)
-        def read(points: bytes, shape: tuple[int, ...]) -> Array:
-            return densities(np.frombuffer(points).reshape(shape, order="F"))
-
-        return read
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle leaves the remembered readings out."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def _densities(by_fold: tuple[tuple[Blend, ...], ...], box: Box | None, Z: Array) -> Array:

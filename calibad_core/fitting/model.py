@@ -1,7 +1,8 @@
 """Solves a recipe: for the density of all the rows, and for a scorer without each fold."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 
@@ -15,6 +16,8 @@ from calibad_core.scaling import inside
 from calibad_core.solvers.absorbed import GridlessProblem
 from calibad_core.solvers.base import Convergence, Problem, Solution, Surfaces
 from calibad_core.solvers.cap_search import search_cap
+from calibad_core.solvers.grid.problem import ROUGH
+from calibad_core.steps import Value
 
 #: How near, in log-odds, the search for the cap must come. q is smooth, so it can be met closely.
 #: The tail mass counts rows, so it moves in jumps.
@@ -62,7 +65,9 @@ def fit_model(
 
     Only a preview gives an ``earlier`` model to resume from.
     """
-    problem = recipe.problem(sample.unrounded, sample.folds, bandwidth)
+    lay_out = partial(recipe.problem, sample.unrounded, sample.folds, bandwidth)
+    # A problem serves any γ and any cap.
+    problem = _kept(sample, recipe, "problem", lay_out, (replace(recipe, value=0), bandwidth))
     guess = recipe.guess_cap(problem)
     solution = _solve(problem, recipe, gamma, guess, earlier)
     surfaces = solution.trusted
@@ -80,6 +85,15 @@ def fit_scorer_at_cap(
     """A scorer for another sample under a model's own cap, so that their scores compare."""
     solution = recipe.problem(sample.unrounded, None, bandwidth).solve(gamma, cap)
     return _scorer(sample, recipe, bandwidth, solution, solution.trusted)
+
+
+def _kept(
+    sample: Sample, recipe: Recipe, name: str, compute: Callable[[], Value], inputs: object = None
+) -> Value:
+    """Previews on the grid share their work. Other fits' would take too much memory to keep."""
+    if recipe.quality is ROUGH and recipe.solver == "grid":
+        return sample.steps.run(name, compute, inputs)
+    return compute()
 
 
 def _solve(
@@ -101,7 +115,10 @@ def _solve(
 def _scorer(
     sample: Sample, recipe: Recipe, bandwidth: float, solution: Solution, surfaces: Surfaces
 ) -> TailScorer:
-    neighbours = Neighbours.among(sample.unrounded, sample.ties.original_positions, solution.rough)
+    find = partial(
+        Neighbours.among, sample.unrounded, sample.ties.original_positions, solution.rough
+    )
+    neighbours = _kept(sample, recipe, "neighbours", find)
     floor = recipe.floor(sample.original_rows, bandwidth, solution.cap)
     width = max(bandwidth, recipe.guide.reach) if recipe.guide else bandwidth
     empty_beyond = EMPTY_BEYOND_WIDTHS * width if solution.is_too_coarse else math.inf

@@ -1,6 +1,6 @@
 """The rows that one model is fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.stats import qmc
 from calibad_core.arrays import Array
 from calibad_core.scaling import Box, Scaling, subsample
 from calibad_core.splitting import CROSS, Splitter
+from calibad_core.steps import Steps
 from calibad_core.ties import Ties
 
 #: Beside a pile of over half the rows, the tail may hold at most this share of the others. The
@@ -30,6 +31,8 @@ class Sample:
     unrounded: Array
     #: The fold of each row, if a model is also fitted without each fold.
     folds: Array | None
+    #: What one preview of these rows leaves for the next.
+    steps: Steps = field(default_factory=Steps, repr=False)
 
     @classmethod
     def of(cls, ties: Ties, scaling: Scaling, box: Box | None, folds: Array | None) -> Self:

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
+from calibad_core.remembering import RemembersPoints
 from calibad_core.scaling import Box, inside, subsample
 from calibad_core.solvers.base import Surfaces
 from calibad_core.solvers.cap_search import SHOULDER
@@ -32,7 +33,7 @@ def share_of_cap(density: Array, cap: float) -> Array:
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbours(RemembersPoints):
     """Mean distance to the nearest rows. ``rows`` has the positions of those in the ``tree``."""
 
     tree: KDTree
@@ -63,6 +64,13 @@ class Neighbours:
         distances[np.arange(len(Z)), left_out] = 0
         return distances.sum(axis=1) / count
 
+    def distance_where(self, Z: Array, is_needed: Array) -> Array:
+        """0 for the other points. No point is measured twice."""
+        known = self.remembered(Z, lambda: np.full(len(Z), np.nan))
+        if len(missing := np.flatnonzero(is_needed & np.isnan(known))):
+            known[missing] = self.distance(Z[missing])
+        return np.where(is_needed, known, 0)
+
 
 @dataclass(frozen=True)
 class TailScorer:
@@ -83,9 +91,8 @@ class TailScorer:
         density = self.surfaces.read(Z)
         is_impossible = np.zeros(len(Z), bool) if self.box is None else ~inside(Z, self.box)
         by_distance = (density <= self.floor) | is_impossible
-        needed = by_distance.any(axis=0) | math.isfinite(self.reach)
-        distance = np.zeros(len(Z))
-        distance[needed] = self.neighbours.distance(Z[needed])
+        needed = np.asarray(by_distance.any(axis=0) | math.isfinite(self.reach))
+        distance = self.neighbours.distance_where(Z, needed)
         by_distance |= distance > self.reach
         # A value beyond the bounds ranks under every possible one within the rows' own extent.
         tree = self.neighbours.tree

@@ -44,11 +44,13 @@ export class Board {
     for (let node = /** @type {Element} */ (this.views); node; node = node.parentElement) this.resizes.observe(node);
   }
 
-  receive(/** @type {Packed} */ packed) {
+  /** A transport that is not prompt sends from a timer, which must fire before any painting. */
+  receive(/** @type {Packed} */ packed, isPrompt = false) {
     this.packed = packed;
     // Ask for the next frame before painting this one, so that Python and the browser overlap.
     this.channel.answered(packed.tree.answered);
-    setTimeout(() => this.schedule()); // a transport may send from a timer, which must fire first
+    if (isPrompt) this.schedule();
+    else setTimeout(() => this.schedule());
   }
 
   /** Call when the page's colours may have changed. */

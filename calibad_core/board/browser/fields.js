@@ -7,6 +7,7 @@ export const SHADES = 1000;
 const MOST_ROUGH_PIXELS = 150000;
 const tables = new Map();
 const buffer = new OffscreenCanvas(1, 1);
+let scratch = new ImageData(1, 1);
 
 export function shadesOf(colourScale) {
   const key = `${colourScale}`;
@@ -46,6 +47,13 @@ function shadeRow(pixels, start, row, cells, shares, shades) {
   }
 }
 
+/** Fresh memory costs more than shading it, so one image serves every field of its size. */
+function blankImage(width, height) {
+  if (scratch.width === width && scratch.height === height) scratch.data.fill(0);
+  else scratch = new ImageData(width, height);
+  return scratch;
+}
+
 function imageOf({ x, y, z, zmin, zmax, colorscale }, /** @type {View} */ view, width, height) {
   const columns = z[0].length;
   const across = cellsAlong(view.x, x, columns, width);
@@ -54,7 +62,7 @@ function imageOf({ x, y, z, zmin, zmax, colorscale }, /** @type {View} */ view, 
   const shares = across.map((cell) => (cell < 0 ? NaN : cell % 1));
   const shades = shadesOf(colorscale);
   const gain = SHADES / (zmax - zmin);
-  const image = new ImageData(width, height);
+  const image = blankImage(width, height);
   const pixels = new Uint32Array(image.data.buffer);
   const row = new Float32Array(columns + 1);
   for (let i = 0; i < height; i++) {

@@ -8,6 +8,7 @@ that is finer than the nodes.
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -108,11 +109,15 @@ class GuidedProblem(GridProblem):
         """At the guide's reach, so that a large γ leaves the guide alone at any bandwidth."""
         if self.kernel.has_bandwidth is False:
             return super()._estimate(densities)
-        for j, axis in enumerate(self.lattice.axes, 1):
-            weights = Gaussian(self.guide.reach)(axis.nodes[:, None], axis.nodes[:, None])
-            weights = (weights / weights.sum(axis=1).max()).clip(1e-15).astype(np.float32)
+        for j, weights in enumerate(self._smoothers, 1):
             densities = (densities.swapaxes(j, -1) @ weights).swapaxes(j, -1)
         return densities
+
+    @cached_property
+    def _smoothers(self) -> list[Array]:
+        nodes = (axis.nodes[:, None] for axis in self.lattice.axes)
+        grams = (Gaussian(self.guide.reach)(each, each) for each in nodes)
+        return [(gram / gram.sum(axis=1).max()).clip(1e-15).astype(np.float32) for gram in grams]
 
     def _surfaces(
         self, objective: Objective, fields: Array, trusted: Array, report: Convergence

@@ -1,15 +1,16 @@
 """The grid that a fit lives on: evenly spaced nodes, kept only along stretches that hold data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, product, repeat
 from typing import Self
 
 import numpy as np
 
 from calibad_core.arrays import Array
+from calibad_core.remembering import RemembersPoints
 from calibad_core.scaling import Box, subsample
 
 #: Empty margin around the data, in bandwidths. The kernel has all but vanished there.
@@ -112,7 +113,7 @@ def _lay_axis(
 
 
 @dataclass(frozen=True)
-class Lattice:
+class Lattice(RemembersPoints):
     """The product of one or two axes."""
 
     axes: tuple[NodeAxis, ...]
@@ -183,6 +184,9 @@ class Lattice:
         """Interpolate every field at every row, or each row in its own layer; 0 off the grid."""
         flat = fields.reshape(len(fields), -1) if layers is None else fields.ravel()
         values = np.zeros((len(fields), len(Z)) if layers is None else layers.shape)
-        for block, nodes, weights in self._corners(Z, layers):
+        corners: Iterable[tuple[slice, Array, Array]] = self._corners(Z, layers)
+        if layers is None and len(Z) <= self.most_remembered_points:
+            corners = self.remembered(Z, partial(list, corners))
+        for block, nodes, weights in corners:
             values[..., block] += flat.take(nodes, axis=-1) * weights
         return values

@@ -42,17 +42,17 @@ export class Host {
   }
 
   /** Frames come by two routes, so an older one may arrive late. */
-  show(/** @type {Packed} */ packed) {
+  show(/** @type {Packed} */ packed, isPrompt = false) {
     if (packed.tree.run <= this.run) return;
     this.run = packed.tree.run;
-    this.board.receive(packed);
+    this.board.receive(packed, isPrompt);
   }
 
   send(message) {
     // Streamlit passes over a value that equals the last, so each message has a number.
     const slowly = () => this.tellStreamlit("message", { ...message, number: ++this.messages });
     if (!message.dragging) return slowly();
-    socket.ask(this.secret, { ...message, key: this.key }).then((packed) => this.show(packed), slowly);
+    socket.ask(this.secret, { ...message, key: this.key }).then((packed) => this.show(packed, true), slowly);
   }
 
   /** The request stands until its file has come, so a run that is cut short cannot lose it. */
