@@ -171,6 +171,16 @@ def test_two_ordinary_clusters_get_nothing():
     assert sum(stand_apart(X).grade != "nothing" for X in tables) <= 1
 
 
+def test_rows_between_two_clusters_do_not_make_a_long_tail_look_short():
+    rng, clear, found = np.random.default_rng(0), 0, 0
+    for _ in range(30):
+        X = np.r_[rng.gumbel(size=21_000), 9 + 0.4 * rng.standard_t(4, 9000)]
+        clear += stand_apart(X).grade == "clearly"
+        found += 0 in stand_apart(np.r_[20, rng.normal(size=5000), rng.normal(40, 1, 4000)]).rows
+    assert clear <= stats.binom.ppf(0.95, 30, 0.1)
+    assert found == 30
+
+
 def test_a_repeated_code_is_a_group_apart():
     fives = np.r_[np.full(12, 5000.0), np.full(1000, 5.0)][:, None]
     weights = np.r_[np.full((12, 1), 999.0), 70 + 10 * normal(200, 1)]

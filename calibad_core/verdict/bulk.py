@@ -62,6 +62,11 @@ class Bulk:
         others = tree.query(tree.data, NEIGHBOURS + 1)[0][:, 1:]
         return cls(scaling, tree, float(others.mean(axis=1).max()))
 
+    def spans(self, X: Array) -> Array:
+        """A mask of the rows inside the box that just holds the bulk."""
+        Z = self.scaling.transform(X)
+        return ((self.tree.mins <= Z) & (self.tree.maxes >= Z)).all(axis=1)
+
     def remoteness(self, X: Array) -> Array:
         """The mean distance to the nearest rows of the bulk; exact wherever it exceeds reach."""
         Z = self.scaling.transform(X)

@@ -187,7 +187,7 @@ def _examine(
     bulk = _bulk(X, columns)
     remoteness, is_free = bulk.remoteness(X), off_piles(columns, X)
     measured = [(look, look.measure(X)) for look in column_looks(columns)]
-    measured.append((bulk_look(columns, bulk), np.where(is_free, remoteness, -np.inf)))
+    measured.append(bulk_look(columns, bulk, X, remoteness))
     looks, findings = [], []
     for look, values in measured:
         if tested := TestedLook.of(look, values, level):

@@ -213,8 +213,24 @@ def joint_step(columns: list[Column], scaling: Scaling) -> float:
     return max(float(x.step / x.scaling.matrix[0, 0] * np.linalg.norm(unit)) for x, unit in pairs)
 
 
-def bulk_look(columns: list[Column], bulk: Bulk) -> Look:
-    def measure(X: Array) -> Array:
-        return np.where(off_piles(columns, X), bulk.remoteness(X), -np.inf)
+def bulk_look(columns: list[Column], bulk: Bulk, X: Array, remoteness: Array) -> tuple[Look, Array]:
+    """The look, and its values for the table's own rows.
 
-    return Look(measure, joint_step(columns, bulk.scaling), BULK_SHARE[len(columns)], sparse_rows)
+    Rows between a single column's clusters can only be so far from both. If they fill a tail, they
+    would make a long one at an end seem to stop, so the ends are left to the column's own looks.
+    """
+    skips_ends = len(columns) == 1 and (
+        np.count_nonzero(bulk.spans(X) & (remoteness > bulk.reach)) >= MOST_TAIL_ROWS
+    )
+
+    def values_of(rows: Array, remoteness: Array) -> Array:
+        is_judged = off_piles(columns, rows)
+        if skips_ends:
+            is_judged &= bulk.spans(rows)
+        return np.where(is_judged, remoteness, -np.inf)
+
+    def measure(rows: Array) -> Array:
+        return values_of(rows, bulk.remoteness(rows))
+
+    look = Look(measure, joint_step(columns, bulk.scaling), BULK_SHARE[len(columns)], sparse_rows)
+    return look, values_of(X, remoteness)
