@@ -72,6 +72,15 @@ _AWKWARD = (
     Named("Two skews", Mixture((0.7, 0.3), (Column(stats.gumbel_r()), Column(stats.t(4, 9, 0.4))))),
 )
 
+#: Broad clouds, round which strays are hard to see. No rule was built with these in view.
+CLOUDS = (
+    Named("Tilted", Conditional(stats.norm(), lambda x: stats.norm(0.7 * x, 0.7))),
+    Named("Logistic", Conditional(stats.logistic(), lambda x: stats.norm(0 * x, 1))),
+    Named("Lopsided", Conditional(stats.gamma(8), lambda x: stats.norm(0.2 * x, 1))),
+    Named("Hump", Conditional(stats.uniform(-2, 4), lambda x: stats.norm(-x * x, 0.8))),
+    Named("Slab", Conditional(stats.beta(4, 4), lambda x: stats.norm(x, 0.3))),
+)
+
 EVERY_LAW: list[Any] = [*LAWS.values(), *_AWKWARD]
 #: The guided fit's constants were chosen on the first half alone.
 HALVES = {"used for choosing": EVERY_LAW[::2], "kept back": EVERY_LAW[1::2]}

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.laws import HALVES
+from benchmarks.laws import CLOUDS, HALVES
 from benchmarks.report import print_table
 from calibad_core.arrays import Array
 from calibad_core.detector import CalibratedAnomalyDetector
@@ -181,14 +181,18 @@ def strays_named(law: Any, tables: int) -> list[bool]:
 
 def strays(tables: int) -> None:
     body = []
-    for half, laws in HALVES.items():
+    for half, laws in (HALVES | {"of five broad clouds": list(CLOUDS)}).items():
         planar = [law for law in laws if law.sample(1).shape[1] == 2]
         hits = {law.label: own for law in planar if (own := strays_named(law, tables))}
         every = np.concatenate(list(hits.values()))
         worst = min(hits, key=lambda label: np.mean(hits[label]))
         lowest = f"{worst}, {100 * np.mean(hits[worst]):.0f}"
-        body.append([f"Laws {half}", str(len(every)), f"{100 * every.mean():.1f}", lowest])
-    print_table("1.5% strays in 1,000 rows", ["Laws", "Tables", "% named", "Lowest"], body)
+        light = [law for law in planar if law.label not in LONG_TAILED]
+        clean = _shares(stand_apart(law.sample(1000, x)) for law in light for x in range(tables))
+        named = f"{100 * every.mean():.1f}"
+        body.append([f"Laws {half}", str(len(every)), named, lowest, *cells([clean])])
+    header = ["Laws", "Tables", "% named", "Lowest", "Light tails with no strays"]
+    print_table("1.5% strays in 1,000 rows", header, body)
 
 
 def new_rows(tables: int) -> None:
@@ -226,7 +230,7 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
     clean_tables(count)
     spoilt_tables(count)
     strays(count // 2)

@@ -181,6 +181,18 @@ def test_rows_between_two_clusters_do_not_make_a_long_tail_look_short():
     assert found == 30
 
 
+def test_a_scatter_round_a_cloud_is_named_though_it_leaves_no_gap():
+    named_rows, false_verdicts = [], 0
+    for seed in range(30):
+        X, angles = normal(1000, seed=seed), np.random.default_rng(seed).uniform(0, 7, 8)
+        false_verdicts += stand_apart(X).grade != "nothing"
+        X[:8] = (np.linspace(4, 4.8, 8) * [np.cos(angles), np.sin(angles)]).T
+        named_rows.append(stand_apart(X).named)
+    assert sum(len(rows) >= 4 for rows in named_rows) >= 20
+    assert np.mean(np.concatenate(named_rows) < 8) >= 0.85
+    assert false_verdicts <= 2
+
+
 def test_a_repeated_code_is_a_group_apart():
     fives = np.r_[np.full(12, 5000.0), np.full(1000, 5.0)][:, None]
     weights = np.r_[np.full((12, 1), 999.0), 70 + 10 * normal(200, 1)]

@@ -11,6 +11,7 @@ from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import gammainc
 
 from calibad_core.arrays import Array
 from calibad_core.scaling import Scaling
@@ -72,6 +73,8 @@ class Look:
     share: float
     depth: Callable[[int], int]
     is_one_sided: bool = False
+    #: Strays fill a plane's outskirts evenly, so there they seldom leave a gap.
+    is_in_a_plane: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +126,9 @@ class TestedLook:
         possible = values >= self.possible_from
         far, expected = self._expected(self.plain_tail, 0, values, self.rows)
         possible[far[expected <= level]] = True
+        if self.look.is_in_a_plane:
+            share = self.look.share
+            possible[far[_scatter(expected * share, level * share)]] = True
         return Finding.of("far", values >= self.clear_from, possible, self.p_value)
 
     def of_new_rows(self, values: Array, level: float) -> Finding:
@@ -141,6 +147,17 @@ class TestedLook:
         in_tail = (len(tail.excesses) + tail.censored) * rows / self.rows
         chances = tail.chance(values[far] - self.look.step, tail.start, bend)
         return far, in_tail * chances / self.look.share
+
+
+def _scatter(expected: Array, level: float) -> Array:
+    """Positions of the rows that are too many for how far out they lie, by a Poisson test.
+
+    ``expected`` holds, for each row, how many a clean table would have at least as far out.
+    """
+    farthest_first = np.argsort(expected, kind="stable")
+    chances = gammainc(np.arange(1, len(expected) + 1), expected[farthest_first])
+    count = chances.argmin() + 1 if chances.min(initial=1) <= level else 0
+    return farthest_first[:count]
 
 
 def _cuts(ordered: Array, most: int) -> Array:
@@ -232,5 +249,6 @@ def bulk_look(columns: list[Column], bulk: Bulk, X: Array, remoteness: Array) ->
     def measure(rows: Array) -> Array:
         return values_of(rows, bulk.remoteness(rows))
 
-    look = Look(measure, joint_step(columns, bulk.scaling), BULK_SHARE[len(columns)], sparse_rows)
+    step, share = joint_step(columns, bulk.scaling), BULK_SHARE[len(columns)]
+    look = Look(measure, step, share, sparse_rows, is_in_a_plane=len(columns) == 2)
     return look, values_of(X, remoteness)
