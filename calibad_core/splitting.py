@@ -79,7 +79,9 @@ class Splitter:
 
     @cached_property
     def leaders(self) -> Array:
-        return np.arange(self.row_count) if self.groups is None else np.unique(self.groups)
+        if self.groups is None:
+            return np.arange(self.row_count)
+        return np.flatnonzero(np.bincount(self.groups))
 
     def deal(self, plan: Plan) -> Folds:
         """Each fold gets about as many groups."""

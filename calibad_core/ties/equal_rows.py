@@ -12,6 +12,8 @@ def number_rows(rows: Array) -> Array:
     for column in rows.T:
         # Hashing is many times faster than the sort in np.unique.
         codes, distinct = pd.factorize(column)
+        if len(distinct) == len(rows):
+            return np.arange(len(rows))
         numbers = pd.factorize(numbers * len(distinct) + codes)[0]
     return numbers
 
