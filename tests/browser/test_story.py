@@ -1,6 +1,7 @@
 """Present's four steps, live and offline."""
 
 import re
+from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
@@ -81,3 +82,20 @@ def test_a_persons_table_takes_the_stage_and_the_example_is_one_click_away(app_u
     expect(tab.page).to_have_url(re.compile("show=watch"))
     tab.page.go_back()
     wait_for_headline(tab, "apart: P0.")
+
+
+def test_names_do_not_overprint_on_a_phone(explore):
+    spy = """const pen = CanvasRenderingContext2D.prototype, { fillText, reset } = pen;
+    pen.reset = function () { window.written = []; reset.call(this); };
+    pen.fillText = function (text, x, y) {
+        written.push({ text, x, y, half: this.measureText(text).width / 2 });
+        fillText.call(this, text, x, y);
+    };"""
+    tab = explore("present", size=(390, 844), prepare=lambda page: page.add_init_script(spy))
+    tab.go_to_step("What stands out")
+    wait_for_headline(tab, "led by 25 Dec")
+    names = tab.page.evaluate("written")
+    assert len(names) >= 2
+    assert f"led by {names[0]['text']}" in tab.headline()
+    for a, b in combinations(names, 2):
+        assert abs(a["x"] - b["x"]) >= a["half"] + b["half"] or abs(a["y"] - b["y"]) > 9

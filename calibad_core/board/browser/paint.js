@@ -47,14 +47,22 @@ function paintScatter(/** @type {Pen} */ context, trace, /** @type {View} */ vie
   stroke(context, trace.line, view);
 }
 
+/** Tags come in order of importance. On a small plot, one that would cover another is left out. */
 function paintTags(/** @type {Pen} */ context, { text, textposition, textfont, marker }, x, y, view) {
   context.save();
   context.font = `${textfont.weight} ${context.font}`;
   const gap = (marker.size / 2 + 2) * view.zoom;
+  const placed = [];
   text.forEach((words, i) => {
     const [down, across] = textposition[i].split(" ").map((side) => SIDES[side] ?? 0);
-    const left = x[i] + across * (gap + context.measureText(unescaped(words)).width / 2);
-    write(context, words, left, y[i] + down * (gap + 0.4 * view.font.size), textfont.color, view);
+    const half = context.measureText(unescaped(words)).width / 2;
+    const tag = { half, x: x[i] + across * (gap + half), y: y[i] + down * (gap + 0.4 * view.font.size) };
+    if (x[i] >= 0 && x[i] <= view.x.length) tag.x = Math.max(half, Math.min(tag.x, view.x.length - half));
+    const covers = (other) =>
+      Math.abs(other.x - tag.x) < other.half + half && Math.abs(other.y - tag.y) < 0.8 * view.font.size;
+    if (placed.some(covers)) return;
+    placed.push(tag);
+    write(context, words, tag.x, tag.y, textfont.color, view);
   });
   context.restore();
 }
