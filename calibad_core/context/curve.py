@@ -17,8 +17,11 @@ from calibad_core.context.features import Cycle, Spline, cycles_in
 from calibad_core.context.forecast import Forecast
 from calibad_core.context.holding_out import Holdout
 from calibad_core.context.regression import Penalty, Regression
+from calibad_core.context.slots import Slots
 from calibad_core.context.swell import Swell
 from calibad_core.scaling import FARTHEST, robust_spread, subsample
+
+Features = tuple[Spline | Cycle | Slots, ...]
 
 FREEDOM = 4
 #: The Fisher information about log spread in one row.
@@ -27,6 +30,8 @@ SPREAD_INFORMATION = 2 * FREEDOM / (FREEDOM + 3)
 MEDIAN_SIZE = 0.7407
 #: Whether each round of reweighting chooses the penalties anew, which takes most of the time.
 ROUNDS = (True, False, True, False)
+#: A series is fitted at most so many times, each with the slots that the last fit missed.
+MOST_FITS = 3
 #: Rows for each piece of a spline, and its fewest and most pieces.
 CURVE_PIECES, TREND_PIECES, SPREAD_PIECES = (8, 2, 30), (8, 1, 20), (30, 1, 12)
 #: The starting line costs the square of its rows.
@@ -57,7 +62,7 @@ class Sum:
     ``coefficients`` has one row for each of those fits. The offsets are its last columns.
     """
 
-    features: tuple[Spline | Cycle, ...]
+    features: Features
     coefficients: Array
 
     def at(self, x: Array, groups: Array) -> Array:
@@ -94,10 +99,39 @@ class Curve:
         centre, unit = float(np.median(y)), robust_spread(y) or 1.0
         y = ((y - centre) / unit).clip(-FARTHEST, FARTHEST)
         errors, group_spread = _starting_errors(y, x, groups)
-        least = floor = _least_spread(y, errors)
-        spread = _starting_spread(errors, groups).clip(least)
-
         mean_features, spread_features = _features(x, holdout.is_series)
+        rows, floor = (y, x, groups, group_count, holdout), _least_spread(y, errors)
+        fit = partial(cls._fit, *rows, spread_features, floor, group_spread)
+        slots, missed = Slots.of(x) if holdout.is_series else None, None
+        # Sines can meet a peak month, but would know nothing of how it changes from year to year.
+        if slots and slots.are_months:
+            missed = slots.with_missed(x, errors, _starting_spread(errors, groups).clip(floor))
+        for _ in range(MOST_FITS):
+            features = mean_features
+            if missed:
+                slots, errors = missed
+                features += (slots,)
+            curve, errors, spread = fit(features, errors)
+            if slots is None or not (missed := slots.with_missed(x, errors, spread)):
+                break
+        return replace(curve, centre=centre, unit=unit)
+
+    @classmethod
+    def _fit(
+        cls,
+        y: Array,
+        x: Array,
+        groups: Array,
+        group_count: int,
+        holdout: Holdout,
+        spread_features: tuple[Spline, ...],
+        floor: float,
+        group_spread: float,
+        mean_features: Features,
+        errors: Array,
+    ) -> tuple[Self, Array, Array]:
+        """From starting ``errors``: the curve in the units of ``y``, its errors and its spreads."""
+        least, spread = floor, _starting_spread(errors, groups).clip(floor)
         regression_on = partial(_regression, x, groups, group_count, holdout)
         for_mean, for_spread = regression_on(mean_features), regression_on(spread_features)
         if group_count > 1:  # A few rows can show that their group lies far from the others.
@@ -123,12 +157,13 @@ class Curve:
         sizes = np.zeros((holdout.fold_count + 1, group_count + 1))
         np.add.at(sizes, (holdout.folds, groups), 1)
         mean, log_spread = Sum(mean_features, means), Sum(spread_features, logs)
-        curve = cls(centre, unit, mean, log_spread, least, sizes.sum(axis=0) - sizes, group_spread)
+        curve = cls(0, 1, mean, log_spread, least, sizes.sum(axis=0) - sizes, group_spread)
         if not holdout.is_series:
-            return curve
+            return curve, errors, spread
         trend = for_mean.design[:, : mean_features[0].size] @ means[-1, : mean_features[0].size]
         forecasts = _forecasts(x, trend + errors, held_out, holdout.blocks)
-        return replace(curve, forecasts=forecasts, swell=swell)
+        curve = replace(curve, forecasts=forecasts, swell=swell)
+        return curve, errors, curve.at(x, groups)[1][-1] if swell else spread
 
     def at(self, x: Array, groups: Array) -> tuple[Array, Array]:
         """The expected values and the spreads, each of shape (fits, rows)."""
@@ -136,6 +171,10 @@ class Curve:
         spread = _spread_of(self.log_spread.at(x, groups), self.least_spread)
         if self.swell:
             spread *= self.swell.at(self.mean.at(x, np.full(len(x), -1)))
+        if isinstance(slots := next(reversed(self.mean.features), None), Slots):
+            end = sum(each.size for each in self.mean.features)
+            offsets = self.mean.coefficients[:, end - slots.size : end]
+            spread = np.hypot(spread, slots.doubt(x, offsets))
         if self.group_spread:  # The offset of a new or tiny group is itself uncertain.
             precision = self.group_sizes[:, groups] / spread**2 + self.group_spread**-2
             spread = np.sqrt(spread**2 + 1 / precision)
@@ -149,7 +188,7 @@ class Curve:
         return self.centre + self.unit * mean, self.unit * spread
 
 
-def _features(x: Array, is_series: bool) -> tuple[tuple[Spline | Cycle, ...], tuple[Spline, ...]]:
+def _features(x: Array, is_series: bool) -> tuple[Features, tuple[Spline, ...]]:
     """For the expected value, and for the log of the spread."""
 
     def spline(pieces: tuple[int, int, int], goes_on: bool) -> Spline:
@@ -164,17 +203,19 @@ def _features(x: Array, is_series: bool) -> tuple[tuple[Spline | Cycle, ...], tu
     return (spline(CURVE_PIECES, goes_on=True),), (spread,)
 
 
-def _design(features: tuple[Spline | Cycle, ...], x: Array) -> Array:
+def _design(features: Features, x: Array) -> Array:
     """A spline holds the constants. Without one, a column of ones does."""
     return np.hstack([each.at(x) for each in features]) if features else np.ones((len(x), 1))
 
 
 def _regression(
-    x: Array, groups: Array, count: int, holdout: Holdout, features: tuple[Spline | Cycle, ...]
+    x: Array, groups: Array, count: int, holdout: Holdout, features: Features
 ) -> Regression:
     design, penalties, start = _design(features, x), [], 0
     for each in features:
-        penalties.append(Penalty(start, each.bends if isinstance(each, Spline) else each.wiggles))
+        if not isinstance(each, Slots):
+            form = each.bends if isinstance(each, Spline) else each.wiggles
+            penalties.append(Penalty(start, form))
         start += each.size
     if count > 1:
         penalties.append(Penalty(design.shape[1], np.eye(count)))

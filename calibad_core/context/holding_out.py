@@ -67,7 +67,8 @@ class Holdout:
 def _deal_blocks(days: Array, blocks: Array) -> Array:
     """Each block's fold. Neighbours go to different folds, and so do the repeats of any hour.
 
-    Dealt strictly in turn, eight weeks would put every Monday in one fold.
+    Dealt strictly in turn, eight weeks would put every Monday in one fold, though that suits
+    a few years of months.
     """
     count = blocks.max() + 1
     days, blocks = subsample(days, 2000), subsample(blocks, 2000)
@@ -79,4 +80,4 @@ def _deal_blocks(days: Array, blocks: Array) -> Array:
         tallies = [np.bincount(phase * TIME_FOLDS + deal[blocks]) for phase in phases]
         return int((np.diff(deal) == 0).sum()), sum(int(tally @ tally) for tally in tallies)
 
-    return min(deals, key=crowding)
+    return min([*deals, np.arange(count) % TIME_FOLDS], key=crowding)
