@@ -68,6 +68,11 @@ class Result:
         return self.rows.new is not None
 
     @property
+    def has_held_out_ranks(self) -> bool:
+        """If so, a row's flag can differ from that of a new row in its place, as maps show it."""
+        return not self.has_new_rows and self.settings.calibration != "in_sample"
+
+    @property
     def has_verdict(self) -> bool:
         """A drag does not wait for one. Each frame of a spray has new rows, and so goes without."""
         return not self.is_preview or self.rows.is_judged
@@ -222,6 +227,17 @@ class Result:
         differs = is_near_side & (is_outside != self.flagged[:, None])
         edges = np.where(self.flagged[:, None], np.nextafter(values, expected), values)
         return np.where(differs, edges, ends)
+
+    @cached_property
+    def quoted_range(self) -> Array:
+        """The `usual_range`, for reasons. Rows apart that outnumber the flags do not stretch it."""
+        apart = self.rows.verdict.named
+        if self.has_new_rows or self.flagged[apart].all():
+            return self.usual_range
+        score, (expected, spread) = self._context().score_, self._expectations
+        others = score.at(np.delete(self.residuals, apart, axis=0))
+        line = np.quantile(others, self.cutoff, method="lower")
+        return expected + spread * score.limits(lambda scores: scores < line)
 
     @cached_property
     def episodes(self) -> list[Episode]:

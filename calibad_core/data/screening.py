@@ -84,8 +84,8 @@ def suspected_codes(values: Array) -> dict[str, int]:
         # Several codes may lie close together, and a wild reading beyond them.
         ends = [end for end in range(1, _MOST_CODES + 1) if _stands_off(inward, repeats, end)]
         for code, count in zip(sign * inward[: max(ends, default=0)], repeats, strict=False):
-            # Where zeros are common, they are what a machine at rest reads.
-            if count > 1 and _looks_picked(code) and (code or count < len(values) / 5):
+            # Where zeros are common, they are what a machine at rest reads, or a shop on Sundays.
+            if count > 1 and _looks_picked(code) and (code or count < len(values) / 8):
                 found[f"{code + 0:.12g}"] = int(count)
     return found
 

@@ -131,6 +131,7 @@ def chart_scene(
         flagged=flags,
         row_counts=seen.counts,
         probe=probe,
+        own_rows=result.has_held_out_ranks,
         apart=apart,
         numbered=_numbered(result, view, numbered) if numbered else None,
         far=chart.spots[seen.far],

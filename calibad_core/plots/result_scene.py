@@ -139,7 +139,7 @@ def _on_the_map(result: Result, probe: tuple[float, ...] | None, numbered: int) 
         "axes": data_axes(result.reference),
         "probe": probe,
         "numbered": result.points[result.listed[:numbered]] if numbered else None,
-        "own_rows": not result.has_new_rows and result.settings.calibration != "in_sample",
+        "own_rows": result.has_held_out_ranks,
         "apart": rows.steps.run("apart", lambda: _apart(rows)) if result.has_verdict else None,
         "far": rows.steps.run("far", lambda: _far(rows)),
     }

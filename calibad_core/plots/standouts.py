@@ -128,9 +128,9 @@ def _in_runs(numbers: list[int]) -> str:
 
 
 def _by_name(names: list[str], numbers: list[int]) -> str:
-    """Such as "Adak +2"."""
+    """Such as "Adak (+2)"."""
     name = shortened(names, _LONGEST_NAME)[numbers[0] - 1]
-    return name if len(numbers) == 1 else f"{name} +{len(numbers) - 1}"
+    return name if len(numbers) == 1 else f"{name} (+{len(numbers) - 1})"
 
 
 def number_marks(scene: Scene, rug: Rug = (0, 1)) -> list[Mark]:

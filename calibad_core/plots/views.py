@@ -33,6 +33,7 @@ from calibad_core.solvers.cap_search import SHOULDER
 from calibad_core.text import percent
 
 _SUBLEVELS = (0.05, 0.2, 0.4, 0.65)  # shares of the cap; the shoulder is the last level
+_TIED = "The line is for new {0}s. The rarest {0}s here tie, and are too many to flag."
 _MOST_RINGS = 300
 LOOKS = {
     "density": ("Map", "Relief", "Slice"),
@@ -109,6 +110,8 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
         caption = f"Rows are flagged wherever the curve dips under the {level} alarm level."
         if _has_flags_inside(scene):
             caption = f"Rows are flagged where the curve dips under {level}, or would without them."
+        if _are_the_rarest_tied(scene):
+            caption = _TIED.format("row")
         return spatial_panel(scene, layers, title, caption, alt, upright)
     x, y = scene.grid
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
@@ -136,6 +139,8 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     caption = f"Orange is unusual. Rows beyond the {level} line are flagged."
     if _has_flags_inside(scene):
         caption = f"Flagged rows lie beyond the {level} line of a fit without them."
+    if _are_the_rarest_tied(scene):
+        caption = _TIED.format("row")
     if expectation and (stretch := span_of_a_node(expectation)):
         caption = f"The band covers {stretch} at a time. Stems lead to a row's own expected value."
     if scene.level < scene.smallest_p:
@@ -149,6 +154,13 @@ def _has_flags_inside(scene: Scene) -> bool:
         return False
     flagged = subsample(scene.rows[scene.flagged], 2000)
     return bool((scene.read(scene.p_values, flagged) > scene.level).any())
+
+
+def _are_the_rarest_tied(scene: Scene) -> bool:
+    """As a large group of equal rows is. No row is then flagged, wherever it lies."""
+    if not scene.own_rows or scene.flagged.any() or scene.level < scene.smallest_p:
+        return False
+    return bool((scene.read(scene.p_values, subsample(scene.rows, 2000)) <= scene.level).any())
 
 
 def _p_value_curve(scene: Scene, smallest: float, quantity: str) -> tuple[list[Mark], Axis]:
@@ -179,6 +191,8 @@ def plain_view(scene: Scene) -> Panel:
     if _has_flags_inside(scene):
         caption = "Orange is rare. Each case is judged as if it were new, so some alarms lie "
         caption += "inside the line." if scene.dimension == 2 else "where the curve is higher."
+    if _are_the_rarest_tied(scene):
+        caption = _TIED.format("case")
     if scene.expectation and scene.expectation.days_a_node:
         # Lines round a whole week's values would be taken for the rule that flags one day.
         traces = [x for x in panel.figure["data"] if x["name"] not in ("Alarm level", "Expected")]

@@ -71,7 +71,7 @@ def reasons_for(result: Result, new: Readings) -> Array:
 def reasons(result: Result, rows: Array) -> Array:
     """A sentence for each of these rows. For a whole table, ask only for `result.listed`."""
     if result.context:
-        usual = result.usual_range[rows] if len(result.judged.judged_columns) == 1 else None
+        usual = result.quoted_range[rows] if len(result.judged.judged_columns) == 1 else None
         return reasons_in_context(result, result.readings[rows], result.expected[rows], usual)
     unusual = result.p_values[rows] <= max(result.cutoff, ORDINARY_P)
     unusual |= np.isin(rows, result.rows.verdict.named)

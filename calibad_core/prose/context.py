@@ -12,6 +12,7 @@ from calibad_core.analysis.result import Result
 from calibad_core.arrays import Array
 from calibad_core.context.features import DAY, WEEK, YEAR, cycles_in
 from calibad_core.context.model import TINY_GROUP
+from calibad_core.context.slots import SHORTEST_MONTH
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.readings import Given, Readings
@@ -81,7 +82,8 @@ def in_units(result: Result, usual: Array, expected: Array, values: Array) -> Ar
 
 def _against(column: Column, value: float, low: float, high: float, expected: float) -> str:
     """The ends are rounded, but never so far that the value would change sides."""
-    width = min(high - low, 2 * (expected - low), 2 * (high - expected)) or high - low
+    below = expected - low if low else np.inf  # A range that stops at 0 is no narrower for that.
+    width = min(high - low, 2 * below, 2 * (high - expected)) or high - low
     if not 0 < width < np.inf:
         return f"{column.written(value, digits=7)}; expected about {column.written(expected)}"
     digits = -int(np.floor(np.log10(min(high - low, 2 * width) * _ROUNDING)))
@@ -139,24 +141,35 @@ def _circumstances(result: Result, readings: Readings) -> list[str]:
     return [f" for {' '.join(words)}" for words in zip(*parts, strict=True)]
 
 
+def calendar_unit(dates: Array) -> str:
+    """Whether each of these rising dates stands for a "month", a "quarter" or a "year"; or ""."""
+    if len(dates) < 2 or np.diff(dates).min() < SHORTEST_MONTH:
+        return ""
+    months = {timestamp(date).month for date in subsample(dates).tolist()}
+    if months in ({1}, {12}):
+        return "year"
+    return "quarter" if months in ({1, 4, 7, 10}, {3, 6, 9, 12}) else "month"
+
+
 def _moments(result: Result, lead: str) -> Callable[[float], str]:
     """Names a date by the cycles that its expected value follows."""
 
-    def periods() -> set[float]:
+    def form_of_dates() -> str:
         days = result.reference.readings.x
         assert days is not None
         assert result.context
-        days = days[~result.context.model_.is_beyond(result.reference.readings)]
-        return {cycle.period for cycle in cycles_in(subsample(days))} if np.ptp(days) else set()
+        days = subsample(days[~result.context.model_.is_beyond(result.reference.readings)])
+        found = {cycle.period for cycle in cycles_in(days)} if np.ptp(days) else set()
+        season = "in Q{}" if calendar_unit(np.unique(days)) == "quarter" else "in %B"
+        words = {WEEK[0]: "a %A", YEAR[0]: season, DAY[0]: "at %H:%M"}
+        return " ".join(word for period, word in words.items() if period in found) or "that date"
 
-    found = result.rows.steps.run("cycles", periods)
-    words = {WEEK[0]: "a %A", YEAR[0]: "in %B", DAY[0]: "at %H:%M"}
-    form = " ".join(word for period, word in words.items() if period in found) or "that date"
+    form = result.rows.steps.run("form of dates", form_of_dates)
     if form.startswith(("a ", "that")):
         form = lead + form
     elif not lead:
         form = form[3:]
-    return cache(lambda days: timestamp(days).strftime(form))
+    return cache(lambda days: timestamp(days).strftime(form).format(timestamp(days).quarter))
 
 
 def caveats(result: Result, readings: Readings) -> Array:

@@ -6,10 +6,11 @@ import numpy as np
 
 from calibad_core.analysis.episodes import Episode, timestamp
 from calibad_core.analysis.result import Result
-from calibad_core.prose.context import group_names
+from calibad_core.prose.context import calendar_unit, group_names
 from calibad_core.text import number, shortened
 
-_DAYS_A_YEAR, _DAYS_A_MONTH, _MINUTES_A_DAY = 365, 28, 1440
+_DAYS_A_YEAR, _MINUTES_A_DAY = 365, 1440
+_PERIODS = {"month": "{0:%b %Y}", "quarter": "Q{0.quarter} {0:%Y}", "year": "{0:%Y}"}
 
 
 def episode_names(result: Result, episodes: Sequence[Episode]) -> list[str]:
@@ -19,8 +20,7 @@ def episode_names(result: Result, episodes: Sequence[Episode]) -> list[str]:
         return []
     day = "{0.day} {0:%b %Y}" if np.ptp(days) >= _DAYS_A_YEAR - 1 else "{0.day} {0:%b}"
     dates = np.unique(days)
-    if len(dates) > 1 and np.diff(dates).min() >= _DAYS_A_MONTH:
-        day = "{0:%b %Y}"
+    day = _PERIODS.get(calendar_unit(dates), day)
     hour = ""
     if (dates % 1).any():
         are_minutes = np.allclose(

@@ -79,7 +79,8 @@ class Comparison:
         """Of the gap that each value is in, or 0."""
         low, high, count = self.gaps
         widths, shares = self._widths(low, high), count / len(self.spread.ordered)
-        is_gap = (low < self.values) & (self.values < high) & ~self.is_outside
+        is_gap = (low < self.values) & (self.values < high)
+        is_gap &= (low >= self.spread.low) & (high <= self.spread.high)  # Or it is a tail.
         is_gap &= (widths > GAP_WIDTH) & (shares <= GAP_SHARE) & (shares < GAP_DENSITY * widths)
         return np.where(is_gap, widths, 0)
 

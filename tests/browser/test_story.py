@@ -82,6 +82,8 @@ def test_a_persons_table_takes_the_stage_and_the_example_is_one_click_away(app_u
     expect(tab.page).to_have_url(re.compile("show=watch"))
     tab.page.go_back()
     wait_for_headline(tab, "apart: P0.")
+    tab.page.reload()
+    expect(tab.page.get_by_text("a reload forgets it")).to_be_visible(timeout=60_000)
 
 
 def test_names_do_not_overprint_on_a_phone(explore):

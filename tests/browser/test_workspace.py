@@ -164,6 +164,26 @@ def test_back_to_the_address_of_an_earlier_file(open_tab, app_url):
     expect_no_error(tab)
 
 
+def test_back_brings_an_earlier_file_back_once_if_both_have_the_same_settings(open_tab, app_url):
+    tab = open_tab(f"{app_url}/?v=1&data=file")
+    upload_rows(tab, "first.csv", rows(60))
+    expect_headline(tab, "of 60 rows")
+    go(tab, "Present")
+    for title, step in (("What is usual", "usual"), ("The promise", "promise")):
+        tab.go_to_step(title)
+        expect_link(tab, f"show={step}")
+    go(tab, "Explore")
+    expect_headline(tab, "of 60 rows")
+    upload_rows(tab, "second.csv", rows(70))
+    expect_headline(tab, "of 70 rows")
+    tab.page.go_back()
+    expect_headline(tab, "should raise an alarm")
+    tab.page.go_back()
+    expect_headline(tab, "what is usual")
+    tab.go_to_step("The data")
+    expect_headline(tab, "Here are 60 cases")
+
+
 def test_a_compare_link_keeps_its_methods_while_it_waits_for_the_file(open_tab, app_url):
     tab = open_tab(f"{app_url}/compare?data=file&with=knn")
     expect_link(tab, "v=1&data=file&start=none&with=knn$")

@@ -1,5 +1,7 @@
 """Series as people bring them: counts, trends that go on, and faults that last."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,3 +60,64 @@ def test_a_sprayed_point_lands_on_one_of_the_series_dates():
 
 def test_a_side_says_which_column_it_left_out():
     assert "not examined, such as 'y'" in repr(score(line(), side="low", **QUICK))
+
+
+def monthly(years, seed):
+    """Revenue with a trend, of which every December has half as much again."""
+    months = pd.date_range("2020-01-01", periods=12 * years, freq="MS")
+    usual = (50_000 + 400 * np.arange(len(months))) * np.where(months.month == 12, 1.5, 1)
+    return pd.Series(usual * np.random.default_rng(seed).normal(1, 0.02, len(months)), months)
+
+
+@pytest.mark.parametrize("years", [2, 3, 4, 8])
+def test_a_peak_that_comes_every_december_is_expected(years):
+    for seed in range(100, 104):
+        revenue = monthly(years, seed)
+        scored = score(revenue, **QUICK).to_frame()[revenue.index.month == 12]
+        assert (scored["stands_apart"] == "").all()
+        # Without the peak it would be a third too low. The fitted one does not grow with the trend.
+        truth = 1.5 * (50_000 + 400 * np.arange(11, 12 * years, 12))
+        assert np.allclose(scored["expected"], truth, rtol=1 / 6)
+
+
+@pytest.mark.parametrize("years", [3, 4, 8])
+def test_the_december_without_its_peak_is_the_one_named(years):
+    for seed in range(100, 104):
+        revenue = monthly(years, seed)
+        revenue.iloc[23] = revenue.iloc[22]
+        verdict = score(revenue, **QUICK).verdict
+        assert verdict.named[0] == 23
+        assert set(verdict.rows) <= {23}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_edges_of_office_hours_are_expected(seed):
+    hours = HOURS[: 24 * 28]
+    usual = np.where((hours.day_of_week < 5) & (hours.hour >= 8) & (hours.hour < 18), 80, 20)
+    load = pd.Series(np.random.default_rng(seed).normal(usual, 2.5), hours)
+    load["2024-01-16 08:00"] = 20
+    found = score(load, **QUICK)
+    scored = found.to_frame()
+    assert np.abs(scored["expected"] - usual).max() < 9
+    assert scored["is_anomaly"][hours.hour.isin([8, 17])].mean() < 0.2
+    assert list(hours[found.verdict.rows]) == [pd.Timestamp("2024-01-16 08:00")]
+
+
+@pytest.mark.parametrize(
+    ("frequency", "words"),
+    [("QS", "Q4 2012: .* for Q4"), ("QE", "Q4 2012: .* for Q4"), ("YE", "\n  2021: ")],
+)
+def test_quarters_and_years_go_by_their_own_names(frequency, words):
+    dates = pd.date_range("2010-01-01", periods=40, freq=frequency)
+    values = np.random.default_rng(0).normal(100 + 5 * np.arange(40), 1)
+    values[11] += 30
+    assert re.search(words, repr(score(pd.Series(values, dates), **QUICK)))
+
+
+def test_a_row_apart_lies_outside_its_quoted_range_even_if_the_level_cannot_flag_it():
+    frame = series(days=10)
+    frame.loc[[30, 75, 120, 165, 210], "load"] += [40, 42, 44, 46, 48]
+    scored = score(frame, level=0.01, **QUICK).to_frame().query("stands_apart == 'clearly'")
+    assert (len(scored), scored["is_anomaly"].sum()) == (5, 2)
+    highest = scored["reason"].str.extract(r"expected [\d.]+–([\d.]+)")[0].astype(float)
+    assert (scored["load"] - highest > 25).all()

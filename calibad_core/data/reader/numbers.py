@@ -128,6 +128,6 @@ class Digits:
         if is_flag.any():
             flags, count = listed(suffix[is_flag].unique()), counted(is_flag.sum(), "number")
             self.remarks.append(f"a flag ({flags}) is ignored after {count}")
-        self.suffixes = suffix[is_unit | is_flag]
+        self.suffixes = parts["suffix"][is_unit | is_flag]
         digits = parts["digits"].mask(opened | (signs == "-"), "-" + parts["digits"])
         return digits.where(readable & ((suffix == "") | is_unit | is_flag), "")

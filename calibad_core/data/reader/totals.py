@@ -56,7 +56,7 @@ def find_totals(body: Body, rows: Array) -> tuple[dict[int, bool], list[Doubt]]:
         if agreed and (named == [np.sum] or (agreed == count and body.width > 1)):
             totals[int(rows[at])] = named == [np.sum] and (agreed > 1 or not 0 < at < 10)
             values[:, at], start = np.nan, at + 1
-        elif named and count and len(labelled) < 10:
+        elif named and count and len(labelled) < 10 and len(labels[at]) > 1:  # N may be a name.
             line = f"Line {body.records.lines[rows[at]]} is named {quoted(labels[at])}"
             doubts.append(Doubt(f"{line} but does not sum up the other rows, so it is kept."))
     return totals, doubts

@@ -65,7 +65,10 @@ def follow_link(read_own: Callable[[Query], None] | None) -> None:
 def _take_settings(settings: Settings, link: Link) -> None:
     current = session()
     if link.is_history and (outcome := _back_to_replaced_file(settings)):
+        is_same_address = settings == current.settings
         current.accept(outcome)
+        if current.undo and is_same_address:
+            current.undo = current.undo._replace(is_by_history=True)
         return
     is_lesson = UNDRAWN.items() <= link.query.items()
     current.act(edits.load_lesson if is_lesson else edits.load, settings, "this address")
@@ -83,8 +86,10 @@ def _take_settings(settings: Settings, link: Link) -> None:
 def _back_to_replaced_file(settings: Settings) -> Outcome | None:
     """Straight after a file was replaced, Back to its settings brings the file back too."""
     current = session()
-    if current.undo and current.undo.previous.settings == settings:
-        return files.return_to_files(current.workspace, current.undo.previous)
+    undo = current.undo
+    # Files may share their settings, and a second Back must not undo the first.
+    if undo and undo.previous.settings == settings and not undo.is_by_history:
+        return files.return_to_files(current.workspace, undo.previous)
     return None
 
 

@@ -220,15 +220,21 @@ def has_rows() -> bool:
 
 
 def reported_result(
-    compute: Callable[[], Result] = current_result, quiet: bool = False
+    compute: Callable[[], Result] = current_result, quiet: bool = False, no_file: str = ""
 ) -> Result | None:
-    """A result, with progress while it is made, then its warnings or its error."""
+    """A result, with progress while it is made, then its warnings or its error.
+
+    A page that has nowhere to upload a file says `no_file` when one is needed.
+    """
     with st.container(key="messages"):
         try:
             with st.spinner("Fitting…"):
                 result = compute()
+        except FileNeededError as error:
+            st.info(no_file or literal(error))
+            return None
         except CalibadError as error:
-            (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
+            st.error(literal(error))
             return None
         if not quiet:
             # Explore tells of a drawing in its caption, since a warning would move the maps.

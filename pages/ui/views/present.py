@@ -24,6 +24,7 @@ from pages.ui.views.downloads import report_button, story_button
 QUESTION = "How many false alarms can you accept?"
 FDR_QUESTION = "What share of the alarms may be false?"
 MORE_APART = "Only the rarest cases raise an alarm, so a case in a far group may raise none."
+NO_FILE = "This needs a file of your own. A link does not contain it, and a reload forgets it."
 GROUPS = 2
 _STYLE = """<style>
 .cases { font-size: 1.1rem; line-height: 1.25; overflow-wrap: anywhere; }
