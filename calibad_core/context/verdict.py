@@ -21,7 +21,7 @@ from calibad_core.verdict import Verdict, stand_apart
 FEWEST_STEPS = 2
 #: Beyond so many spreads a reading may stand apart, even if many other blocks have such a peak.
 FAR_SPREADS = 8
-#: Within these it never does so clearly, or at all. Small counts leave gaps between their peaks.
+#: Within these it never does so clearly, or at all. Small counts leave gaps among residuals.
 FEWEST_IF_CLEAR, FEWEST_IF_DOUBTFUL = 6, 4
 #: A long series is cut into at most so many blocks, which is more than the test reads.
 MOST_BLOCKS = 400
@@ -60,8 +60,8 @@ class ResidualVerdict:
         sizes = _sizes(residuals, self.side)
         if self.usual_size is None:
             verdict = self.tested.of_new_rows(residuals) if are_new else self.tested
-            rows, doubtful = (x[sizes[x] > 0] for x in (verdict.rows, verdict.doubtful))
-            return _naming(verdict, rows, doubtful)
+            rows, named = _far_enough(verdict.rows, verdict.named, sizes)
+            return _naming(verdict, rows, named[~np.isin(named, rows)])
 
         peaks, blocks = _peaks(readings, sizes, self.block)
         # A peak cannot stand apart by being small.
@@ -79,8 +79,7 @@ class ResidualVerdict:
             rows = np.flatnonzero(is_as_far & np.isin(blocks, blocks[named]))
             return rows[np.argsort(-sizes[rows], kind="stable")]
 
-        rows, named = as_far_as(verdict.rows), as_far_as(verdict.named)
-        rows, named = rows[sizes[rows] > FEWEST_IF_CLEAR], named[sizes[named] > FEWEST_IF_DOUBTFUL]
+        rows, named = _far_enough(as_far_as(verdict.rows), as_far_as(verdict.named), sizes)
         if len(far := np.setdiff1d(np.flatnonzero(sizes > FAR_SPREADS), named)):
             named = np.r_[named, far[np.argsort(-sizes[far], kind="stable")]]
             verdict = replace(verdict, ground=verdict.ground or "far")
@@ -98,6 +97,10 @@ def beyond_rounding(verdict: Verdict, reference: Array, misses: Array) -> Verdic
     steps = np.maximum([column.widest_step for column in Ties(reference).rounding], are_whole)
     is_far = (np.abs(misses) > FEWEST_STEPS * steps).any(axis=1)
     return _naming(verdict, *(rows[is_far[rows]] for rows in (verdict.rows, verdict.doubtful)))
+
+
+def _far_enough(clear: Array, named: Array, sizes: Array) -> tuple[Array, Array]:
+    return clear[sizes[clear] > FEWEST_IF_CLEAR], named[sizes[named] > FEWEST_IF_DOUBTFUL]
 
 
 def _naming(verdict: Verdict, rows: Array, doubtful: Array) -> Verdict:

@@ -121,3 +121,16 @@ def test_a_row_apart_lies_outside_its_quoted_range_even_if_the_level_cannot_flag
     assert (len(scored), scored["is_anomaly"].sum()) == (5, 2)
     highest = scored["reason"].str.extract(r"expected [\d.]+–([\d.]+)")[0].astype(float)
     assert (scored["load"] - highest > 25).all()
+
+
+@pytest.mark.parametrize(("quiet", "busy"), [(0.3, 20), (5, 60), (50, 1000)])
+def test_one_busy_hour_a_day_has_its_own_noise(quiet, busy):
+    hours, shares = HOURS[: 24 * 30], []
+    for seed in range(100, 104):
+        counts = np.random.default_rng(seed).poisson(np.where(hours.hour == 3, busy, quiet))
+        found = score(pd.Series(counts, hours), given="date", **QUICK)
+        at_three = found.to_frame()[hours.hour == 3]
+        assert np.allclose(at_three["expected"], busy, rtol=0.25)
+        assert (at_three["stands_apart"] != "clearly").all()
+        shares.append(at_three["is_anomaly"].mean())
+    assert np.mean(shares) < 0.2
