@@ -60,8 +60,7 @@ class ResidualVerdict:
         sizes = _sizes(residuals, self.side)
         if self.usual_size is None:
             verdict = self.tested.of_new_rows(residuals) if are_new else self.tested
-            rows, named = _far_enough(verdict.rows, verdict.named, sizes)
-            return _naming(verdict, rows, named[~np.isin(named, rows)])
+            return _naming(verdict, *_far_enough(verdict.rows, verdict.named, sizes))
 
         peaks, blocks = _peaks(readings, sizes, self.block)
         # A peak cannot stand apart by being small.
@@ -84,7 +83,7 @@ class ResidualVerdict:
             named = np.r_[named, far[np.argsort(-sizes[far], kind="stable")]]
             verdict = replace(verdict, ground=verdict.ground or "far")
         verdict = replace(verdict, distance=self.tested.distance_of(raised))
-        return _naming(verdict, rows, named[~np.isin(named, rows)])
+        return _naming(verdict, rows, named)
 
 
 def beyond_rounding(verdict: Verdict, reference: Array, misses: Array) -> Verdict:
@@ -96,16 +95,17 @@ def beyond_rounding(verdict: Verdict, reference: Array, misses: Array) -> Verdic
     are_whole = (reference == reference.round()).all(axis=0)
     steps = np.maximum([column.widest_step for column in Ties(reference).rounding], are_whole)
     is_far = (np.abs(misses) > FEWEST_STEPS * steps).any(axis=1)
-    return _naming(verdict, *(rows[is_far[rows]] for rows in (verdict.rows, verdict.doubtful)))
+    return _naming(verdict, *(rows[is_far[rows]] for rows in (verdict.rows, verdict.named)))
 
 
 def _far_enough(clear: Array, named: Array, sizes: Array) -> tuple[Array, Array]:
     return clear[sizes[clear] > FEWEST_IF_CLEAR], named[sizes[named] > FEWEST_IF_DOUBTFUL]
 
 
-def _naming(verdict: Verdict, rows: Array, doubtful: Array) -> Verdict:
-    ground = verdict.ground if len(rows) or len(doubtful) else None
-    return replace(verdict, rows=rows, doubtful=doubtful, ground=ground)
+def _naming(verdict: Verdict, rows: Array, named: Array) -> Verdict:
+    """``rows`` are those of the ``named`` that stand clearly apart."""
+    ground = verdict.ground if len(rows) or len(named) else None
+    return replace(verdict, rows=rows, doubtful=named[~np.isin(named, rows)], ground=ground)
 
 
 def _sizes(residuals: Array, side: str) -> Array:

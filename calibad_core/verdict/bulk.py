@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from calibad_core.arrays import Array
-from calibad_core.scaling import Scaling, subsample
+from calibad_core.scaling import Scaling, inside, subsample
 from calibad_core.validation import FEWEST_ROWS
 
 #: More rows than this share are a part of the table, unless they lie very far away.
@@ -64,8 +64,8 @@ class Bulk:
 
     def spans(self, X: Array) -> Array:
         """A mask of the rows inside the box that just holds the bulk."""
-        Z = self.scaling.transform(X)
-        return ((self.tree.mins <= Z) & (self.tree.maxes >= Z)).all(axis=1)
+        box = tuple(zip(self.tree.mins, self.tree.maxes, strict=True))
+        return inside(self.scaling.transform(X), box)
 
     def remoteness(self, X: Array) -> Array:
         """The mean distance to the nearest rows of the bulk; exact wherever it exceeds reach."""
