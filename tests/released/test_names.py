@@ -1,4 +1,4 @@
-"""Every name that the released manual shows is still there. No other name is promised."""
+"""Every name that a released manual shows is still there. No other name is promised."""
 
 import inspect
 import pkgutil
@@ -12,18 +12,29 @@ import pandas as pd
 import pytest
 
 import app
-from calibad_core import CalibratedAnomalyDetector, ExcessMassRanker, stand_apart
+from calibad_core import (
+    CalibratedAnomalyDetector,
+    ContextDetector,
+    ExcessMassRanker,
+    score,
+    stand_apart,
+)
 from calibad_core.analysis import Settings, analyse
+from calibad_core.answer.options import OPTIONS
 from calibad_core.data.dataset import select, table_from_frame
+from calibad_core.data.examples import EXAMPLES
 from calibad_core.evaluation import reliability
 from calibad_core.evaluation.baselines import Calibrated
 from calibad_core.export import scored_table
 from calibad_core.lessons.quantile_control import LESSON
 from calibad_core.losses import LSIF, cap_loss
 
+HERE = Path(__file__).parent
 NAMES = ConfigParser(allow_no_value=True, delimiters=["="])
 NAMES.optionxform = str  # Keeps capitals.
-NAMES.read(Path(__file__).parent / "a340008" / "names.txt")
+# Each list adds to the one before. Of 9bb2190's names, only those that a340008 kept are promised.
+for release in ("a340008", "f439e1f"):
+    NAMES.read_string((HERE / release / "names.txt").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +44,16 @@ def examples():
     table = table_from_frame(pd.DataFrame(X, columns=["flow"]))
     dataset, exhibit = select(table), LESSON.exhibits[1]
     view = exhibit.view()
+    shops = pd.read_csv(HERE / "f439e1f" / "shops.csv", parse_dates=["day"])
     return SimpleNamespace(
+        births=EXAMPLES["births"],
         calibrated=Calibrated("knn"),
         check=reliability(np.linspace(0.01, 1, 100)),
+        context=ContextDetector(["day", "shop"]).fit(shops),
         dataset=dataset,
         detector=CalibratedAnomalyDetector().fit(X),
         exhibit=exhibit,
+        found=score(shops, columns="sales", given=["day", "shop"]),
         panel=view.panels[0],
         partially_capped=cap_loss(LSIF(), 0.5, "partial"),
         ranker=ExcessMassRanker().fit(X),
@@ -70,9 +85,18 @@ def test_objects_keep_their_attributes_and_methods(examples):
     assert list(faults(NAMES["attributes"], lambda name: attrgetter(name)(examples))) == []
 
 
+def test_score_keeps_its_options():
+    assert set(NAMES["options"]) <= OPTIONS
+
+
 def test_the_scored_table_keeps_its_columns_ahead_of_any_new_ones(examples):
-    released = ["flow", *NAMES["columns"]]
-    assert list(scored_table(examples.result).columns[: len(released)]) == released
+    released = ["day", "shop", "sales", *NAMES["columns"]]
+    for table in (scored_table(examples.found.result), examples.found.to_frame()):
+        assert list(table.columns[: len(released)]) == released
+
+
+def test_episodes_keep_their_columns(examples):
+    assert set(NAMES["episode columns"]) <= set(examples.found.episodes)
 
 
 def test_pages_keep_their_addresses():
