@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import platform
 import re
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from calibad_core import CalibratedAnomalyDetector
@@ -248,6 +250,72 @@ def test_a_short_write_fails(unbuffered):
         error = process.stderr.read()
     assert (process.returncode, error.count(b"\n")) == (2, 1)
     assert b"Cannot write standard output" in error
+
+
+class Panic(BaseException):
+    """As a library written in Rust raises."""
+
+
+def raising(error):
+    def fail():
+        raise error
+
+    return fail
+
+
+@pytest.mark.parametrize("step", ["answer.score", "csv_chunks", "summary"])
+@pytest.mark.parametrize(
+    ("fail", "cause"),
+    [
+        (lambda: np.empty(2**60, np.uint8), "not enough memory. Close other programs"),
+        (lambda: pa.allocate_buffer(2**60), "not enough memory. Close other programs"),
+        (raising(RuntimeError("two\nlines")), "Unexpected RuntimeError at .*test_score.*two lines"),
+        (raising(Panic("oh")), "Unexpected Panic"),
+    ],
+)
+def test_any_failure_is_one_line_and_no_alarm(step, fail, cause, capsys, monkeypatch):
+    monkeypatch.setattr(f"calibad_core.cli.score.{step}", lambda *_, **__: fail())
+    before = files()
+    assert main(["score", "new.csv", "--alert", *FLAGS]) == 2
+    assert re.fullmatch(f"calibad: .*{cause}.*\n", capsys.readouterr().err)
+    assert files() == before
+
+
+def test_a_library_that_does_not_load_is_one_line_and_no_alarm():
+    with started("old.csv", before="import sys; sys.modules['numpy'] = None") as process:
+        error = process.stderr.read().decode()
+    assert process.returncode == 2
+    assert re.fullmatch(r"calibad: A library did not load .*numpy.*install calibad.*\s+", error)
+
+
+def test_a_server_that_cannot_start_is_no_alarm(monkeypatch):
+    monkeypatch.setattr("calibad_core.cli.launch.launch", lambda: sys.exit(1))
+    assert main(["app"]) == 2
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc's exit handlers")
+def test_an_exit_from_c_is_no_alarm():
+    as_openblas_does = (
+        "import ctypes, calibad_core.cli as cli\n"
+        "cli.check_files = lambda flags: ctypes.CDLL(None).exit(1)"
+    )
+    with started("old.csv", before=as_openblas_does) as process:
+        assert b"not enough memory" in process.stderr.read()
+    assert process.returncode == 2
+
+
+def test_an_alarm_reaches_the_shell():
+    pumps().assign(flow=lambda x: x["flow"].mask(x.index == 0, 1e4)).to_csv("far.csv", index=False)
+    with started("far.csv", "--alert", "-o", "out.csv") as process:
+        assert b"clearly apart" in process.stderr.read()
+    assert process.returncode == 1
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(("file", "unbuffered"), [("old.csv", ""), ("gone.csv", "1")])
+def test_a_message_that_cannot_be_written_is_no_alarm(file, unbuffered):
+    with open("/dev/full", "wb") as full:
+        assert started(file, "-o", "out.csv", unbuffered=unbuffered, stderr=full).wait() == 2
 
 
 def test_the_report_outlives_a_closed_pipe():
