@@ -3,12 +3,13 @@
 No test here shows a board, because a board without these would only time out.
 """
 
+import ast
+import inspect
+import pkgutil
 import re
 
 import pytest
 from playwright.sync_api import expect
-from streamlit.runtime.scriptrunner import ScriptRunContext
-from streamlit.web.server.starlette import starlette_websocket
 
 from tests.browser.driver import ROOT, Tab, serve
 
@@ -58,12 +59,70 @@ def test_streamlit_still_has(busy_page, selector):
     expect(busy_page.locator(selector).first, message).to_be_attached(timeout=10_000)
 
 
-def test_streamlit_still_tells_back_from_a_rerun():
-    assert hasattr(ScriptRunContext, "is_history_navigation"), "It has gone; see address.py."
+def names_in(path):
+    """What a module imports from inside Streamlit, and each attribute that it reads of those."""
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    imported = {}
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            imported |= {x.asname or x.name: prefix + x.name for x in node.names}
+    private = {x: name for x, name in imported.items() if name.startswith("streamlit.")}
+    yield from private.values()
+    for code in (ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute)):
+        first, _, rest = code.partition(".")
+        if first in private and re.fullmatch(r"[\w.]+", rest):
+            yield f"{private[first]}.{rest}"
 
 
-def test_streamlit_still_has_its_rule_for_origins():
-    assert hasattr(starlette_websocket, "_is_origin_allowed"), "It has gone; see drag_socket.py."
+IMPORTED = {
+    (name, path.name)
+    for path in [ROOT / "app.py", *(ROOT / "pages").rglob("*.py")]
+    for name in names_in(path)
+}
+#: Attributes of objects that Streamlit hands out, whose types the source does not show.
+HANDED_OUT = {
+    ("streamlit.runtime.Runtime.close_session", "sweeper.py"),
+    ("streamlit.runtime.Runtime.is_active_session", "sweeper.py"),
+    ("streamlit.runtime.Runtime.state", "server.py"),
+    (
+        "streamlit.runtime.memory_uploaded_file_manager.MemoryUploadedFileManager.remove_file",
+        "uploads.py",
+    ),
+    ("streamlit.runtime.scriptrunner.ScriptRunContext.is_history_navigation", "address.py"),
+    ("streamlit.runtime.scriptrunner.ScriptRunContext.session_id", "stores.py and uploads.py"),
+    ("streamlit.runtime.scriptrunner.ScriptRunContext.uploaded_file_mgr", "uploads.py"),
+}
+
+
+@pytest.mark.parametrize(("name", "user"), sorted(IMPORTED | HANDED_OUT))
+def test_streamlit_still_defines(name, user):
+    path, _, last = name.rpartition(".")
+    owner = pkgutil.resolve_name(path)
+    # A dataclass's field with no default is only an annotation, and a module may not be loaded yet.
+    names = {*dir(owner), *getattr(owner, "__annotations__", ())}
+    names |= {module.name for module in pkgutil.iter_modules(getattr(owner, "__path__", []))}
+    assert last in names, f"Streamlit no longer has {name}, which {user} uses."
+
+
+def test_the_search_finds_imports_and_their_attributes():
+    assert {
+        ("streamlit.runtime.uploaded_file_manager.UploadedFile", "uploads.py"),
+        ("streamlit.runtime.RuntimeState.INITIAL", "server.py"),
+    } <= IMPORTED
+
+
+def test_an_uploaded_file_still_has_its_id():
+    uploads = pkgutil.resolve_name("streamlit.runtime.uploaded_file_manager")
+    record = uploads.UploadedFileRec(file_id="id", name="a.csv", type="text/csv", data=b"")
+    assert uploads.UploadedFile(record, None).file_id == "id", "It has gone; see uploads.py."
+
+
+def test_streamlit_still_looks_up_addresses_only_where_they_are_replaced():
+    """`forbid_look_ups` sets two names, which would do nothing if Streamlit used others."""
+    source = inspect.getsource(pkgutil.resolve_name("streamlit.net_util"))
+    public = set(re.findall(r"^def ([a-z]\w*)", source, re.MULTILINE))
+    assert public == {"get_external_ip", "get_internal_ip"}, "They have changed; see server.py."
 
 
 def test_no_other_script_uses_a_private_interface():
