@@ -3,13 +3,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test test-quick lint bench
 
 run: .venv/installed
 	$(BIN)/calibad app $(ARGS)
 
 test: .venv/installed-test
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+# Needs no browser, and leaves out the tests marked slow.
+test-quick: .venv/installed-test
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/browser -m 'not slow' $(ARGS)
 
 lint: .venv/installed-lint node_modules/installed
 	$(BIN)/ruff check .

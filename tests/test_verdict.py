@@ -31,6 +31,7 @@ CLEAN = {
 
 @pytest.mark.parametrize("rows", [30, 300])
 @pytest.mark.parametrize("draw", CLEAN.values(), ids=CLEAN)
+@pytest.mark.slow
 def test_clean_tables_seldom_get_a_verdict(draw, rows):
     rng = np.random.default_rng(rows)
     clear = sum(stand_apart(draw(rng, rows)).grade == "clearly" for _ in range(50))
@@ -39,6 +40,7 @@ def test_clean_tables_seldom_get_a_verdict(draw, rows):
 
 @pytest.mark.parametrize("columns", [1, 2])
 @pytest.mark.parametrize(("rows", "far"), [(1000, 1), (200, 10), (1000, 80), (20_000, 1600)])
+@pytest.mark.slow
 def test_far_rows_and_far_groups_are_found(rows, far, columns):
     hits = 0
     for seed in range(10):
@@ -171,6 +173,7 @@ def test_two_ordinary_clusters_get_nothing():
     assert sum(stand_apart(X).grade != "nothing" for X in tables) <= 1
 
 
+@pytest.mark.slow
 def test_rows_between_two_clusters_do_not_make_a_long_tail_look_short():
     rng, clear, found = np.random.default_rng(0), 0, 0
     for _ in range(30):

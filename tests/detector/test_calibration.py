@@ -24,6 +24,7 @@ def false_alarms(law, repeats, **parameters):
 
 
 @pytest.mark.parametrize("law", ["two_gaussians", "moons", "skewed"])
+@pytest.mark.slow
 def test_defaults_hold_the_level(law):
     assert (np.abs(false_alarms(LAWS[law], 16) - LEVELS) <= [0.005, 0.01, 0.015]).all()
 
@@ -36,6 +37,7 @@ def test_split_holds_the_level_and_training_scores_do_not():
 
 
 @pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.slow
 def test_no_hole_is_flagged_in_the_dense_core(loss):
     law = LAWS["gaussian"]
     points = law.sample(5000, 99)

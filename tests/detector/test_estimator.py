@@ -71,6 +71,7 @@ def test_a_warm_start_reaches_the_cold_fit(loss, monkeypatch):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.slow
 def test_tuning_beats_the_ends_of_its_own_range(loss):
     law = LAWS["moons"]
     rows, fresh = law.sample(1000, 0), law.sample(10_000, 1)

@@ -159,6 +159,7 @@ def test_the_level_holds_with_bounds(method):
     assert abs(np.mean(gaps)) < 0.008
 
 
+@pytest.mark.slow
 def test_the_guide_flags_fewer_wrong_rows_than_the_paper_or_a_plain_mixture():
     wrong = []
     for seed in range(6):

@@ -12,6 +12,8 @@ from calibad_core.evaluation.baselines import Calibrated
 from calibad_core.losses import LOSSES
 from calibad_core.ordering import canonical_order
 
+pytestmark = pytest.mark.slow
+
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 every_dim = pytest.mark.parametrize("dim", [1, 2])
 

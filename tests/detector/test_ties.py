@@ -29,6 +29,7 @@ def copied(rng, times, jitter=0, rows=200, dim=2):
 @pytest.mark.parametrize(
     ("times", "jitter", "method"), [(2, 0, "cross"), (5, 0, "split"), (3, 0.005, "cross")]
 )
+@pytest.mark.slow
 def test_copies_do_not_inflate_false_alarms(guide, times, jitter, method):
     rates = []
     for rng in map(np.random.default_rng, range(8)):
@@ -162,6 +163,7 @@ def test_a_group_apart_ranks_lowest_in_its_own_table(model, noise):
 
 @both_starts
 @pytest.mark.parametrize(("clusters", "rows"), [(50, 600), (50, 3000), (200, 4000)])
+@pytest.mark.slow
 def test_the_gaps_between_many_clusters_are_flagged(guide, clusters, rows):
     rng, centres = np.random.default_rng(0), 100.0 * np.arange(clusters)[:, None]
     detector = fit(centres[rng.integers(clusters, size=rows)] + rng.normal(size=(rows, 1)), guide)
@@ -181,6 +183,7 @@ def test_rounded_rain_has_no_dips_at_or_between_its_steps(guide):
 
 
 @both_starts
+@pytest.mark.slow
 def test_a_fit_that_stops_early_still_holds_the_level(guide):
     def draw(rng, rows):
         tight = rng.random((rows, 1)) < 0.5

@@ -32,6 +32,7 @@ def claim_of(label):
 
 
 @pytest.mark.parametrize("label", EXPERIMENTS)
+@pytest.mark.slow
 def test_claim(label):
     exhibit, experiment = EXPERIMENTS[label]
     CHECKS[label](exhibit.view(**experiment.values), *quoted_numbers(exhibit.claim(experiment)))

@@ -10,6 +10,8 @@ from calibad_core.losses import LSIF, BetaLoss, Logistic, Square, WeightLoss
 from calibad_core.theory import risk
 from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, trace
 
+pytestmark = pytest.mark.slow
+
 SAMPLED = [name for name, exhibit in EXHIBITS.items() if exhibit.spread]
 #: What each button's sentence says in words, as a condition on the figure's numbers.
 HOLDS = {

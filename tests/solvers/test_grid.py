@@ -31,6 +31,7 @@ def test_matches_a_general_convex_solver_on_a_line(name, threshold, gamma):
 
 
 @pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.slow
 def test_matches_a_general_convex_solver_in_the_plane(name):
     X, box = two_clusters(100, 2), [(-3, 3)] * 2
     U, exact, alpha = convex_solution(X, name, box, 1.2, 0.05, alpha=0.05, cells=20)
