@@ -1,11 +1,11 @@
 """Records the README's animation. Run with `python -m docs.record_drag` in the test environment."""
 
-import io
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from docs.screenshots import picture_of, wait_until_drawn
 from tests.browser.driver import Tab, chromium, serve
 
 WIDTH, FRAME_MILLISECONDS = 960, 110
@@ -27,7 +27,7 @@ def record(tab: Tab) -> list[Image.Image]:
         for share in np.interp(np.arange(1, 7 * len(path) - 6) / 7, range(len(path)), path):
             with tab.repaint(settled=False):
                 tab.move_to(tab.slider(label), share)
-            frames.append(Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB"))
+            frames.append(picture_of(tab))
         with tab.repaint():
             tab.page.mouse.up()
     return frames
@@ -36,8 +36,7 @@ def record(tab: Tab) -> list[Image.Image]:
 def main() -> None:
     with serve() as url, chromium() as browser:
         tab = Tab(browser, url)
-        tab.wait_for_frame()
-        tab.page.wait_for_timeout(1000)
+        wait_until_drawn(tab)
         frames = record(tab)
         tab.close()
     size = WIDTH, round(WIDTH * frames[0].height / frames[0].width)
