@@ -11,7 +11,7 @@ from tests.browser.driver import Tab, chromium, serve
 PAGES = {
     "explore": "/",
     "decide": "/decide?data=airports&guide=auto",
-    "compare": "/compare?data=ring&guide=auto",
+    "compare": "/compare?data=ring",
     "present": "/present?show=standouts",
     "lesson": "/capping#figure-6-2",
 }
