@@ -7,8 +7,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from calibad_core.common.threads import one_thread
 from calibad_core.lessons import TITLES
-from calibad_core.threads import one_thread
 from pages.ui.live import ROUTES, load_runtime, sweeping
 from pages.ui.server import forbid_look_ups
 from pages.ui.session.address import note_arrival

@@ -19,7 +19,7 @@ from sklearn.svm import OneClassSVM
 from benchmarks.laws import EVERY_LAW, HALVES
 from benchmarks.report import counted_warnings, mean_and_error, print_table
 from calibad_core import CalibratedAnomalyDetector
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.evaluation import LevelSets, reliability, wrongly_flagged_share
 from calibad_core.evaluation.baselines import BASELINES

@@ -25,10 +25,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks import context_cases as cases
 from benchmarks.report import counted_warnings, print_table
 from calibad_core import CalibratedAnomalyDetector, ContextDetector
-from calibad_core.analysis import Result, Rows, Settings, analyse
+from calibad_core.analysis import Result, Settings, analyse
 from calibad_core.analysis.samples import chosen_rows
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.reader import table_from_frame
+from calibad_core.question import Question, question_of
 
 LEVEL, ROWS, NEW_ROWS, SAMPLES = 0.05, 1000, 10_000, 10
 CLEAN_SERIES, SPOILT_SERIES = 40, 12
@@ -111,8 +112,8 @@ def groups() -> None:
     )
 
 
-def rows_of(table: pd.DataFrame, settings: Settings) -> Rows:
-    return Rows(chosen_rows(table_from_frame(table), settings))
+def rows_of(table: pd.DataFrame, settings: Settings) -> Question:
+    return question_of(chosen_rows(table_from_frame(table), settings))
 
 
 def clean_series() -> None:
@@ -173,7 +174,10 @@ def real_tables(folder: Path) -> None:
         ("telef", "Calls", "Year"),
     ):
         result = judged(name, column, given)
-        first, apart = np.argsort(result.p_values)[:6].tolist(), result.rows.verdict.rows.tolist()
+        first, apart = (
+            np.argsort(result.p_values)[:6].tolist(),
+            result.question.verdict.rows.tolist(),
+        )
         rows.append([name, f"First {first}; clearly apart {apart}"])
 
     result = judged("wind_first_half wind_second_half", "power", "wind")

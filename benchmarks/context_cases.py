@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.data.shapes import Column, Mixture, Normal, Shape
 

@@ -22,9 +22,9 @@ from sklearn.svm import OneClassSVM
 from benchmarks.laws import HALVES
 from benchmarks.report import counted_warnings, print_table
 from calibad_core import CalibratedAnomalyDetector
-from calibad_core.analysis.window import Window
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
+from calibad_core.data.window import Window
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.losses import LOSSES
 

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from benchmarks.laws import CLOUDS, HALVES
 from benchmarks.report import print_table
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.scaling import robust_spread
 from calibad_core.verdict import Verdict, groups_apart, stand_apart

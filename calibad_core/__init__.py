@@ -1,9 +1,27 @@
-"""Calibrated anomaly detection: capped proper losses, p-values and excess-mass curves."""
+"""Calibrated anomaly detection: capped proper losses, p-values and excess-mass curves.
+
+Each part imports only from its own line and those above it.
+
+    common, scaling            Types, errors, checks of input, kept work; standardised coordinates
+    losses, kernels, solvers   The paper's objective, and its solution
+    ties, calibration          Equal rows; held-out rows, and p-values from any score
+    fitting                    From rows to a scorer
+    verdict, detector, ranker  Which rows stand apart; the scikit-learn estimators
+    data                       Tables, their chosen columns, and simulated laws
+    context, theory            Residuals from an expected value; what holds for a known law
+    evaluation, migrations     Excess-mass curves and baselines; pickles of earlier releases
+    question                   What is asked of a row: on its own, in a context, or in time
+    analysis                   From settings and a question to a result
+    checks, comparison         Whether a result holds up; other methods beside it
+    prose, plots               A result in words, and in figures
+    workspace, board, lessons  A person's work; figures that follow a drag; the course
+    export, answer, cli        Files to hand over; `score`; the command
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from calibad_core.errors import CalibadError, CalibadWarning
+from calibad_core.common.errors import CalibadError, CalibadWarning
 
 if TYPE_CHECKING:
     from calibad_core.answer import score

@@ -9,9 +9,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core import validation as check
-from calibad_core.arrays import Array
-from calibad_core.calibration import CalibratedMixin
+from calibad_core.calibration import CalibratedMixin, Calibration
+from calibad_core.common import validation as check
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept
+from calibad_core.common.threads import one_thread
+from calibad_core.common.validation import checked_rows
+from calibad_core.fitting import parameters
 from calibad_core.fitting.fit_warnings import fit_shortfalls, level_above_tail, nearly_all_tie
 from calibad_core.fitting.groundwork import Groundwork, Terms
 from calibad_core.fitting.model import Model, Preview, fit_model, fit_scorer_at_cap
@@ -20,12 +24,9 @@ from calibad_core.fitting.scoring import Neighbours
 from calibad_core.fitting.tuning import Tuner
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import ProperLoss, get_loss
-from calibad_core.own_ranking import in_a_group_apart
 from calibad_core.solvers.base import background_volume
 from calibad_core.solvers.grid.problem import EXACT, ROUGH
-from calibad_core.splitting import Folds
-from calibad_core.threads import one_thread
-from calibad_core.validation import checked_rows
+from calibad_core.verdict.own_ranking import in_a_group_apart
 
 
 class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
@@ -132,14 +133,14 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
 
     def terms_for(self, rows: Array, names: Sequence[str]) -> Terms:
         """What this detector asks of the groundwork. An error calls the columns by ``names``."""
-        check.check_choice("calibration", self.calibration, check.CALIBRATIONS)
+        check.check_choice("calibration", self.calibration, parameters.CALIBRATIONS)
         bounds = check.check_bounds(self.bounds, rows, names)
         return Terms(rows.shape[1], self.standardize, bounds, self.calibration, self.random_state)
 
     def _fit(self, X: ArrayLike, groundwork: Groundwork | None, preview: Preview | None) -> None:
         check.checked_level(self.level)
-        gamma = check.check_auto("gamma", self.gamma, *check.GAMMA_RANGE)
-        bandwidth = check.check_auto("bandwidth", self.bandwidth)
+        gamma = parameters.check_auto("gamma", self.gamma, *parameters.GAMMA_RANGE)
+        bandwidth = parameters.check_auto("bandwidth", self.bandwidth)
         rows = checked_rows(self, X, reset=True)
         dim = rows.shape[1]
         names = [f'"{name}"' for name in getattr(self, "feature_names_in_", [])]
@@ -148,10 +149,12 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
 
         groundwork = groundwork or Groundwork.of(rows, self.terms_for(rows, names))
         self.scaling_, self.copies_ = groundwork.scaling, groundwork.ties.copies
-        check.check_scale(groundwork.spread, dim, self.scaling_.log_volume, bandwidth)
+        parameters.check_scale(groundwork.spread, dim, self.scaling_.log_volume, bandwidth)
         recipe, sample = self._recipe(groundwork, preview), groundwork.samples[0]
         self.solver_ = recipe.solver
-        guide = check.check_guide(self.guide, self.solver_, gamma is None and bandwidth is None)
+        guide = parameters.check_guide(
+            self.guide, self.solver_, gamma is None and bandwidth is None
+        )
 
         def recipe_for(sample_number: int, guide: str | None) -> Recipe:
             return replace(recipe, guide=groundwork.guides[sample_number]) if guide else recipe
@@ -180,17 +183,19 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
                 for number, other in enumerate(groundwork.samples[1:], 1)
             ]
             scores = groundwork.own_scores(scorers)
-            self._calibrate(groundwork.ties, groundwork.folds, scores)
-            scores = _with_groups_held_out(scores, groundwork, groundwork.folds)
+            self.calibration_ = Calibration.from_folds(scores, groundwork.folds, groundwork.ties)
+            scores = _with_groups_held_out(scores, groundwork)
             self._rank_own_rows(groundwork.ties, groundwork.order, scores)
 
     def _recipe(self, groundwork: Groundwork, preview: Preview | None) -> Recipe:
         """The checked parameters, with the threshold in standardised units. It has no guide yet."""
         loss = get_loss(self.loss)
-        check.check_choice("capping", self.capping, check.CAPPINGS)
+        check.check_choice("capping", self.capping, parameters.CAPPINGS)
         check.check_choice("kernel", self.kernel, KERNELS)
-        check.check_choice("solver", self.solver, check.SOLVERS)
-        threshold, value = check.check_threshold(self.alpha, self.q, self.tail_mass, self.capping)
+        check.check_choice("solver", self.solver, parameters.SOLVERS)
+        threshold, value = parameters.check_threshold(
+            self.alpha, self.q, self.tail_mass, self.capping
+        )
         if threshold == "alpha":
             value *= groundwork.scaling.volume
         elif threshold == "tail_mass":
@@ -201,15 +206,14 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
             threshold,
             value,
             self.kernel,
-            check.choose_solver(self.solver, groundwork.terms.columns, loss, self.capping),
+            parameters.choose_solver(self.solver, groundwork.terms.columns, loss, self.capping),
             groundwork.box,
             quality=ROUGH if preview else EXACT,
             is_guide_borrowed=groundwork.lender is not None,
         )
 
-    def warnings_at(self, level: float) -> list[str]:
-        ties = filter(None, [self.ties_at(level)])
-        return [*super().warnings_at(level), *self.shortfalls_, *ties]
+    def shortfalls_at(self, level: float) -> list[str]:
+        return [*self.shortfalls_, *filter(None, [self.ties_at(level)])]
 
     def ties_at(self, level: float) -> str | None:
         """The warning, if so many rows tie at p = 1 that this level cannot be reached."""
@@ -234,15 +238,20 @@ class CalibratedAnomalyDetector(CalibratedMixin, BaseEstimator):
         return self.scaling_.transform(checked_rows(self, X, reset=False))
 
 
-def _with_groups_held_out(scores: Array, groundwork: Groundwork, folds: Folds) -> Array:
+@kept
+def _in_a_group_apart(groundwork: Groundwork) -> Array:
+    assert groundwork.folds
+    return in_a_group_apart(groundwork.ties.X, groundwork.folds)
+
+
+def _with_groups_held_out(scores: Array, groundwork: Groundwork) -> Array:
     """A fit without a far group has no density there, and would rank its rows by distance."""
     if groundwork.lender:  # A preview of other rows has no time to look for groups.
         return scores
-    ties = groundwork.ties
-    is_apart = groundwork.steps.run("groups apart", lambda: in_a_group_apart(ties.X, folds))
+    is_apart = _in_a_group_apart(groundwork)
     if not is_apart.any():
         return scores
-    Z = groundwork.scaling.transform(ties.X)
+    Z = groundwork.scaling.transform(groundwork.ties.X)
     others = Neighbours.among(Z, np.flatnonzero(~is_apart))
     scores = scores.copy()
     scores[is_apart] = -others.distance(Z[is_apart])

@@ -9,9 +9,9 @@ import pickle
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.files import explained
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import Calibrated
 from calibad_core.fitting.model import Model
 from calibad_core.fitting.scoring import TailScorer

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.calibration.splitting import CROSS, Folds, Splitter
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.validation import FEWEST_ROWS, checked_rows
 from calibad_core.scaling import Scaling
-from calibad_core.splitting import CROSS, Folds, Splitter
 from calibad_core.ties import number_rows
-from calibad_core.validation import FEWEST_ROWS, checked_rows
 
 
 def cell_of(X: Array, sides: Array) -> Array:

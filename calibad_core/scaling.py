@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
-
-Box = tuple[tuple[float, float], ...]
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept_property
 
 SAMPLE_ROWS = 20_000
 ORDER_STATISTICS = 200
@@ -116,7 +114,7 @@ class Scaling:
     def rotates(self) -> bool:
         return bool(np.count_nonzero(self.matrix) > len(self.matrix))
 
-    @cached_property
+    @kept_property
     def log_volume(self) -> float:
         return float(-np.linalg.slogdet(self.matrix)[1])
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibad_core.analysis.calibration_check import calibration_check
+from calibad_core.checks.promise import calibration_check
 from calibad_core.prose.cautions import all_warnings, reference_cautions
 from calibad_core.prose.findings import meaning
 from pages.ui.controls.context import context_line
@@ -29,9 +29,9 @@ if result:
     decide.show_views()
     download_buttons(result)
     with st.container(gap="xsmall"):
-        shown = reference_cautions(result.rows)
+        shown = reference_cautions(result.question)
         show_warnings(message for message in all_warnings(result) if message not in shown)
-        missing_code_offers(result.rows)
+        missing_code_offers(result.question)
     show_findings(result)
     show_list(result, DECIDE_BOARD, meaning(result))
     decide.unscored_rows(result)

@@ -5,10 +5,9 @@ from contextlib import suppress
 import streamlit as st
 
 from calibad_core.analysis.settings import FILE
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.lessons import TITLES
 from calibad_core.prose.cautions import cautions
-from calibad_core.prose.context import context_cautions
 from pages.ui.controls.context import context_line
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sidebar import begin_page
@@ -32,7 +31,7 @@ if result:
     findings, fit = st.columns([3, 2], gap="medium")
     with findings:
         show_findings(result)
-        show_warnings([*cautions(result.rows), *context_cautions(result)])
+        show_warnings([*cautions(result.question), *result.fit.cautions])
     with fit:
         st.subheader("This fit", anchor=False)
         fit_details(result)

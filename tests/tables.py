@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Settings, analyse
 from calibad_core.analysis.pairing import paired
+from calibad_core.checks.promise import trial_of
+from calibad_core.checks.watch import Watch
 from calibad_core.data.dataset import select
 from calibad_core.data.reader import table_from_frame
+from calibad_core.question import question_of
 
 #: Fixed smoothing skips the tuning.
 QUICK = {"gamma": 0.1, "bandwidth": 0.6}
@@ -38,4 +41,8 @@ def result_of(reference, new=None, **changes):
         for x in (reference, new)
     )
     dataset = select(reference, settings.selection)
-    return analyse(settings, paired(dataset, new, settings) if new else Rows(dataset))
+    return analyse(settings, paired(dataset, new, settings) if new else question_of(dataset))
+
+
+def watch_of(result):
+    return Watch.of(trial_of(result))

@@ -2,35 +2,18 @@
 
 import ast
 import re
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
+
+import calibad_core
 
 ROOT = Path(__file__).parent.parent
 SOURCES = [ROOT / "app.py", *(ROOT / "calibad_core").rglob("*.py"), *(ROOT / "pages").rglob("*.py")]
 
-# A module may import from its own layer and from those before it.
+# A module may import from its own layer and from those before it. The package lists its own.
 LAYERS = [
-    "arrays errors ordering remembering steps text scaling threads",
-    "losses kernels",
-    "solvers",
-    "ties",
-    "splitting validation calibration",
-    "fitting",
-    "detector own_ranking ranker verdict",
-    "data",
-    "context theory",
-    "evaluation",
-    "analysis migrations",
-    "prose",
-    "watch",
-    "comparison",
-    "workspace",
-    "plots",
-    "board",
-    "lessons",
-    "export",
-    "answer",
-    "cli",
+    *(x.replace(",", "") for x in re.findall(r"^ {4}(\w[\w, ]*?) {2}", calibad_core.__doc__, re.M)),
     "calibad_core __main__",
     "ui",
     "pages app",
@@ -87,9 +70,34 @@ def test_the_library_never_imports_streamlit():
     assert not [m for m in library if any(name.startswith("streamlit") for name in imports(m))]
 
 
-def test_views_ask_the_result_about_points_and_not_its_estimator():
-    """Only `Result` knows what the estimator must be given for a point of the map."""
+def test_parts_of_one_layer_do_not_import_each_other():
+    def part(module):
+        return ".".join(module.split(".")[:2])
+
+    graph = defaultdict(set)
+    for module in MODULES.keys() - {"calibad_core"}:
+        graph[part(module)] |= {*map(part, imports(module))} - {part(module)}
+    TopologicalSorter(graph).prepare()  # Raises if there is a cycle.
+
+
+def test_views_ask_the_fit_about_rows_and_not_its_estimator():
+    """Only a `Fit` knows what the estimator must be given for a row."""
     direct = re.compile(r"\b(estimator|detector)\.(p_values|density|score_samples|predict)\(")
-    views = [path for path in SOURCES if {"prose", "plots", "export", "cli"} & set(path.parts[-2:])]
+    parts = {"checks", "prose", "plots", "export", "cli"}
+    views = [path for path in SOURCES if path.parent.name in parts]
     assert views
     assert not [path for path in views if direct.search(path.read_text(encoding="utf-8"))]
+
+
+def test_only_the_questions_and_their_chart_know_the_kinds_of_question():
+    kinds = re.compile(r"calibad_core\.(question\.(on_its_own|one_sided|in_\w+)|context\.\w+)")
+    knowing = {x for x in MODULES if any(map(kinds.fullmatch, imports(x)))}
+    outside = {x for x in knowing if x.split(".")[1:2] not in (["question"], ["context"], [])}
+    chart = {"chart", "chart_map", "chart_scene", "result_scene"}
+    assert outside == {f"calibad_core.plots.{name}" for name in chart}
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in SOURCES)
+    names = Counter(x.name for tree in trees for x in tree.body if isinstance(x, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1]

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from calibad_core.analysis import Rows, Settings, preview
+from calibad_core.analysis import Settings, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.common.kept import Step
 from calibad_core.fitting.scoring import NEIGHBOURS, Neighbours
+from calibad_core.question import question_of
 
 
 def test_remembered_distances_are_those_of_the_points_as_they_now_are():
@@ -52,11 +54,11 @@ def test_a_preview_is_the_same_whatever_other_previews_left_behind(guide, change
     settings = Settings(size=300, gamma=0.1, bandwidth=0.5, guide=guide)
 
     def map_after(others):
-        rows = Rows(chosen_rows(sample_table(settings), settings))
+        rows = question_of(chosen_rows(sample_table(settings), settings))
         start = preview(settings, rows)
-        start.groundwork.samples[0].steps._named.clear()
+        vars(start.groundwork.samples[0]).update(problem=Step(), neighbours=Step())
         for other in others:
-            assert preview(other, rows, start).p_value_map.any()
-        return preview(settings.but(**change), rows, start).p_value_map
+            assert preview(other, rows, start).fit.p_value_map.any()
+        return preview(settings.but(**change), rows, start).fit.p_value_map
 
     assert np.array_equal(map_after([]), map_after([settings.but(gamma=0.2)]))

@@ -26,7 +26,7 @@ def _empty():
 
 
 def rows_of(settings):
-    return shared.rows_of(shared.table_of(settings), settings)
+    return shared.question_on(shared.table_of(settings), settings)
 
 
 def fitted(settings, start=None):
@@ -48,7 +48,7 @@ def test_a_fit_does_not_depend_on_who_asked_first():
     tuned = fitted(AUTO)
     assert fitted(FIXED).tuning is None
     assert fitted(FIXED, tuned).tuning is tuned.tuning
-    assert fitted(FIXED.but(seed=1)).rows is not tuned.rows
+    assert fitted(FIXED.but(seed=1)).rows is not tuned.question
     assert fitted(FIXED.but(loss="logistic")).estimator is not fitted(FIXED).estimator
 
 
@@ -64,7 +64,7 @@ def test_nothing_outlives_its_session_of(kind):
     settings, rows = FIXED, rows_of(FIXED)
     if kind == "file":
         settings = FIXED.but(data=FILE)
-        rows = shared.rows_of(table_from_frame(pumps(), "pumps"), settings)
+        rows = shared.question_on(table_from_frame(pumps(), "pumps"), settings)
     elif kind == "large":
         settings = FIXED.but(size=shared.MOST_SHARED_ROWS + 1)
         rows = rows_of(settings)

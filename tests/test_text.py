@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calibad_core.text import number, numbers, shortened
+from calibad_core.common.text import number, numbers, shortened
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import pytest
 from threadpoolctl import ThreadpoolController
 
 from calibad_core import CalibratedAnomalyDetector
+from calibad_core.common.threads import one_thread
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.losses import LSIF
-from calibad_core.threads import one_thread
 
 LIBRARIES = ThreadpoolController()
 FREE, LIMITED = {"blas": {3}, "openmp": {3}}, {"blas": {1}, "openmp": {1}}

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.verdict import groups_among, groups_apart, stand_apart
 from calibad_core.verdict.tail import Tail
 

@@ -2,7 +2,6 @@
 
 from calibad_core.analysis.pipeline import analyse, preview
 from calibad_core.analysis.result import Result
-from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import Settings
 
-__all__ = ["Result", "Rows", "Settings", "analyse", "preview"]
+__all__ = ["Result", "Settings", "analyse", "preview"]

@@ -6,16 +6,15 @@ from functools import lru_cache
 import numpy as np
 
 from calibad_core.analysis.settings import CALIBAD, Settings
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import quoted
+from calibad_core.common.validation import check_bounds
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES, Baseline, Calibrated
 from calibad_core.losses import LOSSES, BetaLoss, CostWeighted, ProperLoss, WeightLoss
-from calibad_core.text import quoted
-from calibad_core.validation import check_bounds
-
-Estimator = CalibratedAnomalyDetector | Calibrated
+from calibad_core.question.base import Estimator
 
 
 @lru_cache(maxsize=32)

@@ -4,15 +4,15 @@ from contextlib import suppress
 from dataclasses import astuple
 
 from calibad_core.analysis.reference import cleaned
-from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.settings import Settings
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import quoted
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import Table
 from calibad_core.data.readings import Given
-from calibad_core.errors import CalibadError
-from calibad_core.text import quoted
+from calibad_core.question import Question, question_of
 
 
 def shared_column(table: Table, name: str | None) -> str | None:
@@ -22,7 +22,7 @@ def shared_column(table: Table, name: str | None) -> str | None:
     return None
 
 
-def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
+def paired(reference: Dataset, table: Table, settings: Settings) -> Question:
     """The table's rows as new rows, to be judged against the reference.
 
     Columns are matched by name. The reference's identifier and label apply too, if the table has
@@ -47,7 +47,7 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Rows:
                 f"Column {quoted(after.name)} holds {_holds(before)} in one table and "
                 f"{_holds(after)} in the other. Save it the same way in both."
             )
-    return Rows(cleaned(reference, settings.leave_out), new)
+    return question_of(cleaned(reference, settings.leave_out), new)
 
 
 def _identifier(reference: Dataset, table: Table, chosen: str | None) -> str | None:

@@ -8,109 +8,98 @@
 | The fit and its p-values | The rows, and all settings but the decision |
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from calibad_core.analysis.estimators import Estimator, estimator_of
+from calibad_core.analysis.estimators import estimator_of
 from calibad_core.analysis.result import Result
-from calibad_core.analysis.rows import PREVIEW_ROWS, Rows
 from calibad_core.analysis.settings import AFTER_THE_FIT, THRESHOLDS, Settings
-from calibad_core.arrays import Array
-from calibad_core.context.detector import ContextDetector, check_side, for_residuals
-from calibad_core.context.frames import Layout
-from calibad_core.context.residuals import Residuals
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
 from calibad_core.fitting.groundwork import Groundwork
 from calibad_core.fitting.model import Preview
 from calibad_core.fitting.tuning import Tuning
-from calibad_core.scaling import subsample
-from calibad_core.steps import Steps
-from calibad_core.text import quoted
+from calibad_core.question import Question, question_of
+from calibad_core.question.base import Estimator
 
 
-def analyse(settings: Settings, rows: Rows | Dataset, *, start: Result | None = None) -> Result:
+def analyse(settings: Settings, rows: Question | Dataset, *, start: Result | None = None) -> Result:
     """Fit, calibrate and decide. An earlier result to ``start`` from only saves time."""
-    rows = rows if isinstance(rows, Rows) else Rows(rows)
-    return _result(settings, rows, start, is_preview=False)
+    question = rows if isinstance(rows, Question) else question_of(rows)
+    return _result(settings, question, start, is_preview=False)
 
 
-def preview(settings: Settings, rows: Rows, start: Result | None = None) -> Result:
+def preview(settings: Settings, question: Question, start: Result | None = None) -> Result:
     """A quick and rough `analyse`, for one frame of a drag. Large data is sampled."""
     # Under the brush the rows change in every frame, and there is no time to fit a context.
-    is_redrawn = start and rows.is_drawn and rows is not start.rows
-    if start and is_redrawn and rows.window is start.rows.window and (known := start.rows.context):
-        rows = replace(rows, lender=known.lender or known, steps=Steps())
-    return _result(settings, rows, start, is_preview=True)
+    earlier = start.question if start else question
+    if question.is_drawn and question is not earlier and question.window is earlier.window:
+        question = replace(question, lender=earlier.lender or earlier)
+    return _result(settings, question, start, is_preview=True)
 
 
-def _result(settings: Settings, rows: Rows, start: Result | None, is_preview: bool) -> Result:
-    settings = _in_force(settings, rows)
+def _result(
+    settings: Settings, question: Question, start: Result | None, is_preview: bool
+) -> Result:
+    settings = _in_force(settings, question)
     # An exact fit can stand in for a preview, but not the other way round.
-    can_reuse_fit = start and start.rows is rows and (is_preview or not start.is_preview)
+    can_reuse_fit = start and start.question is question and (is_preview or not start.is_preview)
     if start and can_reuse_fit and (result := start.with_decision(settings)):
         return result
+    fitter = _Fitter(question, start, is_preview, tuning_that_holds(start, settings, question))
+    fit = question.fit(estimator_of(settings, question.reference), fitter, is_preview)
+    return Result(settings, fit, fitter.groundwork, fitter.tuning)
 
-    reference, points = rows.preview if is_preview else (rows.reference.X, rows.judged.X)
-    estimator, groundwork, tuning = estimator_of(settings, rows.reference), None, None
-    blocks = None
-    if residuals := _residuals(settings, rows, is_preview):
-        estimator = for_residuals(estimator)
-        reference, blocks = residuals.to_fit, residuals.blocks_to_fit
-    if isinstance(estimator, CalibratedAnomalyDetector):
-        groundwork = _groundwork(estimator, rows, reference, blocks, start, is_preview)
-        earlier = start.detector if start else None
-        if tuning := tuning_that_holds(start, settings, rows):
-            _fill_auto(estimator, tuning.bandwidth, tuning.gamma, tuning.guide)
-        elif earlier and is_preview:  # There is no time to tune.
+
+@dataclass
+class _Fitter:
+    """Fits an estimator with what still holds of an earlier result, and keeps that for the next."""
+
+    question: Question
+    start: Result | None
+    is_preview: bool
+    tuning: Tuning | None
+    groundwork: Groundwork | None = None
+
+    def __call__(self, estimator: Estimator, rows: Array, blocks: Array | None) -> None:
+        if not isinstance(estimator, CalibratedAnomalyDetector):
+            estimator.fit_quietly(rows)
+            return
+        self.groundwork = self._groundwork(estimator, rows, blocks)
+        earlier = self.start.detector if self.start else None
+        if self.tuning:
+            _fill_auto(estimator, self.tuning.bandwidth, self.tuning.gamma, self.tuning.guide)
+        elif earlier and self.is_preview:  # There is no time to tune.
             _fill_auto(estimator, earlier.bandwidth_, earlier.gamma_, earlier.guide_)
-        if is_preview:
-            estimator.fit_quietly(reference, groundwork, Preview(earlier and earlier.model_))
+        if self.is_preview:
+            estimator.fit_quietly(rows, self.groundwork, Preview(earlier and earlier.model_))
         else:
-            estimator.fit_quietly(reference, groundwork)
-            tuning = tuning or estimator.tuning_
-    else:
-        estimator.fit_quietly(reference)
-    fit = settings, rows, estimator, groundwork, tuning, is_preview, points
-    if residuals is None:
-        return Result(*fit, estimator.p_values(points) if rows.new else estimator.train_p_values_)
-    context = _calibrated(settings, rows.reference, residuals, estimator)
-    p_values = context.train_p_values_
-    if rows.new:
-        p_values = context.p_values(
-            rows.new.readings[subsample(np.arange(rows.new.row_count), len(points))]
-        )
-    return Result(*fit, p_values, context=context)
+            estimator.fit_quietly(rows, self.groundwork)
+            self.tuning = self.tuning or estimator.tuning_
+
+    def _groundwork(
+        self, detector: CalibratedAnomalyDetector, rows: Array, blocks: Array | None
+    ) -> Groundwork:
+        question, start = self.question, self.start
+        terms = detector.terms_for(rows, [*map(quoted, question.reference.coordinate_names)])
+        # Another kind of question has its input on another scale.
+        earlier = start.groundwork if start and type(start.question) is type(question) else None
+        if earlier and earlier.terms == terms:
+            if self.is_preview:
+                return earlier.lent_to(rows)
+            if earlier.source.rows is rows:
+                return earlier.source
+        return Groundwork.of(rows, terms, blocks)
 
 
-def _residuals(settings: Settings, rows: Rows, is_preview: bool) -> Residuals | None:
-    """The reference in its context, if it has one."""
-    if rows.context is None:
-        return None
-    check_side(rows.reference.selection.side, len(rows.reference.judged_columns))
-    fitted = rows.context.fitted(settings.calibration == "split", settings.random_state)
-    return rows.context.sampled(fitted, PREVIEW_ROWS) if is_preview else fitted
-
-
-def _calibrated(
-    settings: Settings, reference: Dataset, residuals: Residuals, estimator: Estimator
-) -> ContextDetector:
-    given, side = reference.given, reference.selection.side
-    unfitted = estimator_of(settings, reference)
-    context = ContextDetector(list(given.names), side=side, detector=unfitted, level=settings.level)
-    columns = (*given.names, *reference.judged_columns)
-    context.layout_ = Layout(columns, True, given, reference.readings.is_date)
-    return context.assemble(residuals, estimator, settings.calibration)
-
-
-def _in_force(settings: Settings, rows: Rows) -> Settings:
+def _in_force(settings: Settings, question: Question) -> Settings:
     """False-discovery control holds only for new rows, under split calibration."""
     if settings.fdr is None:
         return settings
-    if rows.new is None:
+    if question.new is None:
         raise CalibadError(
             "False-discovery control needs new rows and a separate reference of ordinary "
             "ones. Add a reference, or use an alarm level."
@@ -118,29 +107,11 @@ def _in_force(settings: Settings, rows: Rows) -> Settings:
     return settings.but(calibration="split")
 
 
-def _groundwork(
-    detector: CalibratedAnomalyDetector,
-    rows: Rows,
-    reference: Array,
-    blocks: Array | None,
-    start: Result | None,
-    is_preview: bool,
-) -> Groundwork:
-    terms = detector.terms_for(reference, [*map(quoted, rows.reference.coordinate_names)])
-    # Residuals and values are on different scales.
-    is_alike = start and (start.context is None) == (rows.context is None)
-    if start and start.groundwork and start.groundwork.terms == terms and is_alike:
-        earlier = start.groundwork.source
-        if is_preview:
-            return start.groundwork.lent_to(reference)
-        if earlier.rows is reference:
-            return earlier
-    return Groundwork.of(reference, terms, blocks)
-
-
-def tuning_that_holds(start: Result | None, settings: Settings, rows: Rows) -> Tuning | None:
+def tuning_that_holds(
+    start: Result | None, settings: Settings, question: Question
+) -> Tuning | None:
     """The earlier tuning, if tuning under these settings would repeat it or is not needed."""
-    if start is None or start.tuning is None or rows.reference is not start.reference:
+    if start is None or start.tuning is None or question.reference is not start.reference:
         return None
     tuning = start.tuning
     if settings.guide_in_force not in (start.settings.guide_in_force, tuning.guide or "none"):

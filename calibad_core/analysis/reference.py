@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from calibad_core.analysis.rows import Rows
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.data.dataset import Dataset, check_varied
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted
-from calibad_core.validation import FEWEST_ROWS
+from calibad_core.question import question_of
 
 LeaveOut = Literal["none", "apart", "labelled", "both"]
 
@@ -53,5 +53,5 @@ def cleaned(reference: Dataset, leave_out: LeaveOut) -> Dataset:
             )
         reference = without_rows(reference, labelled_rows(reference), "labelled as anomalous")
     if leave_out in ("apart", "both"):
-        reference = without_rows(reference, Rows(reference).verdict.named, "standing apart")
+        reference = without_rows(reference, question_of(reference).verdict.named, "standing apart")
     return reference

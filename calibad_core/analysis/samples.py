@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from calibad_core.analysis.context_search import with_telling_date
 from calibad_core.analysis.settings import Settings
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import Table, table_from_frame
+from calibad_core.question.context_search import with_telling_date
 
 PLANTED = "Planted"
 

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from calibad_core import validation
+from calibad_core.common import validation
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.dataset import Selection
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.reader import ReadOptions
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
+from calibad_core.fitting.parameters import check_threshold
 from calibad_core.kernels import KERNELS, kernel_type
 from calibad_core.losses import LOSSES
 
@@ -114,7 +115,7 @@ class Settings(BaseModel):
         validation.check_choice("method", self.method, [CALIBAD, *BASELINES])
         validation.check_choice("loss", self.loss, [*LOSSES, *SHAPED_LOSSES])
         validation.check_choice("kernel", self.kernel, KERNELS)
-        validation.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
+        check_threshold(self.alpha, self.q, self.tail_mass, "partial")
         self._part(ReadOptions)
         self._part(ReadOptions, "new_")
         return self
@@ -142,7 +143,7 @@ class Settings(BaseModel):
     @property
     def threshold(self) -> tuple[str, float]:
         """Which of tail mass, q and α sets the cap, and its value."""
-        return validation.check_threshold(self.alpha, self.q, self.tail_mass, "partial")
+        return check_threshold(self.alpha, self.q, self.tail_mass, "partial")
 
     @property
     def guide_in_force(self) -> str:

@@ -1,4 +1,4 @@
-"""A result's headline.
+"""A result's headline. Exported scripts import it from here; all other words are in `prose`.
 
 A sentence is a tuple of pieces, and every second piece is emphasised: ("plain", "bold", "plain").
 A headline has one count, the verdict's. The count at the alarm level has a line of its own.
@@ -7,7 +7,7 @@ A headline has one count, the verdict's. The count at the alarm level has a line
 import numpy as np
 
 from calibad_core.analysis.result import Result
-from calibad_core.text import counted, percent
+from calibad_core.common.text import counted, percent
 from calibad_core.verdict import Verdict
 
 
@@ -34,7 +34,7 @@ def leading_verdict(result: Result, noun: str) -> str:
     """The verdict, which must not reassure when new rows have drifted as a whole."""
     if not result.has_verdict:
         return "The verdict follows when you let go"
-    verdict = result.rows.verdict
+    verdict = result.question.verdict
     if result.has_new_rows and verdict.grade == "nothing":
         level, rows = result.settings.level, len(result.p_values)
         # The binomial variance, widened because all the new rows share one calibration.
@@ -69,9 +69,9 @@ def alarm_count(result: Result) -> str:
     if not (fdr := result.settings.fdr):
         expected = result.expected_by_chance
         ending = f"about {expected:,.{0 if expected >= 9.5 else 1}f} expected by chance"
-        if result.rows.dependence:
+        if result.question.dependence:
             ending += " if rows were independent"
-    elif result.rows.dependence:
+    elif result.question.dependence:
         ending = "no false-discovery rate can be promised for these rows"
     else:
         ending = f"on average, at most {percent(fdr)} of the rows flagged this way are ordinary"

@@ -9,7 +9,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.column_search import measurements
 from calibad_core.analysis.wording import headline
 from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.export.notebook import notebook_html
@@ -20,6 +19,7 @@ from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import cases
 from calibad_core.prose.episodes import episode_size
 from calibad_core.prose.summary import offer_to_call, summary
+from calibad_core.question.column_search import measurements
 from calibad_core.verdict import Verdict
 
 
@@ -44,7 +44,7 @@ class Answer:
     @property
     def verdict(self) -> Verdict:
         """Its ``rows`` and ``doubtful`` are positions in the whole table, for ``iloc``."""
-        verdict, usable = self.result.rows.verdict, self.result.judged.usable
+        verdict, usable = self.result.question.verdict, self.result.judged.usable
         positions, distance = np.flatnonzero(usable), np.full(len(usable), np.nan)
         distance[positions] = verdict.distance
         rows, doubtful = positions[verdict.rows], positions[verdict.doubtful]
@@ -76,7 +76,7 @@ class Answer:
         """Whether a row stands clearly apart, or false-discovery control flags any."""
         result = self.result
         is_discovery = result.settings.fdr is not None and bool(result.flagged.any())
-        return result.rows.verdict.grade == "clearly" or is_discovery
+        return result.question.verdict.grade == "clearly" or is_discovery
 
     def plot(self) -> go.Figure:
         """The p-values on the data's own axes, as a Plotly figure."""

@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Settings, analyse
 from calibad_core.analysis.pairing import paired, shared_column
 from calibad_core.analysis.samples import chosen_rows
 from calibad_core.analysis.settings import FILE
 from calibad_core.answer.answer import Answer
 from calibad_core.answer.options import READING, settings_of
 from calibad_core.answer.sources import Source, frame_of, table_of, with_row_labels
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted, quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import ReadOptions, Table
-from calibad_core.errors import CalibadError
 from calibad_core.prose.cautions import cautions
-from calibad_core.text import counted, quoted
+from calibad_core.question import Question, question_of
+from calibad_core.question.context_search import best_offer
 
 _MANY_ROWS = 100_000
 
@@ -54,26 +56,28 @@ def score(
     if not isinstance(data if reference is None else reference, Table) or settings is None:
         chosen = chosen.but(data=FILE)
     progress("Reading")
-    rows, chosen = _own_rows(data, chosen) if reference is None else _pair(data, reference, chosen)
-    progress(f"Fitting {counted(rows.reference.row_count, 'row')}")
-    if rows.judged.row_count >= _MANY_ROWS and rows.context is None:
-        # The rows keep these for the summary. Without a context, a second core can begin on them.
+    question, chosen = (
+        _own_rows(data, chosen) if reference is None else _pair(data, reference, chosen)
+    )
+    progress(f"Fitting {counted(question.reference.row_count, 'row')}")
+    if question.judged.row_count >= _MANY_ROWS:
+        # These are kept for the summary, and a second core can begin on them.
         helper = ThreadPoolExecutor(1)
-        helper.submit(lambda: (cautions(rows), chosen.given and rows.offer))
+        helper.submit(lambda: (cautions(question), chosen.given and best_offer(question.reference)))
         helper.shutdown(wait=False)
-    return Answer(analyse(chosen, rows), frame_of(data))
+    return Answer(analyse(chosen, question), frame_of(data))
 
 
-def _own_rows(data: Source, settings: Settings) -> tuple[Rows, Settings]:
+def _own_rows(data: Source, settings: Settings) -> tuple[Question, Settings]:
     with _errors_about(""):
         table = _table(data, settings, settings.read_options)
         if settings.identifier is None:
             table, labels = with_row_labels(table, data)
             settings = settings.but(identifier=labels)
-        return Rows(_chosen(table, settings)), settings
+        return question_of(_chosen(table, settings)), settings
 
 
-def _pair(data: Source, reference: Source, settings: Settings) -> tuple[Rows, Settings]:
+def _pair(data: Source, reference: Source, settings: Settings) -> tuple[Question, Settings]:
     with _errors_about("In the reference: ", "reference_"):
         table = _table(reference, settings, settings.read_options)
         # If the reference has the identifier or label too, neither is taken for a measurement.

@@ -8,11 +8,11 @@ import numpy as np
 
 from calibad_core.analysis.settings import LARGEST_FILE, Settings, from_json
 from calibad_core.answer.sources import column_name
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed, suggestion
 from calibad_core.data.files import explained
 from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import ReadOptions
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed, suggestion
 
 #: Each of these has a twin for the reference, such as ``reference_sheet``.
 READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.naming import naming_column
 from calibad_core.data.reader import (
     ReadOptions,
@@ -18,7 +19,6 @@ from calibad_core.data.reader import (
     read_table,
     table_from_frame,
 )
-from calibad_core.errors import CalibadError
 from calibad_core.export.tables import unused_name
 
 Source: TypeAlias = pd.DataFrame | pd.Series | ArrayLike | str | PathLike[str] | Table

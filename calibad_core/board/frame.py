@@ -6,7 +6,7 @@ from typing import Any
 
 from calibad_core.board.state import BoardState
 from calibad_core.plots import Panel, Slider
-from calibad_core.prose.pointing import Dots
+from calibad_core.plots.pointing import Dots
 
 
 @dataclass(frozen=True)

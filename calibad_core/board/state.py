@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 Event = dict[str, Any]
 Numbers = tuple[float, ...]

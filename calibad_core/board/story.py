@@ -5,17 +5,18 @@ from dataclasses import replace
 
 from calibad_core.analysis import Result
 from calibad_core.board.frame import Frame, Stepper
-from calibad_core.errors import CalibadError
+from calibad_core.checks.promise import trial_of
+from calibad_core.checks.watch import Watch
+from calibad_core.common.errors import CalibadError
+from calibad_core.plots.pointing import dots_of, plain_note
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.plots.story import data_view, usual_view
 from calibad_core.plots.views import plain_view
 from calibad_core.plots.watch import tally_view
 from calibad_core.prose import story
 from calibad_core.prose.cases import one_in
+from calibad_core.prose.checks import tally_reading, watch_headline
 from calibad_core.prose.findings import told_example
-from calibad_core.prose.pointing import dots_of
-from calibad_core.prose.probe import plain_note
-from calibad_core.watch import watch
 
 #: By the name that each has in an address.
 STEPS = {
@@ -27,8 +28,8 @@ STEPS = {
 #: So many cases are named on the picture.
 NAMED = 5
 SERIES_CAUTION = (
-    "These rows follow one another, as in a time series. Set aside at random, they resemble the "
-    "rest more than later rows may."
+    "These rows follow one another, as in a time series. Those that were set aside resemble "
+    "the rest more than later rows may."
 )
 Place = Sequence[float] | None
 
@@ -69,22 +70,22 @@ def _standouts(result: Result, zoom: Place, probe: tuple[float, ...] | None) -> 
 def _promise(result: Result, zoom: Place) -> Frame:
     """Every row that "Watch it work" would let arrive, at once."""
     try:
-        start, level = watch(result), result.settings.level
+        trial, level = trial_of(result), result.settings.level
     except CalibadError as error:
         untested = "", "The promise cannot be tested", " on this table."
         return replace(_usual(result, zoom), headline=untested, note=str(error))
-    stream = result.steps.run("all arrivals", lambda: start.advanced(start.remaining))
-    tally, share = stream.tally(level), stream.chance(1, level).mean
-    sentence = start.headline(level)
+    tally, share = trial.tally(level), trial.chance(1, level).mean
+    sentence, is_dependent = watch_headline(Watch.of(trial), level), result.question.dependence
     if share:
         # p-values come in steps, which few rows make coarse.
         rate = one_in(level if share > 0.85 * level else share)
         sentence = (
             f"About {rate} ordinary cases should raise an alarm, and ",
-            f"{tally.alarms:,} of {tally.arrived:,} unseen ones did",
-            ", but later ones may differ." if result.rows.dependence else ".",
+            f"{tally.alarms:,} of {tally.rows:,} unseen ones did",
+            ", but later ones may differ." if is_dependent else ".",
         )
-    note = f"{stream.source} {tally.reading} {SERIES_CAUTION if result.rows.dependence else ''}"
+    note = f"{trial.source} {tally_reading(tally)} {SERIES_CAUTION if is_dependent else ''}"
+    stream = Watch.of(trial).advanced(tally.rows)
     return Frame([tally_view(stream, level)], headline=sentence, note=note.strip())
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 _ALIGNMENT = 8  # The browser reads the arrays in place.
 

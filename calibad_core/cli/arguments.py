@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any, NoReturn
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 
 # argparse takes these for flags: -1e30, -9,99, -5:5, ---. A leading space makes them values.
 _DASHED_VALUE = re.compile(r"-(\.?[0-9].*|inf.*|-{2,})", re.IGNORECASE)

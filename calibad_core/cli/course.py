@@ -9,7 +9,7 @@ from pathlib import Path
 
 from calibad_core.cli.files import unwinding_on_signals, write_files
 from calibad_core.cli.progress import Progress
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 
 
 def course(folder: str) -> None:

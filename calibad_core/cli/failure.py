@@ -8,7 +8,7 @@ import sys
 import traceback
 from functools import cache
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 
 FAILED = 2
 

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.files import explained
-from calibad_core.errors import CalibadError
 
 STANDARD_STREAM = "-"
 _INPUTS = {"file": "", "reference": "In the reference: ", "settings": "In the settings: "}

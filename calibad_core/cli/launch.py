@@ -9,7 +9,7 @@ import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)

@@ -9,7 +9,7 @@ from calibad_core.answer.options import OPTIONS
 from calibad_core.cli.files import STANDARD_STREAM, write_files, write_standard_output
 from calibad_core.cli.progress import Progress
 from calibad_core.cli.summary import flags_for, summary
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.export.csv_text import csv_chunks
 
 _WRITERS = {

@@ -4,17 +4,19 @@ import shlex
 from collections.abc import Iterable
 
 from calibad_core.analysis import Result, Settings
-from calibad_core.analysis.calibration_check import against_labels, calibration_check
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import headline
 from calibad_core.answer.options import SETTING_OF
+from calibad_core.checks.labels import against_labels
+from calibad_core.checks.promise import calibration_check
+from calibad_core.common.text import listed, quoted
 from calibad_core.data.dataset import Dataset
-from calibad_core.export.tables import added_names, usual_names
+from calibad_core.export.tables import added_names
 from calibad_core.prose.checks import check_verdict, label_figures
 from calibad_core.prose.context import offer_in_words
 from calibad_core.prose.findings import log_offer, rows_used, smallest_p_value
 from calibad_core.prose.summary import summary as short_summary
-from calibad_core.text import listed, quoted
+from calibad_core.question.context_search import best_offer
 
 _SWITCHES = {x for x, field in Settings.model_fields.items() if field.annotation == bool | None}
 _FLAG_OF = {setting: option for option, setting in SETTING_OF.items()}
@@ -80,25 +82,28 @@ def _tips(result: Result) -> list[str]:
         flags = " ".join(f"--missing={shlex.quote(str(code))}" for code in codes)
         tips.append(f"Tip: to leave those rows unscored, add {flags}")
     if result.has_new_rows and result.settings.leave_out == "none":
-        found = {"labelled": labelled_rows(reference), "apart": result.rows.reference_verdict.named}
+        found = {
+            "labelled": labelled_rows(reference),
+            "apart": result.question.reference_verdict.named,
+        }
         if kinds := [kind for kind, rows in found.items() if len(rows)]:
             kind = kinds[0] if len(kinds) == 1 else "both"
             tips.append(f"Tip: to fit the reference without those rows, add --leave-out {kind}")
     if reference.is_context_automatic:
         tips.append("Tip: to judge the values on their own, add --given none")
-    if result.settings.given and (offer := result.rows.offer):
+    if result.settings.given and (offer := best_offer(reference)):
         tips.append(f"Tip: {offer_in_words(offer)} Add --given {shlex.join(offer.given.names)}")
     linear = [column.name for column in reference.axes if not column.is_log]
-    if names := result.rows.explained_by_log:
+    if names := result.question.explained_by_log:
         flag = f"--log {shlex.join(names)}"
-        tips.append(f"Tip: {log_offer(result.rows)} To judge by ratios, add {flag}")
+        tips.append(f"Tip: {log_offer(result.question)} To judge by ratios, add {flag}")
     elif skewed := [name for name in reference.skewed_columns if name in linear]:
         tips.append(
             f"Tip: a long right tail may suit a log scale. Try --log with {listed(skewed)}."
         )
     tips += [
         f"Note: the table has its own {usual!r} column, so the added one is {name!r}."
-        for usual, name in zip(usual_names(result), added_names(result), strict=True)
+        for usual, name in added_names(result).items()
         if name != usual
     ]
     return tips

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from calibad_core.analysis.settings import Settings
+from calibad_core.common.errors import CalibadError
 from calibad_core.comparison.trials import DEFAULT_BASELINES, OTHER_START, SECOND, entries
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 
 #: Whatever can stand beside calibad, in the order that it is shown.

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from calibad_core.arrays import Array
-from calibad_core.comparison.trials import Contest, Trial
+from calibad_core.common.arrays import Array
+from calibad_core.comparison.trials import Contest, MethodTrial
 from calibad_core.evaluation import wrongly_flagged_share
 from calibad_core.fitting.criterion import EDGE
 
@@ -69,7 +69,9 @@ def deciding_measure(contest: Contest) -> Measure:
     return ROC_AUC if contest.anomalous.sum() >= FEWEST_ANOMALIES else TAIL_VOLUME
 
 
-def statistic(contest: Contest, trial: Trial, level: float) -> Callable[[Array, Array], float]:
+def statistic(
+    contest: Contest, trial: MethodTrial, level: float
+) -> Callable[[Array, Array], float]:
     """The deciding measure, as a function of which ordinary and anomalous rows are counted."""
     ordinary, anomalies = trial.scores[~contest.anomalous], trial.scores[contest.anomalous]
     if (truth := contest.true_density) is not None:
@@ -86,7 +88,7 @@ def statistic(contest: Contest, trial: Trial, level: float) -> Callable[[Array, 
     return lambda picks, _: float(np.sort(volumes[picks])[places].mean())
 
 
-def _flags_nothing(trial: Trial, level: float) -> bool:
+def _flags_nothing(trial: MethodTrial, level: float) -> bool:
     """Whether a method raises no alarm at this level.
 
     A few held-out rows may all pass by chance, so then the fitted rows must pass too.
@@ -113,7 +115,7 @@ class Standings:
     silent: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, contest: Contest, trials: Mapping[str, Trial], level: float) -> Self:
+    def of(cls, contest: Contest, trials: Mapping[str, MethodTrial], level: float) -> Self:
         measure = deciding_measure(contest)
         functions = {name: statistic(contest, trial, level) for name, trial in trials.items()}
         sizes = len(contest.ordinary), int(contest.anomalous.sum())

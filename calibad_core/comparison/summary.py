@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from calibad_core.analysis.settings import CALIBAD, Settings
 from calibad_core.calibration import Calibration, unreachable_level
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept_property
+from calibad_core.common.text import joined, quoted
 from calibad_core.comparison.ranking import (
     FEWEST_ANOMALIES,
     ROC_AUC,
@@ -18,13 +20,11 @@ from calibad_core.comparison.ranking import (
     Standings,
     deciding_measure,
 )
-from calibad_core.comparison.trials import LABELS, OTHER_START, SECOND, Contest, Trial
+from calibad_core.comparison.trials import LABELS, OTHER_START, SECOND, Contest, MethodTrial
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation import label_metrics
 from calibad_core.fitting.fit_warnings import level_above_tail
 from calibad_core.scaling import subsample
-from calibad_core.text import joined, quoted
 
 DETECTED = Measure(
     "Anomalies caught",
@@ -59,7 +59,7 @@ class Comparison:
     """``trials``, ``failures`` and the methods still ``waiting`` to be fitted are by name."""
 
     contest: Contest
-    trials: dict[str, Trial]
+    trials: dict[str, MethodTrial]
     failures: dict[str, str]
     level: float
     waiting: dict[str, Settings] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class Comparison:
         """Fit the first waiting method. The contest keeps it for the next `compared_so_far`."""
         self.contest.run(*next(iter(self.waiting.items())))
 
-    @cached_property
+    @kept_property
     def standings(self) -> Standings:
         return Standings.of(self.contest, self.trials, self.level)
 
@@ -96,7 +96,7 @@ class Comparison:
             self.standings.measure: self.standings.values[name],
         }
 
-    @cached_property
+    @kept_property
     def table(self) -> pd.DataFrame:
         """A row for each method, the best first, and a column for each measure that applies."""
         rows = {self.label(name): self._figures(name) for name in self.standings.values}
@@ -118,7 +118,7 @@ class Comparison:
             only = self.label(standings.best)
             return "Only ", only, " has a result. Add a method to compare it with."
         if standings.margins is None:
-            rows = self.contest.rows.reference.row_count
+            rows = self.contest.question.reference.row_count
             return "With only ", f"{rows:,} rows", ", any difference between methods may be noise."
         if not winners:
             return "", "No method flags anything", " at this alarm level, so none wins."
@@ -136,10 +136,10 @@ class Comparison:
         tie = " tie: each" if len(winners) > 1 else ""
         return "", joined(winners), f"{tie} {standings.measure.achievement}, {ending}.{caution}"
 
-    @cached_property
+    @kept_property
     def _stepped_columns(self) -> list[str]:
         """Columns with so few distinct values that a method can leave out the gaps between them."""
-        dataset, stepped = self.contest.rows.reference, []
+        dataset, stepped = self.contest.question.reference, []
         for name, column in zip(dataset.columns, subsample(dataset.X).T, strict=True):
             if len(np.unique(column)) <= min(MOST_STEPS, len(column) / 2):
                 stepped.append(name)
@@ -160,7 +160,7 @@ class Comparison:
 
     def _too_few_labels(self) -> str:
         contest = self.contest
-        labels = contest.rows.reference.labels
+        labels = contest.question.reference.labels
         if labels is None or not labels.any() or deciding_measure(contest) is not TAIL_VOLUME:
             return ""
         return (
@@ -221,11 +221,11 @@ class Comparison:
         return notes
 
 
-def _guide_of(outcome: Trial | str | None) -> str | None:
-    return getattr(outcome.estimator, "guide_", None) if isinstance(outcome, Trial) else None
+def _guide_of(outcome: MethodTrial | str | None) -> str | None:
+    return getattr(outcome.estimator, "guide_", None) if isinstance(outcome, MethodTrial) else None
 
 
-def _beside_first(name: str, settings: Settings, first: Trial | str | None) -> Settings:
+def _beside_first(name: str, settings: Settings, first: MethodTrial | str | None) -> Settings:
     """A further calibad's settings, given the start that the first one took."""
     guide = _guide_of(first)
     if name == OTHER_START:
@@ -238,7 +238,7 @@ def _beside_first(name: str, settings: Settings, first: Trial | str | None) -> S
 
 def compared_so_far(contest: Contest, entries: Mapping[str, Settings], level: float) -> Comparison:
     """What the contest has already run. It fits nothing, so it can be shown at once."""
-    outcomes: dict[str, Trial | str] = {}
+    outcomes: dict[str, MethodTrial | str] = {}
     waiting: dict[str, Settings] = {}
     for name, entry in entries.items():
         settings = _beside_first(name, entry, outcomes.get(CALIBAD))
@@ -246,7 +246,7 @@ def compared_so_far(contest: Contest, entries: Mapping[str, Settings], level: fl
             outcomes[name] = contest.run(name, settings)
         else:
             waiting[name] = settings
-    trials = {name: each for name, each in outcomes.items() if isinstance(each, Trial)}
+    trials = {name: each for name, each in outcomes.items() if isinstance(each, MethodTrial)}
     failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
     if not trials and not waiting:
         raise CalibadError(f"No method could be fitted. {next(iter(failures.values()), '')}")

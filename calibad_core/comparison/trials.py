@@ -1,26 +1,28 @@
 """Several methods fitted to the same rows, and scored on rows that none of them saw."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from calibad_core.analysis.estimators import Estimator, estimator_of
-from calibad_core.analysis.rows import Rows
+from calibad_core.analysis.estimators import estimator_of
 from calibad_core.analysis.settings import CALIBAD, Settings
-from calibad_core.arrays import Array
+from calibad_core.calibration.splitting import Splitter
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import Step, kept_property
 from calibad_core.data.laws import LAWS, Law
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation import LevelSets
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.evaluation.volumes import volume_points
+from calibad_core.question import Question, question_of
+from calibad_core.question.base import Estimator
 from calibad_core.scaling import subsample
-from calibad_core.splitting import Splitter
-from calibad_core.steps import Steps
 from calibad_core.theory import true_p_value
+from calibad_core.ties import Ties
 
 #: calibad from whichever start the first did not take; and calibad with any settings changed.
 OTHER_START, SECOND = "other_start", "second"
@@ -61,7 +63,7 @@ def entries(
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class MethodTrial:
     """One method's answers. ``scores`` and ``p_values`` are those of the held-out rows."""
 
     estimator: Estimator
@@ -78,29 +80,32 @@ class Trial:
 class Contest:
     """``anomalous`` marks the held-out rows that are labelled so; the others are *ordinary*."""
 
-    rows: Rows
+    question: Question
     law: Law | None
     training: Array
     held_out: Array
     anomalous: Array
-    _trials: Steps = field(default_factory=Steps, repr=False)
+    _trials: dict[str, Step[MethodTrial | str]] = field(
+        default_factory=lambda: defaultdict(Step), repr=False
+    )
 
     @classmethod
-    def on(cls, rows: Rows, data: str) -> Self:
+    def on(cls, question: Question, data: str) -> Self:
         """Hold out 30% of the rows, or draw fresh ones if ``data`` names their law.
 
         In a context, every method is given the same residuals.
         """
-        law = LAWS.get(data)
-        if rows.chart:
-            rows, law = Rows(rows.chart.context.as_residuals()), None
-        dataset = rows.reference
+        law = None if question.reference.given.names else LAWS.get(data)
+        dataset = question.point_table
+        question = question_of(
+            dataset, fixed_window=question.point_window, is_drawn=question.is_drawn
+        )
         X, labels = dataset.X, dataset.labels
         rng = np.random.default_rng([1, 1])  # No sample's seed gives this stream.
-        if law and not rows.is_drawn:
+        if law and not question.is_drawn:
             planted, _ = law.contaminated(0 if labels is None else FRESH_ANOMALIES, rng, share=1)
             fresh = np.vstack([law.sample(MOST_HELD_OUT, rng), planted])
-            return cls(rows, law, X, fresh, np.arange(len(fresh)) >= MOST_HELD_OUT)
+            return cls(question, law, X, fresh, np.arange(len(fresh)) >= MOST_HELD_OUT)
         if len(X) < FEWEST_ROWS:
             raise CalibadError(
                 f"A comparison needs {FEWEST_ROWS} rows, some to fit and some to judge by, but "
@@ -108,29 +113,29 @@ class Contest:
             )
         if labels is None or HELD_OUT_SHARE * np.count_nonzero(~labels) < 1:
             labels = np.zeros(len(X), dtype=bool)
-        splitter, held = Splitter.keeping_copies_together(rows.ties), np.zeros(len(X), dtype=bool)
+        splitter, held = Splitter.keeping_copies_together(Ties.of(X)), np.zeros(len(X), dtype=bool)
         for is_anomaly in (False, True):  # Each kind of row gives up the same share.
             leaders = splitter.leaders[labels[splitter.leaders] == is_anomaly]
             count = min(int(HELD_OUT_SHARE * len(leaders)), MOST_HELD_OUT)
             held[rng.choice(leaders, count, replace=False)] = True
         training = np.delete(X, splitter.members(np.flatnonzero(held)), axis=0)
-        return cls(rows, None, training, X[held], labels[held])
+        return cls(question, None, training, X[held], labels[held])
 
-    @cached_property
+    @kept_property
     def ordinary(self) -> Array:
         return self.held_out[~self.anomalous]
 
-    @cached_property
+    @kept_property
     def true_density(self) -> Array | None:
         """At the ordinary held-out rows."""
         return self.law.pdf(self.ordinary) if self.law else None
 
-    @cached_property
+    @kept_property
     def true_p_value_map(self) -> Array | None:
-        grid = self.rows.window.fine
+        grid = self.question.window.fine
         return grid.shaped(true_p_value(self.law, grid.points)) if self.law else None
 
-    @cached_property
+    @kept_property
     def best_sets(self) -> LevelSets | None:
         return self.sets_of(self.law.pdf) if self.law else None
 
@@ -151,21 +156,21 @@ class Contest:
         return LevelSets(np.append(np.inf, -depths), masses / masses[-1], volumes)
 
     def has_run(self, name: str, settings: Settings) -> bool:
-        return self._trials.has_run(name, settings)
+        return self._trials[name].has_run(settings)
 
-    def run(self, name: str, settings: Settings) -> Trial | str:
+    def run(self, name: str, settings: Settings) -> MethodTrial | str:
         """The method's trial, or why it failed. The latest one under each name is remembered."""
 
-        def attempt() -> Trial | str:
+        def attempt() -> MethodTrial | str:
             try:
                 return self._trial(settings)
             except (ValueError, ArithmeticError, MemoryError) as error:
                 return str(error) or "It ran out of memory."
 
-        return self._trials.run(name, attempt, settings)
+        return self._trials[name].get(settings, attempt)
 
-    def _trial(self, settings: Settings) -> Trial:
-        estimator, grid = estimator_of(settings, self.rows.reference), self.rows.window.fine
+    def _trial(self, settings: Settings) -> MethodTrial:
+        estimator, grid = estimator_of(settings, self.question.reference), self.question.window.fine
         # Calibrating scores every row, which a slow baseline can afford no more than fitting them.
         baseline = BASELINES.get(settings.method)
         training = subsample(self.training, baseline.row_limit) if baseline else self.training
@@ -174,7 +179,7 @@ class Contest:
         fitted = time.perf_counter()
         p_value_map = grid.shaped(estimator.p_values(grid.points))
         mapped = time.perf_counter()
-        return Trial(
+        return MethodTrial(
             estimator,
             len(training),
             estimator.score_samples(self.held_out),

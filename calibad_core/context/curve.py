@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import siegelslopes
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.context.features import Cycle, Spline, cycles_in
 from calibad_core.context.forecast import Forecast
 from calibad_core.context.holding_out import Holdout

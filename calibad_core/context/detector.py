@@ -1,6 +1,6 @@
 """The scikit-learn estimator that judges a value in its context."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core import validation as check
-from calibad_core.arrays import Array
-from calibad_core.calibration import CalibratedMixin, Calibration, own_p_values
+from calibad_core.calibration import CalibratedMixin, Calibration
+from calibad_core.common import validation as check
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
 from calibad_core.context.frames import Layout
 from calibad_core.context.model import WHOLE, chunks, standardised
 from calibad_core.context.outward import SIDES, OutwardScore
 from calibad_core.context.residuals import Residuals
 from calibad_core.data.readings import Readings
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
 from calibad_core.fitting.groundwork import Groundwork
 
 
@@ -70,54 +70,40 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
             self.__dict__.pop("feature_names_in_", None)
             if self.layout_.has_names:
                 self.feature_names_in_ = np.array(self.layout_.columns, dtype=object)
-            self.fit_readings(readings)
+            check.checked_level(self.level)
+            detector = (
+                CalibratedAnomalyDetector() if self.detector is None else clone(self.detector)
+            )
+            is_split, seed = detector.calibration == "split", detector.random_state
+            residuals = Residuals.of(readings, is_split=is_split, random_state=seed)
+            self.fit_residuals(residuals, detector, _fit_afresh)
         return self._warn()
 
-    def fit_readings(self, readings: Readings) -> Self:
-        """``fit``, for a caller that has read the rows, and reads ``warnings_at`` itself."""
-        check.checked_level(self.level)
-        check_side(self.side, readings.values.shape[1])
-        detector = CalibratedAnomalyDetector() if self.detector is None else clone(self.detector)
-        calibration = detector.calibration
-        detector = for_residuals(detector)
-        residuals = Residuals.of(
-            readings, is_split=calibration == "split", random_state=detector.random_state
-        )
-        if isinstance(detector, CalibratedAnomalyDetector):
-            rows = residuals.to_fit
-            terms = detector.terms_for(rows, ["of residuals"] * rows.shape[1])
-            detector.fit_quietly(rows, Groundwork.of(rows, terms, residuals.blocks_to_fit))
-        else:
-            detector.fit_quietly(residuals.to_fit)
-        return self.assemble(residuals, detector, calibration)
+    def fit_residuals(
+        self, residuals: Residuals, detector: Any, fitter: Callable[..., None]
+    ) -> None:
+        """The rest of ``fit``, for a caller that keeps work from one fit to the next.
 
-    def assemble(self, residuals: Residuals, detector: Any, calibration: str | None) -> Self:
-        """Calibrate a ``detector`` that has been fitted to ``residuals.to_fit``."""
-        self.model_, self.detector_ = residuals.model, detector
+        The ``fitter`` is given the unfitted ``detector``, its rows, and each one's block of time.
+        """
+        _check_side(self.side, residuals.values.shape[1])
+        calibration = detector.calibration
+        fitter(_for_residuals(detector), residuals.to_fit, residuals.blocks_to_fit)
+        own, ties = residuals.alike, residuals.ties
+        self.model_, self.detector_, self.copies_ = residuals.model, detector, ties.copies
         self.score_ = OutwardScore.of(detector._fold_scores, residuals.values, self.side)
-        self.copies_ = len(residuals.values) - len(residuals.originals)
-        self.train_expected_ = _squeezed(residuals.alike.expected)
-        self.train_spread_ = _squeezed(residuals.alike.spread)
-        self.train_residuals_ = _squeezed(residuals.alike.values)
+        self.train_expected_ = _squeezed(own.expected)
+        self.train_spread_ = _squeezed(own.spread)
+        self.train_residuals_ = _squeezed(own.values)
         # Under cross calibration, a new row meets each fold's residuals under that fold's own fit.
         self.judges_ = list(range(self.model_.fold_count)) if calibration == "cross" else [WHOLE]
         self.calibration_ = None
         self.__dict__.pop("train_p_values_", None)
-        if calibration is None:
-            return self
-        scores = self.score_.at(residuals.values)
-        own = scores if residuals.alike is residuals else self.score_.at(residuals.alike.values)
-        scores, fits = scores[residuals.originals], residuals.fits[residuals.originals]
-        if calibration == "in_sample":
-            self.calibration_ = Calibration((np.sort(scores),), in_sample=True)
-            self.train_p_values_ = self.calibration_.p_values(self.calibration_.counts([own]))
-            return self
-        self.calibration_ = Calibration(tuple(np.sort(scores[fits == x]) for x in self.judges_))
-        self.train_p_values_ = own_p_values(own[residuals.originals])
-        if not residuals.is_series:  # A copy has the p-value of its original.
-            leaders = np.unique(residuals.blocks, return_inverse=True)[1]
-            self.train_p_values_ = self.train_p_values_[leaders]
-        return self
+        if calibration is not None:
+            scores = self.score_.at(residuals.values)
+            self.calibration_ = Calibration.from_folds(scores, residuals.folds(calibration), ties)
+            own_scores = scores if own is residuals else self.score_.at(own.values)
+            self.train_p_values_ = self.calibration_.own_p_values(own_scores, ties)
 
     def p_values(self, X: Any) -> Array:
         """For each new row, the share of ordinary rows that are as unusual for their context."""
@@ -175,17 +161,13 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
         residuals = standardised(readings.values, expected, spread)
         return self.detector_.density(residuals) / spread.prod(axis=1)
 
-    def warnings_at(self, level: float) -> list[str]:
-        shortfalls = getattr(self.detector_, "shortfalls_", [])
-        return [*super().warnings_at(level), *shortfalls, *filter(None, [self.ties_at(level)])]
-
-    def ties_at(self, level: float) -> str | None:
-        """The warning, if so many rows tie at p = 1 that this level cannot be reached."""
-        if self.side != "both" or not isinstance(self.detector_, CalibratedAnomalyDetector):
-            return None
-        # Rows that are exactly as expected tie under any cap, and rightly so.
-        is_in_reach = np.mean(self.train_residuals_ != 0) > level
-        return self.detector_.ties_at(level) if is_in_reach else None
+    def shortfalls_at(self, level: float) -> list[str]:
+        if not isinstance(self.detector_, CalibratedAnomalyDetector):
+            return []
+        # Rows on the side that raises no alarms, or exactly as expected, rightly tie under any cap.
+        if self.side != "both" or np.mean(self.train_residuals_ != 0) <= level:
+            return self.detector_.shortfalls_
+        return self.detector_.shortfalls_at(level)
 
     def _fold_scores(self, X: Any) -> Array:
         readings = self._readings(X)
@@ -202,7 +184,15 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
         return X if isinstance(X, Readings) else self.layout_.read(X, needs_values)
 
 
-def check_side(side: str, judged_columns: int) -> None:
+def _fit_afresh(detector: Any, rows: Array, blocks: Array | None) -> None:
+    if isinstance(detector, CalibratedAnomalyDetector):
+        terms = detector.terms_for(rows, ["of residuals"] * rows.shape[1])
+        detector.fit_quietly(rows, Groundwork.of(rows, terms, blocks))
+    else:
+        detector.fit_quietly(rows)
+
+
+def _check_side(side: str, judged_columns: int) -> None:
     check.check_choice("side", side, SIDES)
     if side != "both" and judged_columns > 1:
         raise CalibadError(
@@ -211,7 +201,7 @@ def check_side(side: str, judged_columns: int) -> None:
         )
 
 
-def for_residuals(detector: Any) -> Any:
+def _for_residuals(detector: Any) -> Any:
     """Ready a detector for residuals. Under split calibration it is given only the fitted half."""
     if getattr(detector, "bounds", None) is not None:
         raise CalibadError(

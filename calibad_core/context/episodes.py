@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.fft import irfft, next_fast_len, rfft
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.readings import Readings
 
 #: Readings count as unrelated from the lag at which their residuals' correlation falls to this.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.interpolate import BSpline
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 DEGREE = 3
 #: A period in days, its most harmonics, and how many such periods the dates must span.

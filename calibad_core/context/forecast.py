@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 #: How many of the latest blocks a rule reads, and whether it follows their slope. Safest first.
 RULES = ((40, False), (8, False), (3, False), (1, False), (40, True), (10, True), (4, True))

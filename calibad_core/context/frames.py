@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed, quoted
+from calibad_core.common.validation import check_fitting_data
 from calibad_core.data.reader import Table, table_from_frame
 from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed, quoted
-from calibad_core.validation import check_fitting_data
 
 
 @dataclass(frozen=True)

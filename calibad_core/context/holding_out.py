@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.calibration.splitting import Plan, Splitter
+from calibad_core.common.arrays import Array
 from calibad_core.context.features import cycles_in
 from calibad_core.data.readings import Readings
 from calibad_core.scaling import subsample
-from calibad_core.splitting import Plan, Splitter
 from calibad_core.ties import Ties
 
 ROW_FOLDS = 10

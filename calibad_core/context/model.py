@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.context.curve import Curve, cost
 from calibad_core.context.holding_out import FEWEST_DATES, Holdout
 from calibad_core.context.regression import is_clearly_lower

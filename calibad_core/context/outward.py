@@ -12,7 +12,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 Side = Literal["both", "low", "high"]
 SIDES = get_args(Side)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
 
 #: A penalty's strengths to choose from, stiffest first, as multiples of the rows' own weight.
 STRENGTHS = np.geomspace(1e4, 1e-5, 10)
@@ -76,7 +76,7 @@ class Regression:
             predictions[rows] = design @ own
         return predictions
 
-    @cached_property
+    @kept_property
     def _by_fold(self) -> list[tuple[Array, Array]]:
         members = (np.flatnonzero(self.folds == fold) for fold in range(self.fold_count))
         return [(rows, self.design[rows]) for rows in members]

@@ -1,21 +1,21 @@
 """A reference's rows, each measured against a model that never saw it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.calibration.splitting import PLANS, Folds, Plan, Splitter
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept_property
+from calibad_core.common.ordering import canonical_order, in_given_order
+from calibad_core.common.threads import one_thread
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.context.holding_out import Holdout, blocks_of, is_series
 from calibad_core.context.model import WHOLE, ContextModel, standardised
 from calibad_core.data.readings import Readings
-from calibad_core.errors import CalibadError
-from calibad_core.ordering import canonical_order, in_given_order
-from calibad_core.splitting import PLANS, Splitter
-from calibad_core.threads import one_thread
-from calibad_core.ties import number_rows
-from calibad_core.validation import FEWEST_ROWS
+from calibad_core.ties import Ties, number_rows
 
 #: If more than this share of a column's residuals are 0, the rest are too few for a density.
 NEARLY_ALL = 0.95
@@ -69,18 +69,24 @@ class Residuals:
         names = ("readings", "fits", "blocks", "expected", "spread")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
-    @cached_property
+    @kept_property
     def values(self) -> Array:
         return standardised(self.readings.values, self.expected, self.spread)
 
-    @cached_property
-    def originals(self) -> Array:
-        """Positions of the rows that count as evidence: one of each set of copies."""
+    @kept_property
+    def ties(self) -> Ties:
+        """Unless these are a series, the rows of one block are copies of its first."""
         if self.is_series:
-            return np.arange(len(self.blocks))
-        return np.unique(self.blocks, return_index=True)[1]
+            return Ties(self.values)
+        return Ties(self.values, Splitter.by_label(self.blocks).groups)
 
-    @cached_property
+    def folds(self, calibration: str) -> Folds:
+        """As this kind of calibration sees them. The fold that was kept back comes first."""
+        if calibration == "cross":
+            return Folds(Plan(self.model.fold_count), self.fits)
+        return Folds(PLANS[calibration], (self.fits != WHOLE) & (calibration == "split"))
+
+    @kept_property
     def alike(self) -> Self:
         """With equal rows measured alike, by the first fit that left one of them out."""
         equals = number_rows(self.readings.matrix)
@@ -90,7 +96,7 @@ class Residuals:
         leaders = by_fit[np.unique(equals[by_fit], return_index=True)[1]]
         return replace(self[leaders[equals]], blocks=self.blocks)
 
-    @cached_property
+    @kept_property
     def to_fit(self) -> Array:
         """What a detector is fitted to. Under split calibration, only the fitted half."""
         values = self.values[self.fits != WHOLE]

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.context.features import DAY, WEEK, YEAR, cycles_in
 
 #: In days: a slot is the widest of these that holds one reading. A quarter of an hour is the least.

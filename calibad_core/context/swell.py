@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.context.holding_out import Holdout
 
 #: The rows are parted by their expected value into at most so many bands, of at least so many.

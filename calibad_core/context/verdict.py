@@ -10,11 +10,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.context.episodes import Memory, periods_of
 from calibad_core.data.readings import Readings
 from calibad_core.ties import Ties
-from calibad_core.validation import FEWEST_ROWS
 from calibad_core.verdict import Verdict, stand_apart
 
 #: To stand apart, a row must miss its expected value by more than this many steps of rounding.

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.arrays import Array
-from calibad_core.scaling import robust_spread, subsample
-from calibad_core.text import (
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import (
     SURE_DIGITS,
     as_written,
     duration,
@@ -23,6 +22,7 @@ from calibad_core.text import (
     round_number,
     span,
 )
+from calibad_core.scaling import robust_spread, subsample
 
 SECONDS_A_DAY = 86_400
 #: NumPy's codes for a day, a minute and a second, and the length of each in seconds.

@@ -1,12 +1,15 @@
 """The columns chosen from a table, as the points to fit or score."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept_property
+from calibad_core.common.text import counted, listed, quoted
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.data.column import Column, Transform
 from calibad_core.data.drawn_rows import NO_LINE
 from calibad_core.data.labels import read_labels
@@ -15,9 +18,6 @@ from calibad_core.data.reader import Table, table_from_frame
 from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
 from calibad_core.data.screening import is_skewed, suspected_codes
 from calibad_core.data.selection import Selection, resolved
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted, listed, quoted
-from calibad_core.validation import FEWEST_ROWS
 
 # The manual imports `Selection` and `table_from_frame` from here.
 __all__ = ["ConstantColumnError", "Dataset", "Selection", "select", "table_from_frame"]
@@ -104,27 +104,28 @@ class Dataset:
         """Whether values are judged by their distance from an expected one. A side needs that."""
         return bool(self.given.names) or self.selection.side != "both"
 
-    @cached_property
+    @kept_property
     def judges_amounts(self) -> bool:
         """Whether one column is judged, on a plain scale, and is never negative."""
         is_plain = len(self.judged_columns) == 1 and not self.judged_axes[0].is_log
         return is_plain and bool(self.X[:, -1].min() >= 0)
 
-    @cached_property
+    @kept_property
     def readings(self) -> Readings:
-        return self.read(self.judged_columns, self.given)
+        return self._in(self.given, self.X[:, -len(self.judged_columns) :])
 
     def read(self, columns: tuple[str, ...], given: Given) -> Readings:
         """The usable rows, with any of the table's columns judged in any context."""
+        return self._in(given, _points(self.table, self.selection, columns, given)[self.usable])
 
-        def coordinates(names: tuple[str, ...]) -> Array:
-            return _points(self.table, self.selection, names, given)[self.usable]
-
-        x = None if given.x is None else coordinates((given.x,))[:, 0]
+    def _in(self, given: Given, values: Array) -> Readings:
+        x = None
+        if given.x is not None:
+            x = _points(self.table, self.selection, (given.x,), given)[self.usable, 0]
         groups = None if given.group is None else read_groups(self.table, given.group)[self.usable]
-        return Readings(coordinates(columns), x, groups, given.x in self.table.date_columns)
+        return Readings(values, x, groups, given.x in self.table.date_columns)
 
-    @cached_property
+    @kept_property
     def transform(self) -> Transform:
         return Transform(tuple(self.selection.column(self.table, name) for name in self.columns))
 
@@ -146,7 +147,7 @@ class Dataset:
     def values(self) -> Array:
         return _values(self.table, self.columns, self.given)[self.usable]
 
-    @cached_property
+    @kept_property
     def name_column(self) -> str | None:
         """The column that names the rows: the one chosen, or else the likeliest, if any."""
         if self.selection.identifier is not None:
@@ -154,7 +155,7 @@ class Dataset:
         taken = {*self.judged_columns, self.selection.label, self.given.group}
         return naming_column(self.table, taken)
 
-    @cached_property
+    @kept_property
     def name_cells(self) -> pd.Series:
         """Every row's name, or "" where it has none."""
         if self.name_column is None:
@@ -164,7 +165,7 @@ class Dataset:
         is_float = self.table.cells[self.name_column].dtype.kind == "f"
         return text.str.removesuffix(".0") if is_float else text
 
-    @cached_property
+    @kept_property
     def identifiers(self) -> Array | None:
         """The usable rows' names, or `None` if no row has one. Drawn rows have one."""
         drawn = self.table.lines == NO_LINE

@@ -2,17 +2,17 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
+from calibad_core.common.text import duration
 from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.data.reader.numbers import Numbers
 from calibad_core.data.reader.table import Table
-from calibad_core.text import duration
 
 #: The line of a row that is in no file.
 NO_LINE = 0
@@ -33,11 +33,11 @@ class ExtendedTable(Table):
         account = source.options, source.left_out, source.sheets, source._account
         return cls(name, cells, lines, *account, doubts=source.doubts, source=source, added=added)
 
-    @cached_property
+    @kept_property
     def _survey(self) -> pd.DataFrame:
         return self.source._survey
 
-    @cached_property
+    @kept_property
     def _output(self) -> pd.DataFrame:
         return _stacked(self.source.output_cells(), self.added, self.source)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 
 
 @contextmanager

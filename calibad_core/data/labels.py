@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted, listed, quoted
 from calibad_core.data.reader import Table
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted, listed, quoted
 
 _ANOMALOUS = {"1", "true", "t", "yes", "y", "anomaly", "anomalous", "abnormal", "outlier", "fraud"}
 _NORMAL = {"0", "false", "f", "no", "n", "normal", "inlier", "ok"}

@@ -1,27 +1,27 @@
 """Laws whose density is known exactly, so that a fit can be compared with the truth."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept_property
 from calibad_core.data.shapes import (
     Arc,
     Bent,
     CellAxis,
-    Column,
     Mixture,
     Normal,
+    OneColumn,
     PowerTails,
     Shape,
     UnitNormal,
     product_cells,
 )
-from calibad_core.errors import CalibadError
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Law:
         """Read-only points (m, dim) and volumes (m,) such that ∫ g dx ≈ g(points) @ volumes."""
         return self._cells
 
-    @cached_property
+    @kept_property
     def _cells(self) -> tuple[Array, Array]:
         points, volumes = product_cells([axis.cells() for axis in self.axes])
         points.flags.writeable = volumes.flags.writeable = False
@@ -148,7 +148,7 @@ _LAWS = (
         "linear",
         "Ramp",
         "The density 2x between 0 and 1, whose true p-value is x².",
-        Column(stats.powerlaw(2)),
+        OneColumn(stats.powerlaw(2)),
         _UNIT,
         _UNIT_AXIS,
         _UNIT,
@@ -157,7 +157,7 @@ _LAWS = (
         "arcsine",
         "Arcsine",
         "Values pile up against 0 and 1, so the middle is the unusual place.",
-        Column(stats.arcsine()),
+        OneColumn(stats.arcsine()),
         _UNIT,
         _UNIT_AXIS,
         _UNIT,
@@ -175,7 +175,7 @@ _LAWS = (
         "skewed",
         "Skewed",
         "A log-normal law like that of incomes: a steep left side and a long right tail.",
-        Column(stats.lognorm(0.6)),
+        OneColumn(stats.lognorm(0.6)),
         ((0.0, 8.0),),
         (CellAxis(0, 60, 8000, "origin"),),
         ((0.0, np.inf),),

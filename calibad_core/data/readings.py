@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed, quoted
 from calibad_core.data.reader import Table
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed, quoted
 
 MOST_GROUPS = 200
 #: A column with such a name labels things even if it does so with numbers.
@@ -45,6 +45,18 @@ class Readings:
     def codes(self) -> Array:
         """Each row's group as a number. Without groups, all rows are in group 0."""
         return np.zeros(len(self), int) if self.groups is None else self.groups.codes.astype(int)
+
+    @property
+    def points(self) -> Array:
+        """On the map, which has x across if one column is judged."""
+        has_x_axis = self.x is not None and self.values.shape[1] == 1
+        return np.c_[self.x, self.values] if has_x_axis else self.values
+
+    def moved_to(self, points: Array) -> Self:
+        """At these points of the map. Each row keeps the context that the map does not show."""
+        if points.shape[1] > self.values.shape[1]:
+            return replace(self, x=points[:, 0], values=points[:, 1:])
+        return replace(self, values=points)
 
     def typical(self) -> tuple[str | None, float | None]:
         """The commonest group, and the median x."""

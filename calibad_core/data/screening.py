@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 _IDENTIFIER = re.compile(
     r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|date|timestamp)$|^(id[\W_]|unnamed)"

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed, quoted
 from calibad_core.data.column import Column
 from calibad_core.data.reader import Table
 from calibad_core.data.screening import are_times_of_day, is_numbering, why_bookkeeping
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed, quoted
 
 #: Numbers with a leading zero, or with more digits than a float holds, are codes.
 _CODE = r"0[0-9]+|[0-9]{16,}"

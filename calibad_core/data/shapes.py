@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import i0e, ndtr, ndtri
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 
 class Shape(Protocol):
@@ -108,7 +108,7 @@ class PowerTails:
         return np.expm1(rng.standard_exponential(size) / self.indices) * rng.choice([-1, 1], size)
 
 
-class Line(Protocol):
+class Univariate(Protocol):
     """A law of one variable, as a frozen SciPy distribution gives it."""
 
     def pdf(self, x: Array) -> Array: ...
@@ -117,8 +117,8 @@ class Line(Protocol):
 
 
 @dataclass(frozen=True)
-class Column:
-    line: Line
+class OneColumn:
+    line: Univariate
 
     def pdf(self, X: Array) -> Array:
         with np.errstate(divide="ignore"):  # The arcsine law is infinite at its ends.

@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError, CalibadWarning
+from calibad_core.common.validation import check_finite, check_number
 from calibad_core.data.laws import Law
 from calibad_core.data.shapes import CellAxis, product_cells
-from calibad_core.errors import CalibadError, CalibadWarning
 from calibad_core.evaluation.volumes import DEFAULT_POINTS, bounds_as_box, volume_points
 from calibad_core.fitting.criterion import EDGE
 from calibad_core.ranker import Histogram, check_sides
-from calibad_core.validation import check_finite, check_number
 
 Score = Callable[[Any], ArrayLike]
 

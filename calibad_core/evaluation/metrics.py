@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
-from calibad_core.validation import check_number
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.validation import check_number
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
-from calibad_core.validation import check_number
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.validation import check_number
 
 LEVELS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.constants import golden
 from scipy.stats import qmc
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import check_bounds
 from calibad_core.scaling import Scaling, subsample
-from calibad_core.validation import check_bounds
 
 DEFAULT_POINTS = 2**16
 #: An open end reaches past the data by a tenth of their range, and one robust deviation more.

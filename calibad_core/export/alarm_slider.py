@@ -5,9 +5,9 @@ from dataclasses import replace
 from calibad_core.analysis import Result
 from calibad_core.board import BoardState, Button, Frame, Slider
 from calibad_core.board.recording import Recording, Tree, one_slider
+from calibad_core.common.text import percent
 from calibad_core.plots import p_value_view
 from calibad_core.plots.result_scene import scene_of
-from calibad_core.text import percent
 
 #: For each rule: its name, its help, and the percentages on offer.
 _RULES = {

@@ -6,9 +6,9 @@ from calibad_core.board import BoardState, Frame
 from calibad_core.board.recording import Recording
 from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.plots import p_value_view
+from calibad_core.plots.pointing import dots_of
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cautions import all_warnings
-from calibad_core.prose.pointing import dots_of
 from calibad_core.prose.summary import named_lines, offer_to_call, what_was_judged
 
 #: In pixels: the picture, and the room for its title, legend and caption.

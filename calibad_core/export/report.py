@@ -12,26 +12,27 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.calibration_check import against_labels, calibration_check
 from calibad_core.analysis.wording import headline
+from calibad_core.checks.labels import against_labels
+from calibad_core.checks.promise import calibration_check
+from calibad_core.common.text import counted, quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
+from calibad_core.data.units import row_values
 from calibad_core.export.alarm_slider import alarm_recording
 from calibad_core.export.pages import TEMPLATES, embedded, player_script
 from calibad_core.export.reproduce import settings_json
 from calibad_core.plots import Panel, four_views
 from calibad_core.plots.calibration_check import check_view
+from calibad_core.plots.pointing import note
 from calibad_core.plots.result_scene import NUMBERED, scene_of
 from calibad_core.prose import checks, findings
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.episodes import episode_names, episode_size
-from calibad_core.prose.probe import note
 from calibad_core.prose.settings import settings_in_words
 from calibad_core.prose.summary import what_was_judged
-from calibad_core.prose.units import row_values
-from calibad_core.text import counted, quoted
 
 _MOST_REASONS = 8
 _MOST_LINES = 5
@@ -48,7 +49,7 @@ def result_panels(result: Result, numbered: int = NUMBERED) -> dict[str, Panel]:
 
 def _first_page_count(result: Result) -> int:
     """How many listed rows the first page has room for. Groups take the room of some."""
-    return NUMBERED // 2 if result.rows.groups else NUMBERED
+    return NUMBERED // 2 if result.question.groups else NUMBERED
 
 
 def _render(template: str, panels: dict[str, Panel], **values: Any) -> str:
@@ -108,16 +109,14 @@ def source_name(dataset: Dataset) -> str:
 
 
 def first_listed(result: Result) -> list[dict[str, Any]]:
-    """The rows or episodes that the picture numbers. An episode has the case of its rarest row.
-
-    In a context a reason gives the value, so there are no ``cells``.
-    """
+    """The rows or episodes that the picture numbers. An episode has the case of its rarest row."""
     count = _first_page_count(result)
     dataset, rows, episodes = result.judged, result.leaders(count), result.episodes[:count]
     listed, lines = cases(result, rows), dataset.table.lines[dataset.usable][rows]
     names = episode_names(result, episodes) or [case.name for case in listed]
     sizes = [episode_size(result, each) for each in episodes] or ["" for _ in rows]
-    values = [() for _ in rows] if result.context else row_values(dataset, rows, result.reference)
+    shown = len(result.question.unquoted_columns)
+    values = [cells[:shown] for cells in row_values(dataset, rows, result.reference)]
     return [
         {"case": case, "name": name, "size": size, "line": f"{line:,}", "cells": cells}
         for case, name, size, line, cells in zip(listed, names, sizes, lines, values, strict=True)

@@ -23,7 +23,7 @@ from pathlib import Path
 {steps}
 print(found)
 
-# found.to_frame() has every row with its p-value; result.{scorer} scores further rows.
+# found.to_frame() has every row with its p-value; result.estimator is the fitted model.
 result = found.result
 Path({output!r}).write_bytes(scored_csv(result))
 print("Wrote {output}")
@@ -76,7 +76,6 @@ def python_script(
     return _SCRIPT.format(
         imports="\n".join(_imports(settings, sources)),
         notes=notes,
-        scorer="context" if result.context else "estimator",
         settings="\n".join(f"    {name}={value!r}," for name, value in shown.items()),
         steps="\n".join(steps),
         output="calibad-rescored.csv" if is_input else _OUTPUT,

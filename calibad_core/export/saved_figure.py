@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from calibad_core.board import Button
 from calibad_core.board.recording import Recording, Tree, one_slider, stops, with_one_slider
+from calibad_core.common.text import percent
 from calibad_core.export.pages import TEMPLATES, embedded, player_script
-from calibad_core.text import percent
 
 STOPS = 33
 _MOST_BYTES = 20_000_000

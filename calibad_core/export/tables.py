@@ -4,61 +4,45 @@ import numpy as np
 import pandas as pd
 
 from calibad_core.analysis import Result
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept
 from calibad_core.export.csv_text import csv_file
-from calibad_core.prose.cases import reasons
-from calibad_core.prose.context import caveats, in_units
+from calibad_core.question.reasons.expected import with_caveats
 
 ADDED_COLUMNS = ("p_value", "is_anomaly", "note", "distance", "stands_apart", "reason")
 DISTANCE_DECIMALS = 3
 
 
-def added_names(result: Result) -> list[str]:
-    """What the added columns are called beside this table's own."""
-    return [unused_name(name, result.judged.table.cells.columns) for name in usual_names(result)]
+def added_names(result: Result) -> dict[str, str]:
+    """What each of the added columns is called beside this table's own."""
+    own = result.judged.table.cells.columns
+    return {name: unused_name(name, own) for name in (*ADDED_COLUMNS, *_last_columns(result))}
 
 
-def usual_names(result: Result) -> list[str]:
-    """What they are called where the table has no such column. A context's come last."""
-    names, dataset = list(ADDED_COLUMNS), result.judged
-    if dataset.given.names and len(dataset.judged_columns) == 1:
-        names += ["expected", "usual_low", "usual_high"]
-    if dataset.x_column and dataset.x_column.is_date:
-        names.append("episode")
-    return names
+@kept
+def _last_columns(result: Result) -> dict[str, Array]:
+    return result.fit.added_columns(result.cutoff, result.episodes)
 
 
-def _context_columns(result: Result) -> list[Array | pd.arrays.IntegerArray]:
-    """In the judged column's units. An open end of a range is left empty."""
-    dataset, names = result.judged, usual_names(result)
-    columns: list[Array | pd.arrays.IntegerArray] = []
-    if "expected" in names:
-        ends = in_units(result, result.usual_range, result.expected, result.readings.values)
-        values = np.full((len(dataset.usable), 3), np.nan)
-        values[dataset.usable] = np.where(np.isinf(ends), np.nan, ends)
-        low, high, expected = values.T
-        columns += [expected, low, high]
-    if "episode" in names:
-        numbers, positions = np.zeros(len(dataset.usable), np.int32), np.flatnonzero(dataset.usable)
-        for number, episode in enumerate(result.episodes, 1):
-            numbers[positions[episode.rows]] = number
-        columns.append(pd.arrays.IntegerArray(numbers, numbers == 0))
-    return columns
+def _in_every_row(values: Array, usable: Array) -> pd.Series:
+    """One value for each usable row, and empty cells between."""
+    column = pd.Series(values, np.flatnonzero(usable))
+    return column.reindex(pd.RangeIndex(len(usable)))
 
 
 def scored_table(result: Result) -> pd.DataFrame:
     """Every row and column, then the `added_columns`."""
-    added = added_columns(result).set_axis(added_names(result), axis=1)
+    added = added_columns(result).rename(columns=added_names(result))
     return pd.concat([result.judged.table.output_cells(), added], axis=1)
 
 
 def added_columns(result: Result) -> pd.DataFrame:
-    """For every row of the table, under their `usual_names`.
+    """For every row of the table, under the names that they have if the table has none such.
 
     ``is_anomaly`` is 1 or 0, and ``stands_apart`` is "clearly", "may" or empty. Rows that are
     flagged or stand apart have a ``reason``. A row that could not be scored has only a ``note``.
     """
-    dataset, verdict, listed = result.judged, result.rows.verdict, result.listed
+    dataset, verdict, listed = result.judged, result.question.verdict, result.listed
     count, positions = len(dataset.usable), np.flatnonzero(dataset.usable)
     p_values, distances = np.full((2, count), np.nan)
     flags, grades, sentences = np.zeros((3, count), np.int32)
@@ -67,21 +51,19 @@ def added_columns(result: Result) -> pd.DataFrame:
     grades[positions[verdict.rows]], grades[positions[verdict.doubtful]] = 1, 2
     sentences[positions[listed]] = 1 + np.arange(len(listed))
     notes = dataset.notes
-    if result.context:
+    if caveats := result.fit.caveats:
         notes = notes.copy()
-        notes[positions] = np.where(
-            notes[positions], notes[positions], caveats(result, result.readings)
-        )
+        notes[positions] = with_caveats(notes[positions], caveats)
     added = (
         p_values,
         pd.arrays.IntegerArray(flags.astype(np.int8), ~dataset.usable),
         pd.array(notes, "str"),
         distances,
         pd.array(["", "clearly", "may"], "str").take(grades),
-        pd.array(["", *reasons(result, listed)], "str").take(sentences),
-        *_context_columns(result),
+        pd.array(["", *result.reasons(listed)], "str").take(sentences),
     )
-    return pd.DataFrame(dict(zip(usual_names(result), added, strict=True)))
+    last = {name: _in_every_row(x, dataset.usable) for name, x in _last_columns(result).items()}
+    return pd.DataFrame(dict(zip(ADDED_COLUMNS, added, strict=True)) | last)
 
 
 def scored_csv(result: Result) -> bytes:
@@ -97,7 +79,7 @@ def flagged_csv(result: Result) -> bytes:
     """Those rows of the scored table, in that order, each with its line."""
     positions = flagged_positions(result)
     rows = scored_table(result).iloc[positions]
-    rows = rows.drop(columns=added_names(result)[ADDED_COLUMNS.index("note")])
+    rows = rows.drop(columns=added_names(result)["note"])
     lines = pd.Series(result.judged.table.lines[positions], rows.index)
     return csv_file(pd.concat([lines.rename(unused_name("line", rows.columns)), rows], axis=1))
 

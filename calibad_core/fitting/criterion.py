@@ -12,11 +12,11 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, ndtri
 from scipy.stats import qmc
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array, Box
 from calibad_core.fitting.recipe import Recipe
 from calibad_core.fitting.scoring import Neighbours, share_of_cap
 from calibad_core.fitting.spacing import SHRINK_RATE, edge_spacing
-from calibad_core.scaling import Box, inside, subsample
+from calibad_core.scaling import inside, subsample
 
 #: The shares of the rows in the level sets that are judged: alarm levels from 12% down to 2%.
 #: Rarer ones would rest on too few rows.

@@ -1,8 +1,8 @@
 """Warnings, in plain words, for a fit that is not quite what was asked for."""
 
+from calibad_core.common.text import percent
 from calibad_core.fitting.model import Model
 from calibad_core.fitting.recipe import Recipe
-from calibad_core.text import percent
 
 #: A q that is off by more than this share of itself is no longer the search's rounding.
 Q_MISS = 0.2

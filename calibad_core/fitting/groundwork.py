@@ -4,21 +4,20 @@ It takes most of a fit's time, so the app lays it once and fits on it again and 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.calibration.splitting import PLANS, Folds, Splitter
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.kept import kept_property
+from calibad_core.common.ordering import canonical_order
 from calibad_core.fitting.guide import Guide, fit_guide
 from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.scoring import TailScorer
 from calibad_core.fitting.spacing import guide_reach
-from calibad_core.ordering import canonical_order
-from calibad_core.scaling import Box, Scaling
-from calibad_core.splitting import PLANS, Folds, Splitter
-from calibad_core.steps import Steps
+from calibad_core.scaling import Scaling
 from calibad_core.ties import Ties
 
 
@@ -46,8 +45,6 @@ class Groundwork:
     scaling: Scaling
     #: Other rows' groundwork, if the scaling and the guides are borrowed from it.
     lender: "Groundwork | None" = None
-    #: What a detector works out from these rows besides, kept for its next fit.
-    steps: Steps = field(default_factory=Steps, repr=False)
 
     @classmethod
     def of(
@@ -84,7 +81,7 @@ class Groundwork:
         """The known bounds, standardised."""
         return self.scaling.transform_box(self.terms.bounds) if self.terms.bounds else None
 
-    @cached_property
+    @kept_property
     def spread(self) -> float:
         """The typical column's spread, in the coordinates of the fit."""
         if self.terms.standardize:
@@ -92,7 +89,7 @@ class Groundwork:
         log_volume = Scaling.fit(self.ties.X, decorrelate=False).log_volume
         return float(np.exp(log_volume / self.terms.columns))
 
-    @cached_property
+    @kept_property
     def samples(self) -> list[Sample]:
         """The first gives the density and judges new rows. It is the only one if folds pool."""
         folds, scaling, box = self.folds, self.scaling, self.box
@@ -113,7 +110,7 @@ class Groundwork:
             scores[scored] = scorer.scores(self.scaling.transform(self.ties.X[scored]))[0]
         return scores
 
-    @cached_property
+    @kept_property
     def guides(self) -> list[Guide]:
         """One for each sample."""
         if self.lender:

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils import gen_batches
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.kept import RemembersPoints
 from calibad_core.fitting.mixtures import (
     background,
     component_densities,
@@ -21,8 +22,7 @@ from calibad_core.fitting.mixtures import (
     membership,
     monomials,
 )
-from calibad_core.remembering import RemembersPoints
-from calibad_core.scaling import THINNEST_RIDGE, Box, Scaling, subsample
+from calibad_core.scaling import THINNEST_RIDGE, Scaling, subsample
 
 #: The mixtures' numbers of components. Each is about 1.5 times the last, since near sizes agree.
 SIZES = np.array([1, 2, 3, 4, 6, 9, 13, 18])

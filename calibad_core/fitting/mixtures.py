@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.scaling import subsample
 
 #: EM is stopped here, short of convergence: later steps cost time and mostly fit noise.

@@ -8,7 +8,8 @@ from operator import attrgetter
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import Step, Value
 from calibad_core.fitting.recipe import Recipe
 from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.scoring import Neighbours, TailScorer
@@ -17,7 +18,6 @@ from calibad_core.solvers.absorbed import GridlessProblem
 from calibad_core.solvers.base import Convergence, Problem, Solution, Surfaces
 from calibad_core.solvers.cap_search import search_cap
 from calibad_core.solvers.grid.problem import ROUGH
-from calibad_core.steps import Value
 
 #: How near, in log-odds, the search for the cap must come. q is smooth, so it can be met closely.
 #: The tail mass counts rows, so it moves in jumps.
@@ -67,7 +67,7 @@ def fit_model(
     """
     lay_out = partial(recipe.problem, sample.unrounded, sample.folds, bandwidth)
     # A problem serves any γ and any cap.
-    problem = _kept(sample, recipe, "problem", lay_out, (replace(recipe, value=0), bandwidth))
+    problem = _kept(sample.problem, recipe, lay_out, (replace(recipe, value=0), bandwidth))
     guess = recipe.guess_cap(problem)
     solution = _solve(problem, recipe, gamma, guess, earlier)
     surfaces = solution.trusted
@@ -88,11 +88,11 @@ def fit_scorer_at_cap(
 
 
 def _kept(
-    sample: Sample, recipe: Recipe, name: str, compute: Callable[[], Value], inputs: object = None
+    step: Step[Value], recipe: Recipe, compute: Callable[[], Value], inputs: object = None
 ) -> Value:
     """Previews on the grid share their work. Other fits' would take too much memory to keep."""
     if recipe.quality is ROUGH and recipe.solver == "grid":
-        return sample.steps.run(name, compute, inputs)
+        return step.get(inputs, compute)
     return compute()
 
 
@@ -118,7 +118,7 @@ def _scorer(
     find = partial(
         Neighbours.among, sample.unrounded, sample.ties.original_positions, solution.rough
     )
-    neighbours = _kept(sample, recipe, "neighbours", find)
+    neighbours = _kept(sample.neighbours, recipe, find)
     floor = recipe.floor(sample.original_rows, bandwidth, solution.cap)
     width = max(bandwidth, recipe.guide.reach) if recipe.guide else bandwidth
     empty_beyond = EMPTY_BEYOND_WIDTHS * width if solution.is_too_coarse else math.inf

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array, Box
 from calibad_core.fitting.guide import Guide
 from calibad_core.kernels import make_kernel
 from calibad_core.losses import ProperLoss
-from calibad_core.scaling import Box
 from calibad_core.solvers.absorbed import GridlessProblem
 from calibad_core.solvers.base import Problem
 from calibad_core.solvers.grid.guided import BorrowedGuideProblem, GuidedProblem

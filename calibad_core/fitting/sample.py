@@ -7,10 +7,12 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from calibad_core.arrays import Array
-from calibad_core.scaling import Box, Scaling, subsample
-from calibad_core.splitting import CROSS, Splitter
-from calibad_core.steps import Steps
+from calibad_core.calibration.splitting import CROSS, Splitter
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.kept import Step
+from calibad_core.fitting.scoring import Neighbours
+from calibad_core.scaling import Scaling, subsample
+from calibad_core.solvers.base import Problem
 from calibad_core.ties import Ties
 
 #: Beside a pile of over half the rows, the tail may hold at most this share of the others. The
@@ -32,7 +34,8 @@ class Sample:
     #: The fold of each row, if a model is also fitted without each fold.
     folds: Array | None
     #: What one preview of these rows leaves for the next.
-    steps: Steps = field(default_factory=Steps, repr=False)
+    problem: Step[Problem] = field(default_factory=Step, repr=False)
+    neighbours: Step[Neighbours] = field(default_factory=Step, repr=False)
 
     @classmethod
     def of(cls, ties: Ties, scaling: Scaling, box: Box | None, folds: Array | None) -> Self:

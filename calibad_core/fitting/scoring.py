@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from calibad_core.arrays import Array
-from calibad_core.remembering import RemembersPoints
-from calibad_core.scaling import Box, inside, subsample
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.kept import RemembersPoints
+from calibad_core.scaling import inside, subsample
 from calibad_core.solvers.base import Surfaces
 from calibad_core.solvers.cap_search import SHOULDER
 

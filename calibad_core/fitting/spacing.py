@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.fitting.parameters import DEFAULT_TAIL_MASS
 from calibad_core.scaling import subsample
-from calibad_core.validation import DEFAULT_TAIL_MASS
 
 #: Spacing is measured on this many rows, and scaled from there to the table's size.
 SPACING_ROWS = 1000

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from calibad_core.arrays import Array
+from calibad_core.calibration.splitting import Plan, Splitter
+from calibad_core.common.arrays import Array
 from calibad_core.fitting.criterion import MassVolume
+from calibad_core.fitting.parameters import DEFAULT_TAIL_MASS, GAMMA_RANGE
 from calibad_core.fitting.recipe import Recipe
 from calibad_core.fitting.sample import Sample
 from calibad_core.fitting.spacing import REACH_IN_BANDWIDTHS, middle_bandwidth, two_digits
 from calibad_core.kernels import kernel_type
 from calibad_core.solvers.base import background_volume
 from calibad_core.solvers.grid.problem import ROUGH
-from calibad_core.splitting import Plan, Splitter
-from calibad_core.validation import DEFAULT_TAIL_MASS, GAMMA_RANGE
 
 # Without a guide.
 #: Multiples of the middle bandwidth, from ½ to 2.8, each √2 times the last.

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels.periodic import PeriodicSobolev
 from calibad_core.scaling import inside
 

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels.absorbed import AbsorbedKernel, ClosedForm, check_gamma
 from calibad_core.kernels.nystrom import Nystrom
 from calibad_core.kernels.periodic import PeriodicSobolev
 from calibad_core.kernels.registry import Kernel
 from calibad_core.kernels.spectral import Spectral, decay_length
 from calibad_core.kernels.stationary import Stationary
-from calibad_core.scaling import Box
 
 
 def _surroundings(kernel: Stationary, gamma: float, rows: Array) -> tuple[Array, Array]:

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import roots_legendre
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels.absorbed import AbsorbedKernel, blocks, check_gamma
 from calibad_core.kernels.periodic import PeriodicSobolev
 from calibad_core.kernels.registry import Kernel
-from calibad_core.scaling import Box, inside
+from calibad_core.scaling import inside
 
 #: Most points in one eigenproblem, and most eigenfunctions kept.
 MAX_NODES = 1600

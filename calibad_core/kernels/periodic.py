@@ -6,9 +6,8 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
-from calibad_core.scaling import Box
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.errors import CalibadError
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Box
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels.periodic import PeriodicSobolev
 from calibad_core.kernels.stationary import Gaussian, Matern, Stationary
-from calibad_core.scaling import Box
 
 Kernel = Stationary | PeriodicSobolev
 

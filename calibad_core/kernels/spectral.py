@@ -15,8 +15,8 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.distance import cdist
 from scipy.special import log_expit
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels.absorbed import AbsorbedKernel, check_gamma
 from calibad_core.kernels.stationary import Stationary
 

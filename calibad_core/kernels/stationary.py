@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
 
 #: For each ν, the polynomial that multiplies e⁻ˣ in the Matérn kernel, highest power first.
 _MATERN_POLYNOMIALS = {0.5: (1,), 1.5: (1, 1), 2.5: (1, 3, 3)}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import norm, truncexpon
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.context.detector import ContextDetector
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.lessons.fitting import shortfall

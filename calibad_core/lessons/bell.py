@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.losses import ProperLoss
 
 _LOG_DENSITIES = np.linspace(-30, 8, 1521)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from calibad_core.arrays import Array
 from calibad_core.calibration import empirical_p_values
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import reliability
 from calibad_core.kernels import Gaussian

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from calibad_core.analysis import Settings
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.lessons.fitting import (
     axis_of,
     cap_in_explore,

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import stats
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.lessons.bell import Bell, fit_bell

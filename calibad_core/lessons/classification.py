@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import CostSensitiveHinge
 from calibad_core.lessons.fitting import fitted, flagging, plane_of, rows_of, simulated

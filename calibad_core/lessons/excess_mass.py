@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.evaluation import LevelSets, cell_bias
 from calibad_core.lessons.fitting import fitted, flagging, fresh_rows, plane_of, rows_of, simulated

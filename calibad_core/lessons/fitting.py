@@ -9,7 +9,7 @@ import numpy as np
 from calibad_core.analysis import Settings
 from calibad_core.analysis.estimators import estimator_of
 from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import Law
 from calibad_core.detector import CalibratedAnomalyDetector

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from sklearn.svm import OneClassSVM
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.kernels import Gaussian, absorb
 from calibad_core.lessons.fitting import (

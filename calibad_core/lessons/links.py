@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.lessons.marks import UNIT, beta_sliders, between, dot
 from calibad_core.lessons.parts import Exhibit, Experiment, Formula, Lesson, Quiz, View
 from calibad_core.lessons.proper_losses import LOSSES

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array, Box
 from calibad_core.losses import Loss, ProperLoss
 from calibad_core.plots import Axis, Figure, Slider, figure, marks, palette
 from calibad_core.plots.figure import Mark
-from calibad_core.scaling import Box
 
 #: Probabilities and costs, short of the ends where losses and weights diverge.
 UNIT = np.linspace(0.002, 0.998, 499)

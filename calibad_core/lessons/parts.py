@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from calibad_core.analysis import Settings
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.lessons.samples import SAMPLES, overlaid, summarised
 from calibad_core.plots import Panel, Slider
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calibad_core.analysis.estimators import loss_of
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
 from calibad_core.lessons.bell import fit_bell
 from calibad_core.lessons.fitting import axis_of, rows_of, simulated, tail_error

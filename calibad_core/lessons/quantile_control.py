@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS, Law
 from calibad_core.lessons.fitting import axis_of, cap_in_explore, fitted, shortfall, simulated
 from calibad_core.lessons.marks import dot, rough_percent, rug, truth_line

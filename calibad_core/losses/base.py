@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 
 class Derivatives(NamedTuple):

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
 from calibad_core.losses.base import PartialLosses, ProperLoss
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
 from calibad_core.losses.base import ProperLoss
 from calibad_core.losses.binary import BinaryLoss, Loss, cost_of
 from calibad_core.losses.builtin import get_loss

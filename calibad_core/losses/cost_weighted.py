@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.losses.base import Derivatives, ProperLoss
 from calibad_core.losses.binary import check_cost
 from calibad_core.losses.builtin import get_loss

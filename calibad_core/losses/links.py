@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtri
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.losses.base import ProperLoss
 
 _STEP = 1e-4

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from calibad_core.analysis.calibration_check import CalibrationCheck
+from calibad_core.checks.promise import CalibrationCheck
+from calibad_core.common.text import percent
 from calibad_core.plots import Axis, Panel, figure, marks, palette
 from calibad_core.prose.checks import check_verdict
-from calibad_core.text import percent
 
 
 def check_view(check: CalibrationCheck) -> Panel:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from calibad_core.analysis.chart import Chart, Lanes
-from calibad_core.analysis.chart_map import View
-from calibad_core.analysis.episodes import timestamp
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import joined, round_number, shortened
 from calibad_core.data.column import Column
+from calibad_core.plots.chart import ChartLayout, Lanes
+from calibad_core.plots.chart_map import View
 from calibad_core.plots.figure import Axis
 from calibad_core.plots.scene import Label
-from calibad_core.text import joined, round_number, shortened
+from calibad_core.question.episodes import timestamp
 
 #: With more lanes in view, there is room for their names but not for their values.
 _MOST_WITH_VALUES = 5
@@ -53,14 +53,14 @@ def _value_ticks(lanes: Lanes, low: float, high: float) -> dict[float, str]:
     return ticks
 
 
-def _group_names(chart: Chart, view: View) -> dict[float, str]:
+def _group_names(chart: ChartLayout, view: View) -> dict[float, str]:
     """By the middle of each lane in view."""
     lanes = _in_view(chart.across, *view[:2])
     names = shortened(list(chart.groups[list(lanes)]), max(_LETTERS // len(lanes), 10))
     return {float(ends.mean()): name for ends, name in zip(lanes.values(), names, strict=True)}
 
 
-def _are_names_ticks(chart: Chart, view: View) -> bool:
+def _are_names_ticks(chart: ChartLayout, view: View) -> bool:
     is_strip = chart.across.columns[0] is None
     return is_strip or len(_in_view(chart.across, *view[:2])) > _MOST_WITH_VALUES
 
@@ -72,10 +72,10 @@ def _single(lanes: Lanes, ends: tuple[float, float]) -> Axis:
     return Axis(column.axis_title, ends, ticks=ticks, date=column.is_date)
 
 
-def chart_axes(chart: Chart, view: View) -> tuple[Axis, Axis]:
+def chart_axes(chart: ChartLayout, view: View) -> tuple[Axis, Axis]:
     """Each spans the whole chart, and has ticks for the part in view."""
     (x_ends, y_ends), column = chart.ends, chart.across.columns[0]
-    group = chart.context.reference.given.group
+    group = chart.reference.given.group
     if column and len(chart.across) == 1:
         across = _single(chart.across, x_ends)
     else:
@@ -90,7 +90,7 @@ def chart_axes(chart: Chart, view: View) -> tuple[Axis, Axis]:
     return across, Axis(title, y_ends, ticks=_value_ticks(chart.up, *view[2:]))
 
 
-def lane_labels(chart: Chart, view: View) -> list[Label]:
+def lane_labels(chart: ChartLayout, view: View) -> list[Label]:
     """The names that the axes have no room for: of groups, and of two judged columns."""
     labels = []
     if len(chart.across) > 1 and not _are_names_ticks(chart, view):

@@ -1,20 +1,24 @@
-"""A result with a context, as the scene of its chart: the data's own axes, as far as in view."""
+"""The picture of rows in their context: the data's own axes, as far as they are in view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
 import numpy as np
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.chart import Chart
-from calibad_core.analysis.chart_map import ChartMap, View, chart_of, flagged_among, view_of
-from calibad_core.analysis.rows import MOST_DOTS
-from calibad_core.analysis.window import Grid
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept, kept_property
+from calibad_core.data.readings import Readings
+from calibad_core.data.window import Grid
+from calibad_core.plots.chart import ChartLayout
 from calibad_core.plots.chart_axes import chart_axes, lane_labels
-from calibad_core.plots.scene import SMALLEST_SHOWN_P, Apart, Expectation, Scene
+from calibad_core.plots.chart_map import ChartMap, View, flagged_among, reading_at, view_of
+from calibad_core.plots.picture import MOST_DOTS, Picture, Spot, Zoom, has_held_out_ranks
+from calibad_core.plots.scene import Apart, Expectation, Scene
+from calibad_core.question.in_context import ContextFit, InContext
 from calibad_core.scaling import inside, subsample
+from calibad_core.verdict import Verdict
 
 #: Readings are joined by a line if a view has no more than this many for each column.
 _MOST_JOINED = 1000
@@ -45,7 +49,7 @@ class _Seen:
     series: Array
 
     @classmethod
-    def of(cls, chart: Chart, view: View, grid: Grid) -> Self:
+    def of(cls, chart: ChartLayout, view: View, grid: Grid) -> Self:
         rows = np.flatnonzero(_is_seen(chart.spots, view))
         echoes = chart.echoes[_is_seen(chart.echoes, view)]
         counts = None
@@ -55,7 +59,10 @@ class _Seen:
         return cls(rows, echoes, counts, far, _series(chart, view))
 
 
-def _series(chart: Chart, view: View) -> Array:
+_seen = kept(_Seen.of)
+
+
+def _series(chart: ChartLayout, view: View) -> Array:
     """Each lane's spots in order of time. NaN parts the lanes, and the readings round a pause."""
     spots, none = np.vstack([chart.spots, chart.echoes]), np.empty((0, 2))
     spots = spots[(spots[:, 0] >= view[0]) & (spots[:, 0] <= view[1])]
@@ -70,18 +77,19 @@ def _series(chart: Chart, view: View) -> Array:
     return np.insert(spots[order], breaks, np.nan, axis=0)
 
 
-def _stems(chart: Chart, rows: Array) -> Array:
+def _stems(chart: ChartLayout, question: InContext, rows: Array) -> Array:
     """For those of these rows that are farthest from the expected."""
     if not len(rows):
         return np.empty((0, 2))
     rows = rows[np.argsort(-np.abs(chart.residuals[rows]).max(axis=1))[:_MOST_STEMS]]
-    ends = chart.spots[rows], chart.expected_spots(rows), np.full((len(rows), 2), np.nan)
+    expected = chart.expected_spots(rows, question.expected(rows))
+    ends = chart.spots[rows], expected, np.full((len(rows), 2), np.nan)
     return np.stack(ends, axis=1).reshape(-1, 2)
 
 
-def _apart(result: Result, view: View) -> Apart | None:
-    verdict = result.rows.verdict
-    spots = chart_of(result).spots[verdict.named]
+@kept
+def _apart(chart: ChartLayout, verdict: Verdict, view: View) -> Apart | None:
+    spots = chart.spots[verdict.named]
     spots, ends = spots[_is_seen(spots, view)], np.reshape(view, (2, 2))
     # The rows of a long episode would bury each other in diamonds.
     cells = ((spots - ends[:, 0]) / np.ptp(ends, axis=1) * _DIAMONDS).astype(int)
@@ -89,52 +97,86 @@ def _apart(result: Result, view: View) -> Apart | None:
     return Apart((), spots, verdict.grade == "clearly") if len(spots) else None
 
 
-def _numbered(result: Result, view: View, count: int) -> Array:
-    """NaN for one that is out of view."""
-    spots = chart_of(result).spots[result.leaders(count)]
-    return np.where(_is_seen(spots, view)[:, None], spots, np.nan)
+def _fit_of(result: Result) -> ContextFit:
+    return cast(ContextFit, result.fit)
 
 
-def chart_scene(
-    result: Result, probe: tuple[float, ...] | None, numbered: int, zoom: Sequence[float] | None
-) -> Scene:
-    chart = chart_of(result)
-    view = view_of(chart, zoom)
-    shown = ChartMap.of(result, view)
-    grid, p_values = shown.grid, shown.p_values
-    seen = result.rows.steps.run("seen", lambda: _Seen.of(chart, view, grid), grid)
-    flagged = flagged_among(result, seen.rows)
-    rows, flags = chart.spots[flagged], np.ones(len(flagged), bool)
-    if seen.counts is None:
-        rows = np.vstack([chart.spots[seen.rows], seen.echoes])
-        flags = np.r_[np.isin(seen.rows, flagged), np.zeros(len(seen.echoes), bool)]
-    expectation = Expectation(
-        band=None if chart.is_of_pairs else shown.band(result.cutoff),
-        centres=shown.centres if chart.is_of_pairs else None,
-        borders=(chart.across.edges[1:-1], chart.up.edges[1:-1]),
-        labels=lane_labels(chart, view),
-        series=seen.series,
-        days_a_node=shown.days_a_node,
-        stems=_stems(chart, flagged if shown.days_a_node else flagged[:0]),
-    )
-    apart = None
-    if result.has_verdict:
-        apart = result.rows.steps.run("apart in view", lambda: _apart(result, view), view)
-    return Scene(
-        axes=chart_axes(chart, view),
-        grid=grid.axes,
-        density=p_values,
-        p_values=p_values,
-        smallest_p=max(result.smallest_p, SMALLEST_SHOWN_P),
-        level=result.cutoff,
-        rows=rows,
-        flagged=flags,
-        row_counts=seen.counts,
-        probe=probe,
-        own_rows=result.has_held_out_ranks,
-        apart=apart,
-        numbered=_numbered(result, view, numbered) if numbered else None,
-        far=chart.spots[seen.far],
-        far_sides=chart.beyond[seen.far],
-        expectation=expectation,
-    )
+class ContextChart(ChartLayout, Picture):
+    @property
+    def axes_key(self) -> tuple[object, ...]:
+        """A context changes the axes only if it divides them into lanes."""
+        reference = self.reference
+        if self.is_map:
+            return reference.coordinate_names
+        return reference.coordinate_names, reference.x_column, reference.given, *self.groups
+
+    @kept_property
+    def out_of_view(self) -> int:
+        return int(self.beyond.any(axis=1).sum())
+
+    def spots_of(self, rows: Array) -> Array:
+        return self.spots[rows]
+
+    def rows_at(self, spot: Sequence[float]) -> Array:
+        return np.flatnonzero((self.spots == spot).all(axis=1))
+
+    def place(self, result: Result, new: Readings) -> tuple[Array, Array]:
+        return self.in_lanes(new, self.lanes_of(result.fit.points_of(new)))
+
+    def reading_at(self, result: Result, spot: Sequence[float]) -> Readings:
+        return reading_at(self, _fit_of(result).model, spot)
+
+    def new_row_at(self, result: Result, spot: Sequence[float], fate: str) -> str:
+        (reason,) = result.fit.reasons_for(self.reading_at(result, spot), result.cutoff)
+        return f"A new row here {fate} {reason}."
+
+    def drawn_on(
+        self, fitted: Scene, result: Result, probe: Spot | None, numbered: int, zoom: Zoom
+    ) -> Scene:
+        """It is worked out for what the ``zoom`` leaves, so that a series keeps its detail."""
+        fit, view = _fit_of(result), view_of(self, zoom)
+        # Under the brush the rows are new in every frame, but the context that they borrow is not.
+        shown = ChartMap.of(chart_of(fit.question.lender or fit.question), fit, view)
+        grid, p_values = shown.grid, shown.p_values
+        seen = _seen(self, view, grid)
+        flagged = flagged_among(self, fit, result.cutoff, seen.rows)
+        rows, flags = self.spots[flagged], np.ones(len(flagged), bool)
+        if seen.counts is None:
+            rows = np.vstack([self.spots[seen.rows], seen.echoes])
+            flags = np.r_[np.isin(seen.rows, flagged), np.zeros(len(seen.echoes), bool)]
+        expectation = Expectation(
+            band=None if self.is_of_pairs else shown.band(result.cutoff),
+            centres=shown.centres if self.is_of_pairs else None,
+            borders=(self.across.edges[1:-1], self.up.edges[1:-1]),
+            labels=lane_labels(self, view),
+            series=seen.series,
+            days_a_node=shown.days_a_node,
+            stems=_stems(self, fit.question, flagged if shown.days_a_node else flagged[:0]),
+        )
+        chart = Scene(
+            axes=chart_axes(self, view),
+            grid=grid.axes,
+            density=p_values,
+            p_values=p_values,
+            smallest_p=fitted.smallest_p,
+            level=result.cutoff,
+            rows=rows,
+            flagged=flags,
+            row_counts=seen.counts,
+            probe=probe,
+            own_rows=has_held_out_ranks(result),
+            apart=_apart(self, fit.question.verdict, view) if result.has_verdict else None,
+            numbered=self._in_view(result.leaders(numbered), view) if numbered else None,
+            far=self.spots[seen.far],
+            far_sides=self.beyond[seen.far],
+            expectation=expectation,
+        )
+        return replace(fitted, chart=chart)
+
+    def _in_view(self, rows: Array, view: View) -> Array:
+        """These rows' spots, with NaN for one that is out of view."""
+        spots = self.spots[rows]
+        return np.where(_is_seen(spots, view)[:, None], spots, np.nan)
+
+
+chart_of = kept(ContextChart.of)

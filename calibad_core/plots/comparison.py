@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from calibad_core.analysis.settings import CALIBAD
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import percent
 from calibad_core.comparison.lineup import RIVALS
 from calibad_core.comparison.ranking import TAIL_VOLUME
 from calibad_core.comparison.summary import Comparison
@@ -16,11 +17,10 @@ from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.plots.result_scene import data_axes
+from calibad_core.plots.result_scene import axes_of
 from calibad_core.plots.scene import SMALLEST_SHOWN_P, Scene
 from calibad_core.plots.views import p_value_view
 from calibad_core.scaling import subsample
-from calibad_core.text import percent
 
 MOST_DOTS = 600
 MASSES = np.linspace(0.75, 0.99, 97)
@@ -71,8 +71,8 @@ def _map_of(comparison: Comparison, p_value_map: Array, flagged: Array, show_tru
     shown = len(contest.ordinary if contest.law else contest.held_out)
     drawn = subsample(np.arange(shown), MOST_DOTS)
     scene = Scene(
-        axes=data_axes(contest.rows.reference),
-        grid=contest.rows.window.fine.axes,
+        axes=axes_of(contest.question),
+        grid=contest.question.window.fine.axes,
         density=p_value_map,
         p_values=p_value_map,
         smallest_p=smallest_shown(comparison),
@@ -97,7 +97,7 @@ def _map(comparison: Comparison, name: str, show_truth: bool) -> Panel:
 def _empty_map(comparison: Comparison, name: str) -> Panel:
     """The axes and the rows alone."""
     contest, label = comparison.contest, comparison.label(name)
-    grid, unflagged = contest.rows.window.fine, np.zeros(len(contest.held_out), dtype=bool)
+    grid, unflagged = contest.question.window.fine, np.zeros(len(contest.held_out), dtype=bool)
     view = _map_of(comparison, grid.shaped(np.ones(len(grid.points))), unflagged, False)
     rows = [trace for trace in view.figure["data"] if "marker" in trace]
     caption = "Fitting…" if name == next(iter(comparison.waiting)) else "Waiting."
@@ -184,7 +184,7 @@ def reliability_view(comparison: Comparison) -> Panel:
     x = Axis("Alarm level", (0, LEVELS[-1]), format=".0%")
     y = Axis("Ordinary rows flagged", (0, highest), format=".0%")
     caption = "A method that keeps its promise stays near the diagonal, in the band of chance."
-    labels = contest.rows.reference.labels
+    labels = contest.question.reference.labels
     if labels is not None and labels.any():
         caption += " Anomalies among the training rows pull every curve down."
     middle = len(LEVELS) // 4

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure, relief_figure
 from calibad_core.plots.layers import (

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import percent
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark
 from calibad_core.plots.layers import alarm_boundary, blocks, row_marks, spatial_panel
 from calibad_core.plots.panel import Panel
 from calibad_core.plots.scene import Scene
-from calibad_core.text import percent
 
 
 class LossFit(NamedTuple):

@@ -1,9 +1,9 @@
 """What a chart shows of its context: the expected values, the alarm band, and its lanes."""
 
+from calibad_core.common.text import counted
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Mark
 from calibad_core.plots.scene import Expectation
-from calibad_core.text import counted
 
 
 def lane_marks(expectation: Expectation) -> list[Mark]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.plots import palette
 
 Figure = dict[str, Any]

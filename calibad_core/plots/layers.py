@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import shortened
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel, Readout
 from calibad_core.plots.scene import Scene
 from calibad_core.plots.standouts import apart_marks, edge_marks
-from calibad_core.text import shortened
 
 #: How the fit that is kept for comparison is drawn.
 KEPT: dict[str, Any] = {"colour": palette.INK, "name": "Kept fit", "width": 1.4, "dash": "dash"}

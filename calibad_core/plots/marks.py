@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.plots import palette
 from calibad_core.plots.figure import Mark, plain, tick_labels
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.plots.figure import Figure
 
 

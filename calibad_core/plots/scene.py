@@ -1,15 +1,15 @@
 """Everything the four views draw, as arrays."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from calibad_core.analysis.chart_map import Band
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
 from calibad_core.losses import ProperLoss
+from calibad_core.plots.chart_map import Band
 from calibad_core.plots.figure import Axis
 from calibad_core.solvers.cap_search import SHOULDER
 
@@ -153,7 +153,7 @@ class Scene:
             expectation=expectation and replace(expectation, series=none, stems=none),
         )
 
-    @cached_property
+    @kept_property
     def limits(self) -> tuple[float, float]:
         """The span of `density` that the views show: up to the cap, if there is one."""
         if self.alpha is not None:
@@ -162,16 +162,20 @@ class Scene:
         low = min(low, 0.0) if self.is_density else low
         return low, high if high > low else low + 1
 
-    @cached_property
+    @kept_property
     def height(self) -> Array:
         """`density` as a share of `limits`, so that colours hold still while the cap moves."""
         low, high = self.limits
         return (self.density - low) / (high - low)
 
     def read(self, values: Array, points: Array) -> Array:
-        """Values on the grid, interpolated at points. Beyond the grid they stay as at its edge."""
-        cells = [np.interp(points[:, j], x, np.arange(len(x))) for j, x in enumerate(self.grid)]
-        return map_coordinates(values, cells[::-1], order=1, mode="nearest")
+        return read_off(self.grid, values, points)
+
+
+def read_off(grid: tuple[Array, ...], values: Array, points: Array) -> Array:
+    """Values on a grid, interpolated at points. Beyond the grid they stay as at its edge."""
+    cells = [np.interp(points[:, j], x, np.arange(len(x))) for j, x in enumerate(grid)]
+    return map_coordinates(values, cells[::-1], order=1, mode="nearest")
 
 
 COSTS = np.linspace(0.002, 0.998, 167)

@@ -10,12 +10,12 @@ from itertools import groupby, pairwise
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from calibad_core.analysis.window import Grid
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import shortened
+from calibad_core.data.window import Grid
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Mark
 from calibad_core.plots.scene import Scene
-from calibad_core.text import shortened
 
 Rug = tuple[float, float]
 

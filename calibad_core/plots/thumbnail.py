@@ -4,11 +4,11 @@ from html import escape
 
 import numpy as np
 
-from calibad_core.analysis.column_search import Lead
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import shortened
 from calibad_core.plots import palette
+from calibad_core.question.column_search import Lead
 from calibad_core.scaling import subsample
-from calibad_core.text import shortened
 
 WIDTH, HEIGHT, _LABEL, _PADDING = 220, 140, 18, 9
 _MOST_ROWS, _MOST_APART = 500, 60

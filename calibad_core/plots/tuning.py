@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.fitting.tuning import Tuning
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, figure

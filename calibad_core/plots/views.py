@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from calibad_core.common.text import percent
 from calibad_core.plots import marks, palette
 from calibad_core.plots.density import density_view, relief_view, slice_view
 from calibad_core.plots.every_loss import LossFit, every_loss_view
@@ -30,7 +31,6 @@ from calibad_core.plots.standouts import number_marks
 from calibad_core.plots.weight import link_view, losses_view, weight_view
 from calibad_core.scaling import subsample
 from calibad_core.solvers.cap_search import SHOULDER
-from calibad_core.text import percent
 
 _SUBLEVELS = (0.05, 0.2, 0.4, 0.65)  # shares of the cap; the shoulder is the last level
 _TIED = "The line is for new {0}s. The rarest {0}s here tie, and are too many to flag."

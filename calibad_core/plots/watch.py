@@ -6,30 +6,40 @@ from dataclasses import replace
 import numpy as np
 
 from calibad_core.analysis import Result
-from calibad_core.arrays import Array
+from calibad_core.checks.promise import Trial
+from calibad_core.checks.watch import ANOMALY, SHIFTED, Watch
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
-from calibad_core.plots.result_scene import scene_of
+from calibad_core.plots.pointing import Dots
+from calibad_core.plots.result_scene import picture_of, scene_of
 from calibad_core.plots.scene import SMALLEST_SHOWN_P
 from calibad_core.plots.views import plain_view
-from calibad_core.prose.cases import reasons_at
-from calibad_core.prose.pointing import Dots
-from calibad_core.watch import ANOMALY, SHIFTED, Watch
+from calibad_core.prose.checks import watch_headline
+from calibad_core.prose.names import row_names
 
 _FIRST_HORIZON = 40
 _LONGEST_NAME = 28
 
 
-def _placed(stream: Watch) -> tuple[Array, Array | None]:
-    """The arrivals' spots, and in a chart the edges that they lie beyond."""
-    model = stream.model
-    if not (model.rows.chart and model.context):
-        return model.grid.placed(stream.points), None
-    if not stream.arrivals:
-        return np.empty((0, 2)), np.empty((0, 2))
-    chart, readings = model.rows.chart, model.readings_at(stream.points, *stream.contexts)
-    return chart.place(readings, chart.lanes_of(model.context.model_.residuals(readings)))
+@kept
+def _trial_names(trial: Trial) -> Array:
+    if trial.origin is None:
+        return np.array([f"New case {n:,}" for n in range(1, len(trial.readings) + 1)], object)
+    return np.array(row_names(*trial.origin), object)
+
+
+def _names(stream: Watch) -> list[str]:
+    names = _trial_names(stream.trial)[stream.rows]
+    return np.where(stream.kinds == ANOMALY, "Slipped in", names).tolist()
+
+
+def _placed(stream: Watch) -> tuple[Array, Array]:
+    """The arrivals' spots, and the edges that they lie beyond."""
+    model = stream.trial.model
+    return picture_of(model.question).place(model, stream.readings)
 
 
 def _landings(stream: Watch) -> tuple[Array, Array]:
@@ -39,25 +49,23 @@ def _landings(stream: Watch) -> tuple[Array, Array]:
 
 
 def _at_level(stream: Watch, level: float) -> Result:
-    return replace(stream.model, settings=stream.model.settings.but(level=level, fdr=None))
+    model = stream.trial.model
+    return replace(model, settings=model.settings.but(level=level, fdr=None))
 
 
 def arrival_dots(stream: Watch, level: float) -> Dots:
-    model, points, p_values = _at_level(stream, level), stream.points, stream.p_values
-    names = [each.name for each in stream.arrivals]
-    reasons = reasons_at(model, points, p_values, *stream.contexts) if names else p_values
-    return Dots.of(model, np.column_stack(_landings(stream)), names, p_values, reasons)
+    model, p_values = stream.trial.model, stream.p_values
+    reasons = model.fit.reasons_for(stream.readings, level) if len(p_values) else p_values
+    return Dots.of(model, np.column_stack(_landings(stream)), _names(stream), p_values, reasons)
 
 
 def arrivals_view(stream: Watch, level: float, zoom: Sequence[float] | None = None) -> Panel:
     """The map without the rows that made it, so that every dot is an arrival."""
     scene = scene_of(_at_level(stream, level), numbered=0, zoom=zoom).on_data_axes.without_rows()
-    arrivals, p_values, (points, sides) = stream.arrivals, stream.p_values, _placed(stream)
-    far = stream.points if sides is None else points
-    scene = replace(scene, far=far, far_sides=sides, true_p_values=None)
+    p_values, (points, sides) = stream.p_values, _placed(stream)
+    scene = replace(scene, far=points, far_sides=sides, true_p_values=None)
     x, y = _landings(stream)
-    alarms = p_values <= level
-    slipped = np.array([each.kind == ANOMALY for each in arrivals], dtype=bool)
+    alarms, slipped = p_values <= level, stream.kinds == ANOMALY
     size = 4.5 if len(points) < 500 else 3
     layers = [
         marks.points(x[~alarms], y[~alarms], palette.ROWS, "Passed", size=size, opacity=0.6),
@@ -66,8 +74,8 @@ def arrivals_view(stream: Watch, level: float, zoom: Sequence[float] | None = No
             x[slipped], y[slipped], palette.INK, "Slipped in", size=11, symbol="circle-open", edge=1
         ),
     ]
-    if arrivals:
-        colour, name = palette.FLAGGED if alarms[-1] else palette.FIT, arrivals[-1].name
+    if len(points):
+        colour, name = palette.FLAGGED if alarms[-1] else palette.FIT, _names(stream)[-1]
         name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
         side = "left" if x[-1] > scene.grid[0][[0, -1]].mean() else "right"
         layers += [
@@ -83,7 +91,7 @@ def arrivals_view(stream: Watch, level: float, zoom: Sequence[float] | None = No
         panel,
         figure=panel.figure | {"data": ground + marked["data"] + arrows},
         title="New cases",
-        caption=stream.source,
+        caption=stream.trial.source,
         alt=f"A map of {len(points):,} new cases, of which {alarms.sum():,} raised an alarm.",
     )
 
@@ -95,22 +103,22 @@ def _reach(value: float, first: float) -> float:
 
 def _shift_marks(stream: Watch) -> list[Mark]:
     """Where the data was shifted, and put back."""
-    layers, was_shifted = [], False
-    for at, arrival in enumerate(stream.arrivals):
-        if arrival.kind != ANOMALY and (arrival.kind == SHIFTED) != was_shifted:
-            was_shifted = not was_shifted
-            layers.append(marks.vertical_line(at, "shifted" if was_shifted else "", dash="dot"))
-    return layers
+    rows = np.flatnonzero(stream.kinds != ANOMALY)
+    turns = rows[np.diff(stream.kinds[rows] == SHIFTED, prepend=False)]
+    return [
+        marks.vertical_line(at, "shifted" if stream.kinds[at] == SHIFTED else "", dash="dot")
+        for at in turns
+    ]
 
 
 def tally_view(stream: Watch, level: float) -> Panel:
     """Alarms so far, over the band that chance allows if every arrival is ordinary."""
     tally = stream.tally(level)
-    horizon = _reach(tally.arrived + 1, _FIRST_HORIZON)
+    horizon = _reach(tally.rows + 1, _FIRST_HORIZON)
     counts = np.linspace(0, horizon, 11)
-    promised, fewest, most = np.transpose([stream.chance(int(n), level) for n in counts])
+    promised, fewest, most = np.transpose([stream.trial.chance(int(n), level) for n in counts])
     raised = np.flatnonzero(stream.p_values <= level) + 1
-    across = np.r_[0, raised.repeat(2), tally.arrived]
+    across = np.r_[0, raised.repeat(2), tally.rows]
     layers = [
         marks.area(
             np.r_[counts, counts[::-1]],
@@ -122,12 +130,12 @@ def tally_view(stream: Watch, level: float) -> Panel:
         marks.line(counts, promised, palette.MUTED, "Promised", width=1.6, dash="dash"),
         *_shift_marks(stream),
         marks.line(across, np.arange(len(raised) + 1).repeat(2), palette.FLAGGED, "Alarms"),
-        marks.points(tally.arrived, tally.alarms, palette.FLAGGED, size=8, halo=True),
+        marks.points(tally.rows, tally.alarms, palette.FLAGGED, size=8, halo=True),
     ]
     top = _reach(1.08 * tally.alarms, max(1.3 * most[-1], 5))
     return Panel(
         figure(layers, Axis("New cases", (0, horizon)), Axis("Alarms so far", (-top / 40, top))),
         "The tally",
         "While nothing is wrong, the orange line keeps to the grey band, or close to it.",
-        "".join(tally.headline),
+        "".join(watch_headline(stream, level)),
     )

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.losses import LOSSES, ProperLoss
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Axis, Mark, figure

@@ -8,17 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.analysis.result import Across, Group, Result
-from calibad_core.arrays import Array
-from calibad_core.data.readings import Readings
-from calibad_core.prose.context import reasons_in_context
+from calibad_core.analysis import Result
+from calibad_core.common.arrays import Array
+from calibad_core.data.units import row_places
 from calibad_core.prose.names import row_names
-from calibad_core.prose.reasons import Usual
-from calibad_core.prose.units import row_places, units_of
 
-#: A row with a larger p-value, unless it is flagged or stands apart, needs no explaining.
-ORDINARY_P = 0.1
-ORDINARY = "Nothing about it is unusual"
+STANDING = {"clearly": "Stands apart", "may": "May stand apart"}
+_ACROSS_THE_LINE = "The line is for new rows: this one is judged by a fit that left it out"
 
 
 def one_in(share: float) -> str:
@@ -35,54 +31,27 @@ def how_rare(p_value: float, smallest: float) -> str:
     return f"{one_in(p_value)} or rarer" if p_value <= smallest else one_in(p_value)
 
 
+def rarity_in_words(p_value: float, smallest: float) -> str:
+    return f"Rarity: {how_rare(p_value, smallest)} (p = {p_value:.2g})"
+
+
+def rarity(p_value: float, smallest: float) -> str:
+    """How unusual a spot is, as a clause."""
+    if p_value <= smallest:
+        return f"at most about {one_in(p_value)} ordinary points looks this unusual"
+    if p_value > 0.5:
+        return "it lies where ordinary points are common"
+    frequency = one_in(p_value)
+    verb = "looks" if frequency.startswith("1 ") else "look"
+    return f"about {frequency} ordinary points {verb} this unusual"
+
+
 def grades(result: Result) -> Array:
     """For every row, "clearly" or "may" if it stands apart, and otherwise ""."""
-    verdict = result.rows.verdict
+    verdict = result.question.verdict
     words = np.full(len(verdict.distance), "", dtype=object)
     words[verdict.rows], words[verdict.doubtful] = "clearly", "may"
     return words
-
-
-def _usual(result: Result) -> Usual:
-    def compute() -> Usual:
-        reference, apart = result.reference, result.rows.reference_verdict.named
-        return Usual.of(reference.values, apart, units_of(reference, result.judged))
-
-    return result.rows.steps.run("usual", compute)
-
-
-def reasons_at(
-    result: Result, points: Array, p_values: Array, group: Group = None, x: Across = None
-) -> Array:
-    """Why each of these points, such as a probe or an arriving row, is unusual or is not."""
-    if result.context:
-        return reasons_for(result, result.readings_at(points, group, x))
-    return _reasons(result, points, p_values <= max(result.cutoff, ORDINARY_P))
-
-
-def reasons_for(result: Result, new: Readings) -> Array:
-    """Each of these new rows beside what its context leads one to expect."""
-    context = result.context
-    assert context
-    usual = context.usual_range(new, result.cutoff) if new.values.shape[1] == 1 else None
-    return reasons_in_context(result, new, context.model_.expect(new)[0], usual)
-
-
-def reasons(result: Result, rows: Array) -> Array:
-    """A sentence for each of these rows. For a whole table, ask only for `result.listed`."""
-    if result.context:
-        usual = result.quoted_range[rows] if len(result.judged.judged_columns) == 1 else None
-        return reasons_in_context(result, result.readings[rows], result.expected[rows], usual)
-    unusual = result.p_values[rows] <= max(result.cutoff, ORDINARY_P)
-    unusual |= np.isin(rows, result.rows.verdict.named)
-    return _reasons(result, result.judged.X[rows], unusual)
-
-
-def _reasons(result: Result, points: Array, unusual: Array) -> Array:
-    sentences = np.full(len(points), ORDINARY, dtype=object)
-    if unusual.any():
-        sentences[unusual] = _usual(result).reasons(points[unusual])
-    return sentences
 
 
 @dataclass(frozen=True)
@@ -109,6 +78,27 @@ def cases(result: Result, rows: Array) -> list[Case]:
         p_values,
         [how_rare(p_value, result.smallest_p) for p_value in p_values],
         grades(result)[rows],
-        reasons(result, rows),
+        result.reasons(rows),
     )
     return [Case(*each) for each in zip(*fields, strict=True)]
+
+
+def crossings(result: Result, rows: Array) -> Array:
+    """For each row whose flag disagrees with its side of the map's alarm line, why; else ""."""
+    words = np.full(len(rows), "", dtype=object)
+    if len(rows) and not result.has_new_rows:
+        as_new = result.fit.p_values_of(result.fit.readings[rows]) <= result.cutoff
+        words[as_new != result.flagged[rows]] = _ACROSS_THE_LINE
+    return words
+
+
+def row_in_words(result: Result, row: int) -> str:
+    (case,) = cases(result, np.array([row]))
+    decision = "is flagged" if result.flagged[row] else "is not flagged"
+    sentences = [
+        f"{case.name} {decision}",
+        rarity_in_words(case.p_value, result.smallest_p),
+        case.reason,
+        *crossings(result, np.array([row])),
+    ]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)

@@ -2,26 +2,27 @@
 
 import math
 
-from calibad_core.analysis.calibration_check import (
-    FEWEST_EXPECTED,
-    MOST_ROWS,
-    CalibrationCheck,
-)
+from calibad_core.calibration.splitting import ROWS_PER_ROW_ASIDE
+from calibad_core.checks.promise import FEWEST_EXPECTED, MOST_ROWS, CalibrationCheck, Tally
+from calibad_core.checks.watch import Watch
+from calibad_core.common.text import counted, percent
 from calibad_core.evaluation import LabelMetrics
-from calibad_core.splitting import ROWS_PER_ROW_ASIDE
-from calibad_core.text import counted, percent
+from calibad_core.prose.cases import one_in
 
-CHECK_METHOD = (
-    "A random third of the fitted table was set aside, less any rows labelled as anomalies, and "
-    "the model was tuned, fitted and calibrated again without it. This checks the method on this "
-    "data. It cannot show that later rows will resemble these."
-)
+_WHY_FEWER = "Tied values, or anomalies among the fitted rows, make the alarm cautious."
 _VERDICTS = {
     "holds": "False alarms match the level.",
     "too many": "More false alarms than the level allows.",
     "fewer": "Fewer false alarms than the level allows.",
     "too few rows": "Too few rows to check.",
 }
+
+
+def check_method(check: CalibrationCheck) -> str:
+    return (
+        f"{check.trial.source} Known anomalies are not counted. This checks the method on this "
+        "data. It cannot show that later rows will resemble these."
+    )
 
 
 def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
@@ -33,18 +34,18 @@ def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
     if check.is_derived:
         level += ", at which false-discovery control arrived,"
     figures = (
-        f"Of {counted(rates.rows, 'row')} set aside, {level} flagged "
+        f"Of {counted(rates.rows, 'unseen row')}, {level} flagged "
         f"{rates.flagged[at]:,} ({rates.observed[at]:.1%}; 95% interval {rates.low[at]:.1%} to "
         f"{rates.high[at]:.1%}). Chance allows {check.fewest[at]:,} to {check.most[at]:,}."
     )
     needed = ROWS_PER_ROW_ASIDE * math.ceil(FEWEST_EXPECTED / max(check.level, 1e-12))
-    if check.thinning > 1:
-        figures += f" Neighbours are alike, so one reading in {check.thinning:,} is counted."
-        needed *= check.thinning
+    if (thinning := round(check.trial.thinning)) > 1:
+        figures += f" Neighbours are alike, so one reading in {thinning:,} is counted."
+        needed *= thinning
     advice = {
         "too many": " Chance does this in up to 1 check in 40, so try another seed. If it stays, "
         "use split calibration.",
-        "fewer": " Tied values, or anomalies among the fitted rows, make the p-values cautious.",
+        "fewer": f" {_WHY_FEWER}",
         "too few rows": f" A check at this level needs a table of about {needed:,} rows."
         if needed <= MOST_ROWS
         else f" The check takes at most {MOST_ROWS:,} rows, too few for so small a level.",
@@ -66,6 +67,34 @@ def check_table(check: CalibrationCheck) -> tuple[list[str], list[list[str]]]:
         ]
         for at, level in enumerate(rates.levels)
     ]
+
+
+def tally_reading(tally: Tally) -> str:
+    """What to make of the count, for a room."""
+    if tally.outcome == "too many":
+        return "That is more than chance explains."
+    if tally.outcome == "fewer":
+        return f"That is fewer than promised. {_WHY_FEWER}"
+    return f"Chance alone allows up to {tally.chance.most:,}."
+
+
+def watch_reading(stream: Watch, level: float) -> str:
+    words, caught = tally_reading(stream.tally(level)), stream.caught(level)
+    if len(caught):
+        words += f" Caught {caught.sum():,} of the {len(caught):,} slipped in."
+    return words
+
+
+def watch_headline(stream: Watch, level: float) -> tuple[str, ...]:
+    """The tally, or before any arrival the promise. Every second piece is for emphasis."""
+    tally = stream.tally(level)
+    if tally.rows:
+        promised = f"{tally.chance.mean:,.{int(tally.chance.mean < 9.95)}f} promised"
+        beside = f" in {counted(tally.rows, 'new case')}, beside "
+        return "", counted(tally.alarms, "alarm"), beside, promised, "."
+    if not (share := stream.trial.chance(1, level).mean):
+        return "There are ", "too few rows", " to raise so rare an alarm."
+    return "The promise: an alarm for about ", one_in(share), " ordinary cases."
 
 
 def label_figures(metrics: LabelMetrics) -> list[tuple[str, str, str]]:

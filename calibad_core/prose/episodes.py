@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibad_core.analysis.episodes import Episode, timestamp
 from calibad_core.analysis.result import Result
-from calibad_core.prose.context import calendar_unit, group_names
-from calibad_core.text import number, shortened
+from calibad_core.common.text import number, shortened
+from calibad_core.question.episodes import Episode, calendar_unit, timestamp
+from calibad_core.question.reasons.expected import group_names
 
 _DAYS_A_YEAR, _MINUTES_A_DAY = 365, 1440
 _PERIODS = {"month": "{0:%b %Y}", "quarter": "Q{0.quarter} {0:%Y}", "year": "{0:%Y}"}
@@ -44,12 +44,9 @@ def episode_names(result: Result, episodes: Sequence[Episode]) -> list[str]:
 
 def episode_size(result: Result, episode: Episode) -> str:
     """Such as "up to 92% below the expected". Of two columns, the one that is farther out."""
-    dataset, rows = result.judged, episode.rows
-    j = int(np.abs(result.residuals[episode.peak]).argmax())
+    dataset, rows, j = result.judged, episode.rows, episode.column
     column = dataset.judged_axes[j]
-    values, expected = (
-        column.from_map(x[rows, j]) for x in (dataset.readings.values, result.expected)
-    )
+    values, expected = map(column.from_map, (dataset.readings.values[rows, j], episode.expected))
     # A share means something only for amounts, which are never negative.
     are_amounts = column.is_log or dataset.readings.values[:, j].min() >= 0
     is_share = are_amounts and expected.min() > 0 and (values / expected).max() < 10

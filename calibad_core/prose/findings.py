@@ -1,16 +1,16 @@
 """What a result found, in sentences for a page, a report or a terminal."""
 
-from calibad_core.analysis.column_search import Search
 from calibad_core.analysis.result import Result
-from calibad_core.analysis.rows import Rows
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import counted, listed
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.examples import EXAMPLES, Example
+from calibad_core.data.units import row_ranges
 from calibad_core.prose.cases import one_in
 from calibad_core.prose.context import judged_how
 from calibad_core.prose.names import named_by, some_names
-from calibad_core.prose.units import row_ranges
-from calibad_core.text import counted, listed
+from calibad_core.question import Question
+from calibad_core.question.column_search import Search
 
 _UNSEEN = "An error of ordinary size would not show."
 _FAR_OUT = "An ordinary tail would not reach so far out, but a long one could."
@@ -22,49 +22,49 @@ _BY_RULE = {
 }
 
 
-def _group_in_words(rows: Rows, group: Array) -> str:
-    ranges = row_ranges(rows.judged, group, rows.reference)
-    names = some_names(rows.judged, group, most=2)
+def _group_in_words(question: Question, group: Array) -> str:
+    ranges = row_ranges(question.judged, group, question.reference)
+    names = some_names(question.judged, group, most=2)
     return f"A group of {len(group):,} rows lies at {ranges}: {names}."
 
 
-def evidence(rows: Rows) -> str:
+def evidence(question: Question) -> str:
     """What the verdict rests on, and the doubtful rows that a clear verdict does not count."""
-    verdict = rows.verdict
+    verdict = question.verdict
     if len(verdict.rows) and len(verdict.doubtful):
-        return f"{_grounds(rows)} {counted(len(verdict.doubtful), 'more row')} may stand apart."
-    return _grounds(rows)
+        return f"{_grounds(question)} {counted(len(verdict.doubtful), 'more row')} may stand apart."
+    return _grounds(question)
 
 
-def _grounds(rows: Rows) -> str:
-    verdict = rows.verdict
+def _grounds(question: Question) -> str:
+    verdict = question.verdict
     if verdict.ground is None:
-        if rows.new:
+        if question.new:
             return f"No new row lies beyond the reach of the reference's own tail. {_UNSEEN}"
         return f"The farthest rows continue the tail of the others. {_UNSEEN}"
     if verdict.ground != "far":
         return _BY_RULE[verdict.ground]
     if verdict.grade == "may":
-        return f"{_FAR_OUT} {log_offer(rows)}".strip()
+        return f"{_FAR_OUT} {log_offer(question)}".strip()
     often = (
         "fewer than 1 in 1,000" if verdict.p_value < 1e-3 else f"roughly {one_in(verdict.p_value)}"
     )
-    if rows.new:
+    if question.new:
         return f"If nothing had changed, {often} batches would hold a row so far out."
     return f"A gap this wide shows in {often} clean tables of this size."
 
 
-def log_offer(rows: Rows) -> str:
+def log_offer(question: Question) -> str:
     """That a log scale would explain the rows that may stand apart, or else nothing."""
-    if not (names := rows.explained_by_log):
+    if not (names := question.explained_by_log):
         return ""
-    these = "this row does" if len(rows.verdict.doubtful) == 1 else "these rows do"
+    these = "this row does" if len(question.verdict.doubtful) == 1 else "these rows do"
     return f"With {listed(names)} on a log scale, {these} not stand apart."
 
 
 def told_example(result: Result) -> Example | None:
     """The built-in example, unless its rows, columns, context or scale have been changed."""
-    example, rows = EXAMPLES.get(result.settings.data), result.rows
+    example, rows = EXAMPLES.get(result.settings.data), result.question
     if example is None or rows.new or rows.is_drawn:
         return None
     chosen = rows.reference.selection
@@ -77,10 +77,10 @@ def story(result: Result) -> str:
     return example.story if example else ""
 
 
-def groups_in_words(rows: Rows, most: int = 5) -> list[str]:
+def groups_in_words(question: Question, most: int = 5) -> list[str]:
     """A sentence for each of the largest detached groups."""
-    largest = sorted(rows.groups, key=len, reverse=True)
-    sentences = [_group_in_words(rows, group) for group in largest[:most]]
+    largest = sorted(question.groups, key=len, reverse=True)
+    sentences = [_group_in_words(question, group) for group in largest[:most]]
     if others := largest[most:]:
         sentences.append(
             f"{sum(map(len, others)):,} more rows lie in {counted(len(others), 'smaller group')}."
@@ -107,7 +107,7 @@ def meaning(result: Result) -> str:
             "wrong. They say where to look first; their number is no evidence."
         )
     reference_rows = counted(result.reference.row_count, "reference row")
-    if result.rows.dependence:
+    if result.question.dependence:
         return (
             f"Each new row is compared with {reference_rows}. "
             "These rows are not interchangeable, so no rate of false alarms is promised. "
@@ -124,9 +124,7 @@ def meaning(result: Result) -> str:
 
 def rows_used(dataset: Dataset) -> str:
     used = f"Used {dataset.row_count:,} of {counted(len(dataset.usable), 'row')}"
-    if dataset.is_in_context:
-        return f"{used}. {judged_how(dataset)} {named_by(dataset)}".strip()
-    return f"{used}, by {listed(dataset.coordinate_names)}. {named_by(dataset)}".strip()
+    return f"{used}. {judged_how(dataset)} {named_by(dataset)}".strip()
 
 
 def smallest_p_value(result: Result) -> str:

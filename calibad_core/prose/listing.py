@@ -3,11 +3,13 @@
 import numpy as np
 
 from calibad_core.analysis.result import Result
-from calibad_core.prose.cases import cases, reasons
+from calibad_core.common.kept import kept
+from calibad_core.common.text import counted
+from calibad_core.prose.cases import cases
 from calibad_core.prose.episodes import episode_names, episode_size
-from calibad_core.text import counted
 
 
+@kept
 def named_standouts(
     result: Result, most: int, only_apart: bool = False
 ) -> tuple[list[tuple[str, str]], str]:
@@ -15,20 +17,20 @@ def named_standouts(
 
     If nothing stands apart, those that are only flagged take their place, unless `only_apart`.
     """
-    apart = set(result.rows.verdict.named.tolist())
+    apart = set(result.question.verdict.named.tolist())
     is_of_flagged = not (apart or only_apart)
     if result.episodes:
         episodes = [x for x in result.episodes if is_of_flagged or x.peak in apart]
         first, count, noun = episodes[:most], len(episodes), "more episode"
         words = (
-            f", {episode_size(result, x)}" if len(x.rows) > 1 else f": {reasons(result, x.rows)[0]}"
+            f", {episode_size(result, x)}" if len(x.rows) > 1 else f": {result.reasons(x.rows)[0]}"
             for x in first
         )
         named = list(zip(episode_names(result, first), words, strict=True))
     else:
-        rows = result.listed if is_of_flagged else result.rows.lone
+        rows = result.listed if is_of_flagged else result.question.lone
         named = [(case.name, f": {case.reason}") for case in cases(result, rows[:most])]
-        count, noun = len(rows), "more lone row" if result.rows.groups else "more row"
+        count, noun = len(rows), "more lone row" if result.question.groups else "more row"
     return named, counted(count - most, noun) if count > most else ""
 
 

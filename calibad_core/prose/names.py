@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import joined, quoted, shortened
 from calibad_core.data.dataset import DRAWN_POINT, Dataset
 from calibad_core.data.drawn_rows import NO_LINE
-from calibad_core.text import joined, quoted, shortened
 
 
 def row_names(dataset: Dataset, rows: Array) -> list[str]:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from calibad_core.analysis.rows import Rows
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept
+from calibad_core.common.text import counted, listed, quoted, span
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.selection import ColumnKind, judge_column
-from calibad_core.errors import CalibadError
-from calibad_core.prose.reasons import FAR
-from calibad_core.prose.usual import Spread, detached
-from calibad_core.text import counted, listed, quoted, span
+from calibad_core.question.reasons.rare import FAR
+from calibad_core.question.reasons.usual import Spread, detached
 
 #: So many columns are looked at, or fewer of a long table, since each must be read in full.
 MOST_COLUMNS, MOST_CELLS = 24, 6_000_000
@@ -18,14 +18,11 @@ COMMON = 0.25
 _QUOTED_BOUNDS = 3
 
 
-def not_examined(rows: Rows) -> list[str]:
-    def compute() -> list[str]:
-        dataset = rows.judged
-        others = _other_columns(dataset)
-        bounds = (_bounds(dataset, name) for name in (*dataset.columns, *others))
-        return [text for text in (_passed_over(dataset, others), *bounds) if text]
-
-    return rows.steps.run("not examined", compute)
+@kept
+def not_examined(dataset: Dataset) -> list[str]:
+    others = _other_columns(dataset)
+    bounds = (_bounds(dataset, name) for name in (*dataset.columns, *others))
+    return [text for text in (_passed_over(dataset, others), *bounds) if text]
 
 
 def _other_columns(dataset: Dataset) -> list[str]:

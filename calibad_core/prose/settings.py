@@ -5,10 +5,10 @@ from dataclasses import fields
 from calibad_core.analysis import Result, Settings
 from calibad_core.analysis.estimators import loss_of, threshold_of
 from calibad_core.analysis.settings import CALIBAD, THRESHOLDS
+from calibad_core.common.text import number, percent
 from calibad_core.data.reader import ReadOptions
 from calibad_core.data.selection import Selection
 from calibad_core.evaluation.baselines import BASELINES
-from calibad_core.text import number, percent
 
 #: Settings that are described below, or elsewhere in the report, or that leave no mark on it.
 _DESCRIBED = {

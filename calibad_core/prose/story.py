@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.wording import leading_verdict, standing
-from calibad_core.prose.cases import one_in, reasons
+from calibad_core.common.text import counted, joined, shortened
+from calibad_core.prose.cases import one_in
 from calibad_core.prose.episodes import episode_names
 from calibad_core.prose.findings import story, told_example
 from calibad_core.prose.names import named_by, row_names
-from calibad_core.text import counted, joined, shortened
 
 #: Every second piece is emphasised.
 Sentence = tuple[str, ...]
@@ -47,7 +47,7 @@ def leading_names(result: Result, count: int) -> list[str]:
 
 def what_stands_out(result: Result) -> Sentence:
     """The verdict, with its one count, and the first names."""
-    verdict = result.rows.verdict
+    verdict = result.question.verdict
     if verdict.grade == "nothing":
         names = leading_names(result, _NAMED)
         rarest = f"the rarest {'are' if len(names) > 1 else 'is'} {joined(names)}" if names else ""
@@ -65,7 +65,7 @@ def why_it_stands_out(result: Result) -> str:
         return told
     if not len(first := result.leaders(1)):
         return ""
-    reason = f"{leading_names(result, 1)[0]}: {reasons(result, first)[0]}."
+    reason = f"{leading_names(result, 1)[0]}: {result.reasons(first)[0]}."
     return f"{reason} {named_by(result.judged)}".strip()
 
 
@@ -79,7 +79,7 @@ def alarms_raised(result: Result) -> str:
     ending = f", as about {one_in(result.cutoff)} do in any table."
     if result.has_new_rows:
         ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
-        ending += ", if cases were independent." if result.rows.dependence else "."
+        ending += ", if cases were independent." if result.question.dependence else "."
     elif flagged < 0.75 * result.cutoff * rows:
         ending = "."
     return f"{flagged:,} of {rows:,} cases raise an alarm{ending}"

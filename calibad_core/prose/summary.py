@@ -1,13 +1,14 @@
 """The short summary that follows the headline, in a terminal and in a notebook."""
 
 from calibad_core.analysis.result import Result
+from calibad_core.common.text import quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.context import judged_how, offer_in_words
 from calibad_core.prose.findings import groups_in_words
 from calibad_core.prose.listing import named_standouts
 from calibad_core.prose.names import named_by
-from calibad_core.text import listed, quoted
+from calibad_core.question.context_search import best_offer
 
 _NAMED = 5
 
@@ -16,15 +17,13 @@ def named_lines(result: Result) -> list[str]:
     """The groups, episodes and rows that stand apart, or else the first that are flagged."""
     named, more = named_standouts(result, _NAMED)
     lines = [f"{name}{words}." for name, words in named]
-    return [*groups_in_words(result.rows), *lines, *([f"… and {more}."] if more else [])]
+    return [*groups_in_words(result.question), *lines, *([f"… and {more}."] if more else [])]
 
 
 def what_was_judged(result: Result) -> str:
     """The columns and their context, the reference, the names, and any line that is no row."""
     dataset, reference = result.judged, result.reference
-    sentences = [judged_how(reference) or f"Judged {listed(reference.coordinate_names)}."]
-    if reference.is_in_context and reference.selection.log:
-        sentences.append(f"On a log scale: {listed(reference.selection.log)}.")
+    sentences = [judged_how(reference)]
     if sheet := _sheet(dataset):
         sentences.append(f"The rows are in {sheet}.")
     if result.has_new_rows:
@@ -40,7 +39,7 @@ def _sheet(dataset: Dataset) -> str:
 
 def offer_to_call(result: Result) -> str:
     """A context that would explain much, as an argument of `score`; or nothing."""
-    if not (offer := result.rows.offer if result.settings.given else None):
+    if not (offer := best_offer(result.reference) if result.settings.given else None):
         return ""
     return f"{offer_in_words(offer)} Add given={list(offer.given.names)!r}."
 

@@ -15,10 +15,10 @@ from sklearn import config_context
 from sklearn.svm import OneClassSVM
 from sklearn.utils import gen_batches
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels import AbsorbedKernel, Kernel, absorb
-from calibad_core.scaling import Box, subsample
+from calibad_core.scaling import subsample
 from calibad_core.solvers.base import Convergence, estimate_limit
 from calibad_core.solvers.cap_search import SHOULDER, guess_cap
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 
 @dataclass(frozen=True)

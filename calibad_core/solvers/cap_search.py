@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.solvers.base import Solution
 
 #: The fitted plateau ripples, so everything above this share of the cap counts as on it.

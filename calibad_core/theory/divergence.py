@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import Law
 from calibad_core.losses import Loss
 from calibad_core.theory.risks import entropy_generator

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.laws import Law
 from calibad_core.losses import Loss, PartiallyCapped, ProperLoss
 from calibad_core.losses.quantile import check_quantile

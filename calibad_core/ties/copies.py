@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.stats import chi2, poisson
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.scaling import SAMPLE_ROWS, Scaling, subsample
 from calibad_core.ties.equal_rows import earlier_equals, number_rows
 from calibad_core.ties.rounding import Rounding

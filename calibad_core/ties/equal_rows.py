@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 
 
 def number_rows(rows: Array) -> Array:

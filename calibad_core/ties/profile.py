@@ -1,13 +1,13 @@
 """One table's ties, as the fit, the verdict and the checks all see them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.stats import qmc
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
 from calibad_core.scaling import subsample
 from calibad_core.ties.copies import find_originals
 from calibad_core.ties.equal_rows import earlier_equals, number_rows
@@ -47,7 +47,7 @@ class Ties:
         new_positions = np.cumsum(chosen) - 1
         return type(self)(self.X[chosen], new_positions[self.originals[chosen]])
 
-    @cached_property
+    @kept_property
     def original_positions(self) -> Array:
         """Positions of the rows that are no copy of an earlier one."""
         return np.arange(len(self.X)) if self.originals is None else np.unique(self.originals)
@@ -66,7 +66,7 @@ class Ties:
             return values
         return values[np.searchsorted(self.original_positions, self.originals)]
 
-    @cached_property
+    @kept_property
     def pile(self) -> Pile | None:
         sample = subsample(self.X)
         numbers = number_rows(sample)
@@ -82,7 +82,7 @@ class Ties:
             return np.zeros(len(self.X), dtype=bool)
         return (self.pile.point == self.X).all(axis=1)
 
-    @cached_property
+    @kept_property
     def rounding(self) -> list[Rounding]:
         """Of each column. Copies are left out, as they would make any value look rounded."""
         return [Rounding.of(column) for column in subsample(self.without_copies(self.X)).T]

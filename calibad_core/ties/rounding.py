@@ -1,12 +1,12 @@
 """The steps to which a column's values were rounded."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
 
 #: Two gaps side by side are steps of one rounding if neither is this many times the other. It is
 #: above 1 so that counts on a log scale, whose steps shrink, still pass.
@@ -30,7 +30,7 @@ class Rounding:
     def of(cls, column: Array) -> Self:
         return cls(*np.unique(column, return_counts=True))
 
-    @cached_property
+    @kept_property
     def gaps(self) -> Array:
         return np.diff(self.values)
 

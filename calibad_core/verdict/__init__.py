@@ -9,6 +9,8 @@ looks   The measures of "far" that are put to that test.
 rules   Rows that are named by a plain rule, where there is no tail to test.
 judge   All of these together: `stand_apart`.
 groups  Which of the named rows lie together.
+
+`own_ranking` holds those groups out of a table's own ranking.
 """
 
 from calibad_core.verdict.groups import groups_among, groups_apart

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.scaling import Scaling, inside, subsample
-from calibad_core.validation import FEWEST_ROWS
 
 #: More rows than this share are a part of the table, unless they lie very far away.
 LARGEST_GROUP = 0.15

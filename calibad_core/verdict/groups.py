@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.scaling import Scaling, subsample
 from calibad_core.verdict.judge import LEVEL, Verdict, judge
 

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
-from calibad_core.ordering import canonical_order, in_given_order
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.ordering import canonical_order, in_given_order
+from calibad_core.common.validation import FEWEST_ROWS, check_finite, checked_level
 from calibad_core.scaling import Scaling
 from calibad_core.ties import Ties
-from calibad_core.validation import FEWEST_ROWS, check_finite, checked_level
 from calibad_core.verdict import rules
 from calibad_core.verdict.bulk import Bulk
 from calibad_core.verdict.looks import (
-    Column,
     Finding,
     Ground,
+    Marginal,
     TestedLook,
     bulk_look,
     column_looks,
@@ -42,7 +42,7 @@ class Reference:
     """What is kept of a table to judge new rows: its originals, less any second group."""
 
     X: Array
-    columns: list[Column]
+    columns: list[Marginal]
     bulk: Bulk
     looks: list[TestedLook]
     #: A DataFrame's column names.
@@ -165,7 +165,7 @@ def _checked(X: ArrayLike) -> Array:
     return rows
 
 
-def _bulk(X: Array, columns: list[Column]) -> Bulk:
+def _bulk(X: Array, columns: list[Marginal]) -> Bulk:
     scaling, is_free = Scaling.fit(X), off_piles(columns, X)
     if not any(column.is_nearly_constant for column in columns):
         parts = X.compress(is_free, axis=0), X.compress(~is_free, axis=0)
@@ -176,12 +176,12 @@ def _bulk(X: Array, columns: list[Column]) -> Bulk:
     return Bulk.of([X[~is_free]], scaling)
 
 
-def _columns(X: Array) -> list[Column]:
-    return [Column.of(X, at) for at in range(X.shape[1])]
+def _columns(X: Array) -> list[Marginal]:
+    return [Marginal.of(X, at) for at in range(X.shape[1])]
 
 
 def _examine(
-    X: Array, columns: list[Column], level: float, seek_strays: bool
+    X: Array, columns: list[Marginal], level: float, seek_strays: bool
 ) -> tuple[Reference, list[Finding], Array]:
     """Rows without copies or a second group: what is kept and found, and each one's remoteness."""
     bulk = _bulk(X, columns)

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammainc
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.scaling import Scaling
 from calibad_core.ties import Ties
-from calibad_core.validation import FEWEST_ROWS
 from calibad_core.verdict.bulk import LARGEST_GROUP, Bulk, sparse_rows
 from calibad_core.verdict.tail import FEWEST_TAIL_ROWS, MOST_COUNTED_ROWS, Tail
 
@@ -170,7 +170,7 @@ def _cuts(ordered: Array, most: int) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Marginal:
     """One column, standardised about its middle."""
 
     at: int
@@ -210,7 +210,7 @@ def _column_depth(rows: int) -> int:
     return rows * 4 // 5
 
 
-def column_looks(columns: list[Column]) -> Iterator[Look]:
+def column_looks(columns: list[Marginal]) -> Iterator[Look]:
     """Each column's distance from its middle, then on each side alone."""
     shares = {0: COLUMNS_SHARE, -1: SIDES_SHARE / 2, 1: SIDES_SHARE / 2}
     for column in columns:
@@ -219,18 +219,20 @@ def column_looks(columns: list[Column]) -> Iterator[Look]:
             yield Look(measure, column.step, share / len(columns), _column_depth, side != 0)
 
 
-def off_piles(columns: list[Column], X: Array) -> Array:
+def off_piles(columns: list[Marginal], X: Array) -> Array:
     """A mask of the rows that are on a pile in no column."""
     return ~np.any([column.on_pile(X) for column in columns], axis=0)
 
 
-def joint_step(columns: list[Column], scaling: Scaling) -> float:
+def joint_step(columns: list[Marginal], scaling: Scaling) -> float:
     """The widest gap that rounding alone explains, in the coordinates of this scaling."""
     pairs = zip(columns, scaling.matrix, strict=True)
     return max(float(x.step / x.scaling.matrix[0, 0] * np.linalg.norm(unit)) for x, unit in pairs)
 
 
-def bulk_look(columns: list[Column], bulk: Bulk, X: Array, remoteness: Array) -> tuple[Look, Array]:
+def bulk_look(
+    columns: list[Marginal], bulk: Bulk, X: Array, remoteness: Array
+) -> tuple[Look, Array]:
     """The look, and its values for the table's own rows.
 
     Rows between a single column's clusters can only be so far from both. If they fill a tail, they

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.scaling import subsample
-from calibad_core.validation import FEWEST_ROWS
-from calibad_core.verdict.looks import Column, Finding
+from calibad_core.verdict.looks import Finding, Marginal
 
 #: A second group holds at most this share of the rows. Any more, and neither is the main one.
 LARGEST_SECOND_GROUP = 1 / 3
@@ -35,7 +35,7 @@ LOOSE = 4.5
 LONE_STRAY, ONE_OF_SEVERAL, SEVERAL = 13, 7, 3
 
 
-def second_group(column: Column, X: Array, level: float) -> Finding:
+def second_group(column: Marginal, X: Array, level: float) -> Finding:
     """Up to a third of the rows, many times as far out as all the rest, as if in other units."""
     values = column.deviations(X)
     ordered = np.sort(values[values > -np.inf])[::-1]
@@ -50,7 +50,7 @@ def second_group(column: Column, X: Array, level: float) -> Finding:
     return Finding.of("second group", found, found, float(p_values.min(initial=1)))
 
 
-def exceptions(column: Column, reference: Array, X: Array) -> Finding:
+def exceptions(column: Marginal, reference: Array, X: Array) -> Finding:
     """Rows of ``X`` that differ from the one value that nearly every reference row has.
 
     A single one, or any beside a reference that has none, stands clearly apart.
@@ -63,7 +63,7 @@ def exceptions(column: Column, reference: Array, X: Array) -> Finding:
     return Finding.of("exception", possible=differs)
 
 
-def negatives(column: Column, reference: Array, X: Array) -> Finding:
+def negatives(column: Marginal, reference: Array, X: Array) -> Finding:
     """Negative values among amounts, such as incomes. The long upper tail makes them look near."""
     values = reference[:, column.at]
     low, middle, high = np.quantile(subsample(values), [0.05, 0.5, 0.95])

@@ -6,12 +6,12 @@ Every chance is worked out twice: for the plain tail, and for the longest that t
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
 
 #: A tail is fitted to no fewer rows than this.
 FEWEST_TAIL_ROWS = 3
@@ -59,7 +59,7 @@ class Tail:
         """The farthest value fitted."""
         return float(self.start + self.excesses[0])
 
-    @cached_property
+    @kept_property
     def _profile(self) -> tuple[Array, Array, Array]:
         """For each bend: θ, the total of the bent excesses, and the log-likelihood."""
         bends = BENDS / self.excesses[0]
@@ -68,7 +68,7 @@ class Tail:
         totals = sums + self.censored * logs[:, 0]
         return bends, totals, len(self.excesses) * np.log(bends / totals) - sums
 
-    @cached_property
+    @kept_property
     def longest_bend(self) -> float:
         """The strongest bend that the rows allow, or 0."""
         bends, _, likelihoods = self._profile

@@ -7,14 +7,14 @@ from dataclasses import dataclass, fields, replace
 from calibad_core.analysis.estimators import check_known_bounds
 from calibad_core.analysis.pairing import shared_column
 from calibad_core.analysis.settings import Settings
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed, quoted
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.labels import read_labels
 from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import ReadOptions, Table
 from calibad_core.data.readings import MOST_GROUPS, Given
 from calibad_core.data.selection import default_columns
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed, quoted
 from calibad_core.workspace.slots import NAMING, READING, Role
 
 #: What a notice calls each setting that a change of table may drop.

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.data.dataset import DRAWN_POINT, Dataset, check_varied
 from calibad_core.data.drawn_rows import NO_LINE, ExtendedTable
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted
-from calibad_core.validation import FEWEST_ROWS
 
 #: How the warning about a drawing begins.
 DRAWING_NOTICE = "These figures include a drawing"

@@ -9,9 +9,9 @@ from typing import Any
 
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS, Settings
 from calibad_core.workspace.carry import resets
-from calibad_core.workspace.questions import Question
+from calibad_core.workspace.questions import ColumnChoice
 from calibad_core.workspace.slots import NAMING, READING, Role, Slot, Upload
-from calibad_core.workspace.state import OPENING, Lesson, Outcome, Workspace, usual_start
+from calibad_core.workspace.state import OPENING, LessonVisit, Outcome, Workspace, usual_start
 from calibad_core.workspace.strokes import Canvas, Drawing
 
 #: A change to these leaves the reference's fit as it is.
@@ -54,11 +54,11 @@ def choose_start(workspace: Workspace, start: str) -> Outcome:
     return naming_resets(workspace.settings, change(replace(workspace, start=start), changes))
 
 
-def ask(workspace: Workspace, question: Question) -> Outcome:
+def ask(workspace: Workspace, choice: ColumnChoice) -> Outcome:
     """Judge other columns, or in another context. Whatever was in the old units is reset."""
     settings = workspace.settings
-    side = settings.side if len(question.columns) == 1 else "both"
-    after = settings.but(given=question.given.names, side=side).with_columns(question.columns)
+    side = settings.side if len(choice.columns) == 1 else "both"
+    after = settings.but(given=choice.given.names, side=side).with_columns(choice.columns)
     return naming_resets(settings, adopt(workspace, workspace.started(after)))
 
 
@@ -159,7 +159,7 @@ def load(workspace: Workspace, settings: Settings, origin: str) -> Outcome:
 def load_lesson(workspace: Workspace, settings: Settings, origin: str) -> Outcome:
     """The same for a lesson's figure. The person's own settings are kept for their own table."""
     outcome = load(workspace, settings, origin)
-    lesson = Lesson(taught=settings, own=workspace.own_settings)
+    lesson = LessonVisit(taught=settings, own=workspace.own_settings)
     return replace(
         outcome, workspace=replace(outcome.workspace, lesson=lesson, start=workspace.start)
     )

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from calibad_core.analysis.samples import PLANTED, sample_table
 from calibad_core.analysis.settings import FILE, Settings, from_json
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted, listed, quoted
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.data.reader import ReadOptions, Table
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted, listed, quoted
-from calibad_core.validation import FEWEST_ROWS
 from calibad_core.workspace import edits
 from calibad_core.workspace.carry import OF_THE_TABLE, Carried, Read, carry
 from calibad_core.workspace.slots import Role, Slot, Upload

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept
+from calibad_core.common.text import listed
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import Table
 from calibad_core.data.readings import MOST_GROUPS, Given, holds_labels
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed
 
 #: About so many cells, spread down a column, tell whether it could be a group.
 _CELLS_SEEN = 5000
 
 
 @dataclass(frozen=True)
-class Question:
+class ColumnChoice:
     """The judged `columns`, and the context that they are judged in."""
 
     columns: tuple[str, ...]
@@ -47,6 +48,7 @@ class Question:
         return type(self)(columns, Given(x, group))
 
 
+@kept
 def possible_groups(dataset: Dataset) -> list[str]:
     """Columns of labels that repeat, and are not too many."""
     table, taken = dataset.table, (dataset.selection.label, *dataset.judged_columns)
@@ -60,7 +62,7 @@ def possible_groups(dataset: Dataset) -> list[str]:
     return [name for name in labels if name == dataset.given.group or is_group(name)]
 
 
-def ways_to_judge(dataset: Dataset, groups: list[str]) -> dict[Question, str]:
+def ways_to_judge(dataset: Dataset, groups: list[str]) -> dict[ColumnChoice, str]:
     """Each question, as the words after "Judge power" or "Judge both columns".
 
     A group that is in force beside a number or date stays when that is exchanged for another.
@@ -70,24 +72,24 @@ def ways_to_judge(dataset: Dataset, groups: list[str]) -> dict[Question, str]:
     measured = tuple(name for name in columns if name not in dates)
     its = "its" if len(measured) == 1 else "their"
     # Stored settings may judge a date as a value. That is shown, and no other choice leads to it.
-    ways = {Question(columns): "on its own" if len(columns) == 1 else "together"}
+    ways = {ColumnChoice(columns): "on its own" if len(columns) == 1 else "together"}
     if not measured:
         return ways
     if len(measured) < len(columns):
         lead = f"{measured[0]} "
-        ways[Question(measured)] = f"{lead}on its own"
+        ways[ColumnChoice(measured)] = f"{lead}on its own"
     else:
         lead = ""
     if dataset.has_x_axis and given.x not in dates:
-        ways[Question(dataset.columns)] = f"together with {given.x}"
+        ways[ColumnChoice(dataset.columns)] = f"together with {given.x}"
     if len(measured) == 2 and not holds_labels(table, measured[0]):
         first, second = measured
-        ways[Question((second,), Given(first, kept_group))] = f"{second} for its {first}"
+        ways[ColumnChoice((second,), Given(first, kept_group))] = f"{second} for its {first}"
     taken = (*measured, dataset.selection.label, *dates)
     numbers = [x for x in table.numeric_columns if x not in taken and not holds_labels(table, x)]
     for name in (*dates, *numbers):
         if name != kept_group:
-            ways[Question(measured, Given(name, kept_group))] = f"{lead}for {its} {name}"
+            ways[ColumnChoice(measured, Given(name, kept_group))] = f"{lead}for {its} {name}"
     for name in groups:
-        ways[Question(measured, Given(group=name))] = f"{lead}within {its} {name}"
+        ways[ColumnChoice(measured, Given(group=name))] = f"{lead}within {its} {name}"
     return ways

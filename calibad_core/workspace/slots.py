@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from calibad_core.analysis.settings import Settings
+from calibad_core.common.kept import kept_property
 from calibad_core.data.reader import ReadOptions, Table, read_table
 
 #: The settings that each of the two tables has for itself.
@@ -53,7 +53,7 @@ class Upload:
     def read(self, options: ReadOptions) -> Table:
         return read_table(self.content, self.name, options)
 
-    @cached_property
+    @kept_property
     def fingerprint(self) -> str:
         """Recognises the same content under any name, without keeping it in memory."""
         content = self.content

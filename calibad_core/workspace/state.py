@@ -23,7 +23,7 @@ def usual_start(data: str) -> str:
     return "none" if data in LAWS else "auto"
 
 
-class Lesson(NamedTuple):
+class LessonVisit(NamedTuple):
     """The settings of a lesson's figure, and the person's own that they replaced."""
 
     taught: Settings
@@ -57,7 +57,7 @@ class Workspace:
     lineup: Lineup = field(default_factory=Lineup)
 
     #: What a lesson's link and Compare's defaults each took the place of.
-    lesson: Lesson | None = None
+    lesson: LessonVisit | None = None
     before_defaults: Settings | None = None
 
     def slot(self, role: Role) -> Slot:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.data.column import Transform
 
 #: As the browser sends it: its "kind" ("spray" or "erase"), its name under "stroke", and its

@@ -7,16 +7,17 @@ import pandas as pd
 import pytest
 
 from calibad_core.analysis import Settings, analyse, preview
-from calibad_core.analysis.rows import Rows
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.wording import headline
 from calibad_core.cli.summary import summary
 from calibad_core.data.examples import EXAMPLES
+from calibad_core.plots.pointing import note
 from calibad_core.plots.result_scene import scene_of
-from calibad_core.prose.cases import ORDINARY, cases, how_rare, reasons, reasons_at
+from calibad_core.prose.cases import cases, how_rare
 from calibad_core.prose.findings import evidence, groups_in_words, story
-from calibad_core.prose.probe import note
 from calibad_core.prose.story import what_stands_out
+from calibad_core.question import question_of
+from calibad_core.question.on_its_own import ORDINARY
 from tests.tables import QUICK, pumps, result_of
 
 
@@ -62,7 +63,7 @@ def test_rows_apart_come_first_and_a_group_is_told_as_one(found):
     order = found.listed
     assert (order[0], set(order[1:11])) == (3, set(range(10, 20)))
     assert sorted(order[11:]) == sorted(set(found.ranking) - set(order[:11]))
-    (sentence,) = groups_in_words(found.rows)
+    (sentence,) = groups_in_words(found.question)
     assert re.match(r"A group of 10 rows lies at flow 120\.\d+–120\.\d+ and pressure 6", sentence)
     assert summary(found)[:3] == [*said(found).splitlines(), f"  {sentence}"]
     assert summary(found)[3].startswith("  P3: Flow -500 is far below the usual")
@@ -70,30 +71,30 @@ def test_rows_apart_come_first_and_a_group_is_told_as_one(found):
 
 def test_the_verdict_outlasts_every_change_of_model(found, monkeypatch):
     before = headline(found)[1]
-    monkeypatch.setattr("calibad_core.analysis.rows.stand_apart", None)
+    monkeypatch.setattr("calibad_core.question.on_its_own.stand_apart", None)
     for change in ({"level": 0.1}, {"gamma": 1.0}):
-        later = preview(found.settings.but(**change), found.rows, found)
+        later = preview(found.settings.but(**change), found.question, found)
         assert headline(later)[1] == before
 
 
 def test_a_sprayed_frame_works_out_no_verdict(found, monkeypatch):
-    monkeypatch.setattr("calibad_core.analysis.rows.stand_apart", None)
-    monkeypatch.setattr("calibad_core.own_ranking.groups_apart", None)
-    sprayed = Rows(found.reference, fixed_window=found.rows.window, is_drawn=True)
+    monkeypatch.setattr("calibad_core.question.on_its_own.stand_apart", None)
+    monkeypatch.setattr("calibad_core.verdict.own_ranking.groups_apart", None)
+    sprayed = question_of(found.reference, fixed_window=found.question.window, is_drawn=True)
     frame = preview(found.settings, sprayed, found)
     assert headline(frame)[1] == "The verdict follows when you let go"
     assert scene_of(frame, numbered=0).apart is None
-    assert note(frame, tuple(found.points[20])).startswith("A new row at")
+    assert note(frame, tuple(found.judged.X[20])).startswith("A new row at")
 
 
 def test_a_log_scale_is_offered_only_if_it_explains_the_rows():
     amounts = np.random.default_rng(0).lognormal(0, 1.3, 500)
     result = result_of(pd.DataFrame({"net pay": amounts}))
     assert "errors, or a long tail" in headline(result)[1]
-    assert evidence(result.rows).endswith("on a log scale, these rows do not stand apart.")
+    assert evidence(result.question).endswith("on a log scale, these rows do not stand apart.")
     assert summary(result)[-1].endswith("add --log 'net pay'")
     amounts[0] = 1e7
-    assert not result_of(pd.DataFrame({"net pay": amounts})).rows.explained_by_log
+    assert not result_of(pd.DataFrame({"net pay": amounts})).question.explained_by_log
 
 
 def test_a_reason_gives_the_usual_range(found):
@@ -102,12 +103,12 @@ def test_a_reason_gives_the_usual_range(found):
     others = spoilt()["flow"].drop([3, *range(10, 20)])
     assert 0.95 <= others.between(low, high).mean() < 0.99
     assert (case.name, case.grade) == ("P3", "clearly")
-    assert reasons(found, np.array([found.p_values.argmax()]))[0] == ORDINARY
+    assert found.reasons(np.array([found.p_values.argmax()]))[0] == ORDINARY
 
 
 def why(columns, point):
     result = result_of(pd.DataFrame(columns))
-    return reasons_at(result, np.array([point]), np.zeros(1))[0]
+    return result.question.usual.reasons(np.array([point]))[0]
 
 
 def test_reasons_for_values_that_are_usual_one_by_one():
@@ -161,6 +162,6 @@ def test_a_story_is_true_of_its_table_and_its_map(name, hero):
     settings = Settings(data=name, **QUICK)
     result = analyse(settings, chosen_rows(sample_table(settings), settings))
     (row,) = np.flatnonzero(result.judged.identifiers == hero)
-    assert row in result.rows.verdict.named
-    assert result.rows.window.holds(result.judged.X)[row]
+    assert row in result.question.verdict.named
+    assert result.question.window.holds(result.judged.X)[row]
     assert story(result) == EXAMPLES[name].story != ""

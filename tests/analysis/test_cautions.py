@@ -5,16 +5,17 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from calibad_core.analysis import Rows, analyse
-from calibad_core.analysis.column_search import MOST_COLUMNS, MOST_PAIRS, search_columns
-from calibad_core.analysis.dependence import lag_correlation
+from calibad_core.analysis import analyse
 from calibad_core.analysis.reference import cleaned
 from calibad_core.analysis.wording import headline
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.reader import table_from_frame
-from calibad_core.errors import CalibadError
 from calibad_core.prose.cautions import all_warnings, cautions
 from calibad_core.prose.findings import meaning, search_in_words
+from calibad_core.question import question_of
+from calibad_core.question.column_search import MOST_COLUMNS, MOST_PAIRS, search_columns
+from calibad_core.question.dependence import lag_correlation
 from tests.tables import pumps, result_of
 
 
@@ -33,13 +34,13 @@ def stopped(rows, seed):
 @pytest.mark.parametrize("leave_out", ["apart", "labelled", "both"])
 def test_a_reference_s_anomalies_are_named_and_can_be_left_out(leave_out):
     result = result_of(stopped(600, 0), stopped(200, 1), label="fault")
-    (caution,) = cautions(result.rows)
+    (caution,) = cautions(result.question)
     assert "In the reference, 60 rows stand clearly apart" in caution
     assert "60 rows labelled as anomalous" in caution
     assert result.flagged[::10].mean() < 0.6
 
     reference = cleaned(result.reference, leave_out)
-    again = analyse(result.settings, Rows(reference, result.judged))
+    again = analyse(result.settings, question_of(reference, result.judged))
     assert len(reference.X) == reference.usable.sum() == 540
     assert again.flagged[::10].all()
     assert headline(again)[1] == "20 new rows stand clearly apart"
@@ -81,7 +82,7 @@ def test_no_rate_is_promised_for_rows_that_are_not_interchangeable(reference, ne
     result = result_of(reference, new, fdr=0.1, label="fault")
     assert ("at most 10%" in "".join(headline(result))) == (sign is None)
     assert ("few are flagged" in meaning(result)) == (sign is None)
-    assert [sign in x for x in cautions(result.rows)] == [True] * bool(sign)
+    assert [sign in x for x in cautions(result.question)] == [True] * bool(sign)
 
 
 def wide(rows, columns, seed=0):
@@ -93,7 +94,7 @@ def test_the_search_finds_a_column_and_a_pair_that_were_not_chosen():
     table["c7"] = table["c6"] + table["c7"] / 50
     table.loc[[0, 1], "c3"] = np.nan
     table.loc[40, "c3"], table.loc[90, ["c6", "c7"]] = 60, (1, -1)
-    rows = Rows(dataset(table))
+    rows = question_of(dataset(table))
     assert "not examined, such as 'c2', 'c3', 'c4'" in cautions(rows)[0]
     search = search_columns(rows.judged)
     found = {x.columns: list(x.positions[x.verdict.rows]) for x in search.leads if x.p_value < 0.05}

@@ -2,14 +2,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calibad_core import CalibratedAnomalyDetector
-from calibad_core.analysis import analyse
-from calibad_core.analysis.calibration_check import against_labels, calibration_check
-from calibad_core.analysis.chance import chance_allows
-from calibad_core.errors import CalibadError
+from calibad_core import CalibratedAnomalyDetector, score
+from calibad_core.analysis import Settings, analyse
+from calibad_core.analysis.samples import sample_table
+from calibad_core.board.story import story_frame
+from calibad_core.calibration.splitting import Splitter
+from calibad_core.checks.chance import chance_allows
+from calibad_core.checks.labels import against_labels
+from calibad_core.checks.promise import calibration_check
+from calibad_core.common.errors import CalibadError
+from calibad_core.export import report_html
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.checks import check_verdict
-from tests.tables import pumps, result_of
+from calibad_core.ties import number_rows
+from tests.context.tables import series
+from tests.tables import pumps, result_of, watch_of
 
 
 def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
@@ -30,7 +37,7 @@ def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
     assert seen["fit_quietly"][1:] == ("auto", "auto")
 
     seen.clear()
-    other = analyse(result.settings.but(level=0.07), result.rows, start=result)
+    other = analyse(result.settings.but(level=0.07), result.question, start=result)
     assert calibration_check(other).level == 0.07
     assert not seen
 
@@ -97,3 +104,36 @@ def test_dates_are_not_compared_with_numbers():
     dated = pumps().assign(flow=pd.date_range("2024-01-01", periods=300))
     with pytest.raises(CalibadError, match="numbers in one table and dates in the other"):
         result_of(pumps(), dated)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: result_of(pumps(3000, faults=240), label="fault"),
+        lambda: result_of(series(60), columns=("load",), given=("t",)),
+        lambda: score(sample_table(Settings()), settings=Settings()).result,
+    ],
+    ids=["labelled", "series", "law"],
+)
+def test_decide_present_and_the_report_show_one_count(make):
+    result = make()
+    check, step = calibration_check(result), story_frame(result, "promise")
+    alarms, rows = check.rates.flagged[check.chosen], check.rates.rows
+    assert f"{alarms:,} of {rows:,} unseen ones did" in step.headline
+    assert f"Of {rows:,} unseen rows, the 5% level flagged {alarms:,} " in report_html(result)
+    assert ("fewer than promised" in step.note) == (check.outcome == "fewer")
+    assert watch_of(result).advanced(rows).tally(0.05).alarms == alarms
+
+
+def test_the_rate_holds_when_only_the_whole_table_shows_its_copies(monkeypatch):
+    """Tried once each, rows must not be judged by a calibration that counts every copy."""
+    table = pumps(3000)
+    is_common = ((table.flow - 40).abs() < 5) & ((table.pressure - 6).abs() < 0.4)
+    table = pd.concat([table, table[is_common], table[is_common]], ignore_index=True)
+
+    def found_in_the_whole(X):
+        return Splitter.by_label(number_rows(X)).groups if len(X) == len(table) else None
+
+    monkeypatch.setattr("calibad_core.ties.profile.find_originals", found_in_the_whole)
+    checks = [calibration_check(result_of(table, random_state=seed)) for seed in range(6)]
+    assert np.mean([x.rates.observed[x.chosen] for x in checks]) == pytest.approx(0.05, abs=0.01)

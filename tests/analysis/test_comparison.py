@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from calibad_core.analysis import Rows, Settings
+from calibad_core.analysis import Settings
 from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.common.errors import CalibadError
 from calibad_core.comparison.lineup import Lineup
 from calibad_core.comparison.ranking import Standings
 from calibad_core.comparison.summary import Comparison, compare, compared_so_far
@@ -24,11 +25,11 @@ from calibad_core.comparison.trials import (
 )
 from calibad_core.data.dataset import Selection, select, table_from_frame
 from calibad_core.data.laws import LAWS
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation import LevelSets
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.plots import palette
 from calibad_core.plots.comparison import STYLES, charts, maps
+from calibad_core.question import question_of
 from calibad_core.workspace.drawing import redrawn
 from tests.lessons.test_colours import LEAST_DISTANCE, lab
 
@@ -36,14 +37,14 @@ FILE = Settings(data="file")
 
 
 def sample(settings):
-    return Contest.on(Rows(chosen_rows(sample_table(settings), settings)), settings.data)
+    return Contest.on(question_of(chosen_rows(sample_table(settings), settings)), settings.data)
 
 
 def own_rows(X, labels=None):
     frame = pd.DataFrame(X, columns=["a", "b"][: X.shape[1]])
     selection = Selection(tuple(frame), label=None if labels is None else "label")
     frame = frame if labels is None else frame.assign(label=labels.astype(int))
-    return Contest.on(Rows(select(table_from_frame(frame, "Mine"), selection)), FILE.data)
+    return Contest.on(question_of(select(table_from_frame(frame, "Mine"), selection)), FILE.data)
 
 
 def run(contest, baselines, settings=FILE, second=None, level=0.05):
@@ -78,15 +79,17 @@ def test_held_out_rows_are_never_fitted_and_keep_their_share_of_anomalies():
 
 def test_a_law_is_judged_on_fresh_rows(ring):
     contest = ring.contest
-    assert np.array_equal(contest.training, contest.rows.reference.X)
+    assert np.array_equal(contest.training, contest.question.reference.X)
     assert not np.isin(contest.held_out, contest.training).any()
     assert "600 rows and judged on 5,000 fresh rows" in ring.method
 
 
 def test_a_sample_that_was_drawn_on_no_longer_follows_its_law(ring):
-    dataset = ring.contest.rows.reference
+    dataset = ring.contest.question.reference
     kept = np.flatnonzero(dataset.X[:, 0] > 0)
-    contest = Contest.on(Rows(redrawn(dataset, dataset.X[kept], kept, None), is_drawn=True), "ring")
+    contest = Contest.on(
+        question_of(redrawn(dataset, dataset.X[kept], kept, None), is_drawn=True), "ring"
+    )
     assert contest.law is None
     assert len(contest.training) + len(contest.held_out) == len(kept)
 
@@ -235,7 +238,7 @@ def test_in_a_context_every_method_is_given_the_residuals():
     settings = Settings().with_data("engel_given_income")
     contest = sample(settings)
     assert not run(contest, ["knn"], settings).failures
-    residuals = Rows(chosen_rows(sample_table(settings), settings)).context.fitted().alike.values
+    residuals = question_of(chosen_rows(sample_table(settings), settings)).residuals.alike.values
     assert sorted(np.r_[contest.training, contest.held_out][:, 0]) == sorted(residuals[:, 0])
 
 
@@ -377,6 +380,8 @@ def test_every_method_has_a_look_of_its_own():
 
 def test_no_held_out_row_has_a_copy_in_training():
     X = np.random.default_rng(0).normal(size=(100, 2)).repeat(3, axis=0)
-    contest = Contest.on(Rows(select(table_from_frame(pd.DataFrame(X, columns=[*"ab"])))), "file")
+    contest = Contest.on(
+        question_of(select(table_from_frame(pd.DataFrame(X, columns=[*"ab"])))), "file"
+    )
     assert (len(contest.held_out), len(contest.training)) == (30, 210)
     assert not {*map(tuple, contest.held_out)} & {*map(tuple, contest.training)}

@@ -4,20 +4,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from calibad_core.analysis import Rows, analyse, preview
-from calibad_core.analysis.fit_score import VISIBLE_SHIFT, as_tuned, fit_score, tail_shift
+from calibad_core.analysis import analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.checks.fit_score import VISIBLE_SHIFT, as_tuned, fit_score, tail_shift
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import wrongly_flagged_share
+from calibad_core.question import question_of
 from calibad_core.workspace.state import OPENING
 
 
 def fitted(settings, **rows):
-    return analyse(settings, Rows(chosen_rows(sample_table(settings), settings), **rows))
+    return analyse(settings, question_of(chosen_rows(sample_table(settings), settings), **rows))
 
 
 def refitted(result, **changes):
-    return analyse(as_tuned(result).but(**changes), result.rows, start=result)
+    return analyse(as_tuned(result).but(**changes), result.question, start=result)
 
 
 def shifts(result):
@@ -37,7 +38,7 @@ def test_on_the_opening_example_every_control_moves_the_tail_by_a_twentieth_of_t
     result = fitted(OPENING.but(seed=seed))
     assert min(shifts(result)) >= VISIBLE_SHIFT == 0.05
     # A loss's button also tunes again, which takes back much of its effect.
-    pressed = analyse(result.settings.but(loss="logistic"), result.rows, start=result)
+    pressed = analyse(result.settings.but(loss="logistic"), result.question, start=result)
     assert tail_shift(result, pressed) >= VISIBLE_SHIFT
 
 
@@ -59,9 +60,9 @@ def test_the_score_of_a_law_matches_a_count_of_many_fresh_rows(changes):
 def test_the_tail_volume_is_a_gaussians_and_memorising_the_rows_makes_it_worse():
     result = fitted(OPENING.but(data="gaussian", size=3000), is_drawn=True)
     discs = np.pi * stats.chi2(2).ppf(np.linspace(0.88, 0.98, 11))
-    window = np.prod([np.ptp(axis) for axis in result.grid.axes])
+    window = np.prod([np.ptp(axis) for axis in result.fit.grid.axes])
     assert fit_score(result) * window == pytest.approx(discs.mean(), rel=0.08)
-    rough = preview(as_tuned(result).but(tail_mass=0.201), result.rows, result)
+    rough = preview(as_tuned(result).but(tail_mass=0.201), result.question, result)
     assert fit_score(rough) == pytest.approx(fit_score(result), rel=0.02)
     assert fit_score(refitted(result, bandwidth=0.08, gamma=1e-3)) > 1.05 * fit_score(result)
     assert fit_score(refitted(result, calibration="in_sample")) is None

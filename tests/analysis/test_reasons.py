@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from calibad_core.data.column import Column
-from calibad_core.prose.reasons import Usual
-from calibad_core.prose.usual import detached
+from calibad_core.question.reasons.rare import Usual
+from calibad_core.question.reasons.usual import detached
 
 VALUE = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d)?|-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?"
 SENTENCE = re.compile(

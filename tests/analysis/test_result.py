@@ -10,26 +10,28 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector
-from calibad_core.analysis import Rows, Settings, analyse, preview
+from calibad_core.analysis import Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.analysis.window import Window
 from calibad_core.analysis.wording import headline
 from calibad_core.data.dataset import select, table_from_frame
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
+from calibad_core.data.window import Window
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.export.tables import flagged_rows
 from calibad_core.plots import four_views
+from calibad_core.plots.pointing import verdict
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import one_in
-from calibad_core.prose.probe import verdict
+from calibad_core.prose.cautions import model_warnings
 from calibad_core.prose.story import what_stands_out
+from calibad_core.question import question_of
 from calibad_core.workspace.drawing import redrawn
 from tests.tables import pumps, result_of
 
 
 def rows_of(settings):
-    return Rows(chosen_rows(sample_table(settings), settings))
+    return question_of(chosen_rows(sample_table(settings), settings))
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +71,7 @@ def test_what_settles_after_previews_is_a_cold_fit(opening, path):
         assert result.is_preview
     settled, cold = analyse(result.settings, rows, start=result), analyse(result.settings, rows)
     np.testing.assert_array_equal(settled.p_values, cold.p_values)
-    np.testing.assert_array_equal(settled.density_map, cold.density_map)
+    np.testing.assert_array_equal(settled.fit.density_map, cold.fit.density_map)
 
 
 def test_large_data_previews_a_sample_and_draws_as_a_density():
@@ -104,7 +106,7 @@ def test_everything_selectable_finds_the_thin_end_of_a_ramp(choice):
 def test_every_example_opens_without_a_warning(data):
     settings = Settings().with_data(data)
     result = analyse(settings, rows_of(settings))
-    assert not result.warnings
+    assert not model_warnings(result)
     assert result.flagged.mean() == pytest.approx(0.05, abs=max(0.005, 1 / len(result.flagged)))
 
 
@@ -146,7 +148,7 @@ def test_drawing_keeps_the_cells_of_the_rows_that_stay():
 @pytest.mark.parametrize("rule", [{"level": 0.01}, {"fdr": 0.1}], ids=str)
 def test_a_reference_too_small_to_flag_gives_no_all_clear(rule):
     reference, new = (rows_of(Settings(size=size, seed=size)).reference for size in (60, 500))
-    result = analyse(Settings(**rule), Rows(reference, new))
+    result = analyse(Settings(**rule), question_of(reference, new))
     assert result.expected_by_chance == result.flagged.sum() == 0
     assert "no all-clear" in what_stands_out(result)[1]
 
@@ -161,7 +163,7 @@ def test_overlapping_analyses_leave_the_process_as_it_was():
         before = list(warnings.filters), blas_threads()
         results = [future.result() for future in [*map(threads.submit, jobs)]]
         assert (warnings.filters, blas_threads()) == before
-    assert all("above the modelled tail" in result.warnings[0] for result in results)
+    assert all("above the modelled tail" in model_warnings(result)[0] for result in results)
 
 
 def test_every_parameter_of_the_detector_is_a_setting_of_the_same_name():

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Settings, analyse
 from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.watch import watch
+from calibad_core.question import question_of
 from tests.browser.test_handover import download, upload, wait_for_headline
-from tests.tables import pumps, result_of
+from tests.tables import pumps, result_of, watch_of
 
 pytestmark = pytest.mark.browser
 
@@ -31,7 +31,7 @@ def go_to(tab, page):
 
 def point_at(tab, title, x, y):
     """Moves the mouse to a spot of the faulty pumps' map, and gives what is then said."""
-    plot, (across, up) = tab.plot(title), result_of(pumps(faults=4)).rows.window.ends
+    plot, (across, up) = tab.plot(title), result_of(pumps(faults=4)).question.window.ends
     tab.move_to(plot, np.interp(x, across, [0, 1]), np.interp(y, up, [1, 0]))
     return plot.locator(".live-tip")
 
@@ -87,10 +87,10 @@ def tally(tab):
 
 def test_watch_it_work_counts_right(explore):
     settings = Settings(size=399, level=0.2)
-    stream = watch(analyse(settings, Rows(chosen_rows(sample_table(settings), settings))))
+    stream = watch_of(analyse(settings, question_of(chosen_rows(sample_table(settings), settings))))
 
     def assert_the_tally_is_of(stream, level=0.2):
-        p_values = stream.model.estimator.p_values(stream.points)
+        p_values = stream.trial.model.estimator.p_values(stream.points)
         assert tally(tab) == ((p_values <= level).sum(), len(p_values))
         promised = re.search(r"([\d.]+) promised", tab.headline())[1]
         assert float(promised) == pytest.approx(level * len(p_values), abs=0.51)

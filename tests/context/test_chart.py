@@ -6,18 +6,15 @@ import plotly.graph_objects as go
 import pytest
 
 from calibad_core.analysis import preview
-from calibad_core.analysis.chart_map import reading_at
 from calibad_core.board import BoardState, pack
 from calibad_core.board.story import STEPS, story_frame
 from calibad_core.context.residuals import Residuals
 from calibad_core.plots import four_views
-from calibad_core.plots.result_scene import scene_of, with_kept
+from calibad_core.plots.pointing import note, row_at, spot_of
+from calibad_core.plots.result_scene import picture_of, scene_of, with_kept
 from calibad_core.plots.watch import arrival_dots, arrivals_view
-from calibad_core.prose.pointing import row_at, spot_of
-from calibad_core.prose.probe import note
-from calibad_core.watch import watch
 from tests.context.tables import line, series
-from tests.tables import result_of
+from tests.tables import result_of, watch_of
 
 
 def shops(rows=300):
@@ -52,7 +49,7 @@ def test_a_long_timeline_is_shaded_whole_and_drawn_row_by_row_when_zoomed():
     np.testing.assert_allclose([np.nanmedian(band.low), np.nanmedian(band.high)], [46, 154], atol=1)
     day = result.judged.X[5004, 0]
     assert np.isclose(whole.expectation.stems, [day, 150], atol=0.5, rtol=0).all(axis=1).any()
-    assert result.rows.verdict.rows.size == 5
+    assert result.question.verdict.rows.size == 5
 
     near = scene_of(result, zoom=(day - 2.01, day + 2.01, 0, 200)).chart
     assert (near.row_counts, len(near.rows), near.expectation.days_a_node) == (None, 97, 0)
@@ -67,7 +64,9 @@ def test_each_group_has_a_lane_and_a_spot_in_it_is_judged_for_that_group():
     assert [label.text for label in chart.expectation.labels] == ["North", "South"]
     assert np.array_equal(chart.rows[:, 0] > 1, line()["shop"] == "South")
     middle = {"North": (0.5, 35.0), "South": (1.5, 35.0)}
-    assert [reading_at(result, spot).groups[0] for spot in middle.values()] == list(middle)
+    assert [
+        picture_of(result.question).reading_at(result, spot).groups[0] for spot in middle.values()
+    ] == list(middle)
     assert "would pass" in note(result, middle["North"])
     assert "would be flagged" in note(result, middle["South"])
 
@@ -76,7 +75,7 @@ def test_a_drag_refits_no_context(monkeypatch):
     result = result_of(series(), columns=("load",), given=("t",))
     before = scene_of(result).chart.expectation.band
     monkeypatch.setattr(Residuals, "of", None)
-    dragged = preview(result.settings.but(gamma=3, level=0.2), result.rows, result)
+    dragged = preview(result.settings.but(gamma=3, level=0.2), result.question, result)
     after = scene_of(dragged).chart.expectation.band
     np.testing.assert_array_equal(after.expected, before.expected)
     assert np.nanmax(after.high - before.high) < 0
@@ -91,7 +90,7 @@ def test_every_kind_of_table_has_its_views_its_story_and_its_arrivals(columns, g
     scene = with_kept(scene_of(result, spot_of(result, 7)), result, result, result.flagged, None)
     assert row_at(result, spot_of(result, 7)) == 7
     assert np.count_nonzero(scene.on_data_axes.flagged) == result.flagged.sum()
-    stream = watch(result).advanced(9).with_anomalies(2)
+    stream = watch_of(result).advanced(9).with_anomalies(2)
     assert len(arrival_dots(stream, 0.05).place[0]) == 11
     frames = [story_frame(result, step) for step in STEPS]
     for panel in (*four_views(scene), arrivals_view(stream, 0.05), *(x.panels[0] for x in frames)):

@@ -8,17 +8,18 @@ import pytest
 from scipy.signal import lfilter
 
 from calibad_core import CalibadError
-from calibad_core.analysis import Rows, Settings, analyse, preview
-from calibad_core.analysis.calibration_check import calibration_check
+from calibad_core.analysis import Settings, analyse, preview
 from calibad_core.analysis.pairing import paired
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_json, from_query, to_query
+from calibad_core.checks.promise import calibration_check
 from calibad_core.cli import main
 from calibad_core.context.residuals import Residuals
 from calibad_core.data.reader import table_from_frame
 from calibad_core.export import python_script, report_html, scored_table
-from calibad_core.prose.cases import reasons, reasons_at
 from calibad_core.prose.summary import named_lines
+from calibad_core.question import question_of
+from calibad_core.question.context_search import best_offer
 from calibad_core.workspace.drawing import redrawn
 from tests.context.tables import line, series
 
@@ -27,7 +28,15 @@ AUTO = Settings(data="file", given="auto", guide="auto")
 
 def rows_of(frame, settings, new=None):
     reference = chosen_rows(table_from_frame(frame), settings)
-    return Rows(reference) if new is None else paired(reference, table_from_frame(new), settings)
+    return (
+        question_of(reference)
+        if new is None
+        else paired(reference, table_from_frame(new), settings)
+    )
+
+
+def offer_for(frame, settings):
+    return best_offer(rows_of(frame, settings).reference)
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +50,9 @@ def outage():
 
 def test_a_telling_date_is_taken_and_an_outage_inside_the_range_is_one_episode(outage):
     assert outage.reference.is_context_automatic
-    assert outage.rows.verdict.grade == "clearly"
+    assert outage.question.verdict.grade == "clearly"
     assert named_lines(outage)[0] == "15 Jan 11:00 to 13:00, up to 60% below the expected."
-    (reason,) = reasons(outage, outage.episodes[0].rows[1:2])
+    (reason,) = outage.reasons(outage.episodes[0].rows[1:2])
     assert reason.startswith("60; expected 14")
     assert reason.endswith("for a Monday at 12:00")
 
@@ -62,11 +71,12 @@ def test_the_scored_table_ends_with_the_context_and_keeps_a_row_that_lacks_it(ou
 def test_the_map_is_in_the_datas_own_axes(outage):
     noon, midnight = 19_737.5, 19_737.0
     points = np.array([[noon, 150], [noon, 50], [midnight, 50]])
-    p_values = outage.p_values_at(points)
+    readings = outage.judged.readings[[0, 0, 0]].moved_to(points)
+    p_values = outage.fit.p_values_of(readings)
     assert (p_values <= outage.cutoff).tolist() == [False, True, False]
-    expected = outage.context.expected(outage.readings_at(points))
+    expected = outage.context.expected(readings)
     np.testing.assert_allclose(expected, [150, 150, 50], atol=1.5)
-    assert reasons_at(outage, points, p_values)[2].endswith("for a Monday at 00:00")
+    assert outage.fit.reasons_for(readings, outage.cutoff)[2].endswith("for a Monday at 00:00")
     assert "the date explains held-out rows clearly better" in report_html(outage)
 
 
@@ -82,11 +92,11 @@ def test_a_date_that_explains_nothing_is_left_alone_unless_it_is_chosen():
 
 def test_a_number_and_a_group_are_offered_if_they_explain_and_noise_is_not():
     frame = line().assign(y=lambda f: f.y + 5 * f.x)
-    offer = rows_of(frame.assign(y=frame.y - 20 * (frame.shop == "North")), AUTO).offer
+    offer = offer_for(frame.assign(y=frame.y - 20 * (frame.shop == "North")), AUTO)
     assert (offer.columns, offer.given.names) == (("y",), ("x",))
-    assert rows_of(frame, AUTO).offer.given.names == ("x", "shop")
-    assert rows_of(frame, AUTO.but(given=("x",))).offer.given.names == ("x", "shop")
-    assert rows_of(frame.assign(y=np.random.default_rng(1).normal(size=400)), AUTO).offer is None
+    assert offer_for(frame, AUTO).given.names == ("x", "shop")
+    assert offer_for(frame, AUTO.but(given=("x",))).given.names == ("x", "shop")
+    assert offer_for(frame.assign(y=np.random.default_rng(1).normal(size=400)), AUTO) is None
 
 
 def test_new_rows_are_told_of_a_new_group_or_a_far_x_and_false_discoveries_are_controlled():
@@ -132,8 +142,10 @@ def test_no_drag_or_spray_fits_the_context_again(monkeypatch):
     assert (dragged.p_values < 1).mean() > (result.p_values < 1).mean() + 0.1
     points = np.vstack([rows.reference.X, [[5, 90]]])
     drawn = redrawn(rows.reference, points, np.r_[:400, -1], None)
-    sprayed = preview(settings, Rows(drawn, fixed_window=rows.window, is_drawn=True), dragged)
-    assert sprayed.rows.verdict.rows.tolist() == [400]
+    sprayed = preview(
+        settings, question_of(drawn, fixed_window=rows.window, is_drawn=True), dragged
+    )
+    assert sprayed.question.verdict.rows.tolist() == [400]
 
 
 def test_dependent_noise_alone_seldom_stands_apart():

@@ -6,9 +6,9 @@ from scipy.stats import chi2
 
 from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
 from calibad_core.calibration import Calibration, empirical_p_values
+from calibad_core.calibration.splitting import PLANS, Folds, Splitter
 from calibad_core.data.laws import LAWS
 from calibad_core.losses import LOSSES
-from calibad_core.splitting import PLANS, Folds, Splitter
 
 LEVELS = np.array([0.01, 0.05, 0.10])
 

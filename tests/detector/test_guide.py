@@ -10,8 +10,9 @@ from sklearn.base import clone
 from sklearn.mixture import GaussianMixture
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector
-from calibad_core.analysis import Rows, Settings, analyse, preview
+from calibad_core.analysis import Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
+from calibad_core.calibration.splitting import CROSS, PLANS, Splitter
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation import wrongly_flagged_share
 from calibad_core.fitting import groundwork
@@ -19,8 +20,8 @@ from calibad_core.fitting.guide import Blend, Chart
 from calibad_core.fitting.mixtures import fit_mixtures, membership
 from calibad_core.fitting.model import Preview
 from calibad_core.losses import LOSSES
+from calibad_core.question import question_of
 from calibad_core.scaling import Scaling
-from calibad_core.splitting import CROSS, PLANS, Splitter
 
 MOONS = LAWS["moons"]
 X = MOONS.sample(600, 0)
@@ -204,7 +205,7 @@ def test_a_pickle_holds_no_maps(first):
 
 def test_a_drag_never_refits_the_guide_and_ends_where_a_cold_start_does(monkeypatch):
     settings = Settings(guide="auto", size=400)
-    rows = Rows(chosen_rows(sample_table(settings), settings))
+    rows = question_of(chosen_rows(sample_table(settings), settings))
     moved = settings.but(guide="mixture", gamma=0.05, bandwidth=0.7, loss="logistic", q=0.6)
     result, cold = analyse(settings, rows), analyse(moved, rows)
     monkeypatch.delattr(groundwork, "fit_guide")

@@ -7,10 +7,10 @@ from scipy.stats import chisquare
 from sklearn.base import clone
 
 from calibad_core import CalibadError, CalibadWarning, CalibratedAnomalyDetector
+from calibad_core.common.ordering import canonical_order
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import Calibrated
 from calibad_core.losses import LOSSES
-from calibad_core.ordering import canonical_order
 
 pytestmark = pytest.mark.slow
 

@@ -6,10 +6,10 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from calibad_core import CalibadWarning, CalibratedAnomalyDetector
-from calibad_core.analysis.calibration_check import calibration_check
+from calibad_core.calibration.splitting import CROSS, Splitter
+from calibad_core.checks.promise import calibration_check
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import Calibrated
-from calibad_core.splitting import CROSS, Splitter
 from calibad_core.ties.copies import find_originals
 from tests.tables import result_of
 

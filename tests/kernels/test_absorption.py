@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import jv
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels import (
     ClosedForm,
     Gaussian,

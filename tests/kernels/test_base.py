@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from sklearn.gaussian_process import kernels as peer
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels import KERNELS, Gaussian, Matern, PeriodicSobolev, make_kernel
 
 STATIONARY = [Gaussian(0.7), *(Matern(0.7, nu) for nu in (0.5, 1.5, 2.5))]

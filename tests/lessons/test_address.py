@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from calibad_core.analysis import Rows, analyse
+from calibad_core.analysis import analyse
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_query, to_query
 from calibad_core.lessons.address import figure_from_query, figure_to_query
+from calibad_core.question import question_of
 from tests.lessons.catalogue import EXHIBITS, trace
 
 
@@ -47,7 +48,7 @@ def test_a_bad_value_is_named_and_left_out(name, text):
 
 def explored(view):
     settings = from_query(to_query(view.settings))
-    return analyse(settings, Rows(chosen_rows(sample_table(settings), settings)))
+    return analyse(settings, question_of(chosen_rows(sample_table(settings), settings)))
 
 
 @pytest.mark.parametrize("choice", EXHIBITS["classification-0"].choices)
@@ -56,7 +57,7 @@ def test_explore_flags_the_rows_that_the_first_figure_does(choice, seed, cost):
     view = EXHIBITS["classification-0"].view(choice=choice, seed=seed, cost=cost)
     result = explored(view)
     passed = np.transpose(trace(view.panels[0], "Data"))
-    assert result.points[~result.flagged] == pytest.approx(passed, abs=1e-5)
+    assert result.judged.X[~result.flagged] == pytest.approx(passed, abs=1e-5)
     assert result.flagged.sum() == view.numbers["flagged"]
 
 
@@ -64,7 +65,7 @@ def test_explore_flags_the_rows_that_the_first_figure_does(choice, seed, cost):
 def test_explore_draws_the_set_of_the_chosen_mass(mass):
     view = EXHIBITS["excess_mass-0"].view(mass=mass, seed=1)
     result = explored(view)
-    x, y = result.grid.axes
+    x, y = result.fit.grid.axes
     area = (result.p_value_map > result.cutoff).sum() * (x[1] - x[0]) * (y[1] - y[0])
     assert area == pytest.approx(view.numbers["area"], rel=0.06, abs=0.01)
 

@@ -7,10 +7,11 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from calibad_core.analysis import Rows, analyse
+from calibad_core.analysis import analyse
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import from_query, to_query
 from calibad_core.data.laws import LAWS
+from calibad_core.question import question_of
 from tests.lessons.catalogue import EXHIBITS, EXPERIMENTS, LESSONS, quoted_numbers, trace
 
 
@@ -66,7 +67,7 @@ def test_a_lesson_has_its_buttons_and_its_fits_open_in_explore(name):
     linked = [settings for exhibit in exhibits if (settings := exhibit.view().settings)]
     assert linked or name in ("regret", "links", "choosing_a_loss", "background")
     for settings in linked:
-        result = analyse(settings, Rows(chosen_rows(sample_table(settings), settings)))
+        result = analyse(settings, question_of(chosen_rows(sample_table(settings), settings)))
         assert result.settings.data == settings.data
 
 
@@ -84,7 +85,9 @@ def test_a_lesson_has_its_buttons_and_its_fits_open_in_explore(name):
 )
 def test_explore_shows_the_numbers_that_the_link_to_it_promises(name, values, quotes):
     view = EXHIBITS[name].view(**values)
-    result = analyse(view.settings, Rows(chosen_rows(sample_table(view.settings), view.settings)))
+    result = analyse(
+        view.settings, question_of(chosen_rows(sample_table(view.settings), view.settings))
+    )
     shown = {"flagged": result.flagged.sum(), "rows": len(result.flagged)}
     if detector := result.detector:
         shown |= {"alpha": detector.alpha_, "tail_mass": round(detector.tail_mass_, 2)}

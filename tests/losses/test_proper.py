@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import quad
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.losses import LOSSES, CostMixture, CostSensitive, get_loss
 from tests.losses.catalogue import argmin, every_loss, price
 

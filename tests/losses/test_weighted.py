@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.losses import LOSSES, BetaLoss, WeightLoss
 from tests.losses.catalogue import argmin
 

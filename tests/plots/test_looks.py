@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import pytest
 from scipy import stats
 
-from calibad_core.analysis import Rows, Settings, analyse, preview
+from calibad_core.analysis import Settings, analyse, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.losses import LOSSES, cap_loss
 from calibad_core.plots.density import first_cut, relief_view, slice_view
@@ -14,6 +14,7 @@ from calibad_core.plots.result_scene import scene_of, with_row_costs
 from calibad_core.plots.scene import COSTS
 from calibad_core.plots.views import LOOKS, views_with_looks
 from calibad_core.plots.weight import link_view, losses_view, weight_view
+from calibad_core.question import question_of
 from calibad_core.workspace.drawing import redrawn
 from calibad_core.workspace.kept import Kept
 from tests.plots.scenes import normal_rows, normal_scene
@@ -29,7 +30,7 @@ def full_scene(dimension=2, loss="lsif", **changes):
 
 
 def rows_of(settings):
-    return Rows(chosen_rows(sample_table(settings), settings))
+    return question_of(chosen_rows(sample_table(settings), settings))
 
 
 @pytest.mark.parametrize("dimension", [1, 2])
@@ -110,7 +111,7 @@ def test_rows_that_change_sides_are_followed_through_a_drawing():
     kept, X = Kept(analyse(SETTINGS, rows)), rows.reference.X
     origin = np.r_[np.arange(500, 2000), np.full(40, -1)]
     points = np.vstack([X[500:], np.full((40, X.shape[1]), 2.5) + X[:40] / 20])
-    now = analyse(SETTINGS, Rows(redrawn(rows.reference, points, origin, None)))
+    now = analyse(SETTINGS, question_of(redrawn(rows.reference, points, origin, None)))
     before, after = kept.result.flagged[500:], now.flagged[:1500]
     changes = kept.changes(now)
     assert changes.shared == 1500

@@ -10,20 +10,18 @@ import pytest
 from scipy.spatial import Delaunay
 
 from calibad_core import stand_apart
-from calibad_core.analysis.calibration_check import calibration_check
-from calibad_core.analysis.column_search import search_columns
+from calibad_core.checks.promise import calibration_check
 from calibad_core.export.report import result_panels
 from calibad_core.plots import p_value_view
+from calibad_core.plots.pointing import dots_of, note, row_at, spot_of
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.plots.standouts import number_marks
 from calibad_core.plots.thumbnail import thumbnail
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
 from calibad_core.prose.cases import cases
 from calibad_core.prose.checks import check_verdict
-from calibad_core.prose.pointing import dots_of, row_at, spot_of
-from calibad_core.prose.probe import note
-from calibad_core.watch import watch
-from tests.tables import MARKUP, pumps, result_of
+from calibad_core.question.column_search import search_columns
+from tests.tables import MARKUP, pumps, result_of, watch_of
 
 BOTH = ("flow", "pressure")
 
@@ -59,7 +57,7 @@ def test_a_group_is_outlined_and_the_first_rows_are_numbered():
     traces = p_value_view(scene_of(result)).figure["data"]
     label, numbers = (x for x in traces if x.get("mode") == "markers+text")
     (outline,) = (x for x in traces if x.get("mode") == "lines")
-    inside = Delaunay(np.c_[outline["x"], outline["y"]]).find_simplex(result.points) >= 0
+    inside = Delaunay(np.c_[outline["x"], outline["y"]]).find_simplex(result.judged.X) >= 0
     assert list(np.flatnonzero(inside)) == list(range(10, 20))
     assert label["text"] == ["group of 10"]
     assert (numbers["text"][0], numbers["x"][0]) == ("1", spot_of(result, 5)[0])
@@ -98,7 +96,7 @@ def test_of_rows_at_one_spot_the_chosen_one_is_meant():
 
 def test_flagged_rows_inside_the_line_are_explained():
     result = result_of(pumps(faults=6), columns=BOTH, level=0.01)
-    inside = result.estimator.p_values(result.points[result.listed]) > 0.01
+    inside = result.estimator.p_values(result.judged.X[result.listed]) > 0.01
     inside &= result.flagged[result.listed]
     dots = dots_of(result)
     assert inside.any()
@@ -119,11 +117,11 @@ def test_long_axis_titles_wrap_and_stay_distinct():
 
 @pytest.mark.parametrize("columns", [BOTH[:1], BOTH])
 def test_the_watch_draws_what_it_counts(columns):
-    start = watch(result_of(pumps(), columns=columns))
+    start = watch_of(result_of(pumps(), columns=columns))
     assert not arrival_dots(start, 0.1).names
     assert arrivals_view(start, 0.1).alt.startswith("A map of 0 new cases")
     stream = start.advanced(60).with_anomalies(5).shifted(9).advanced(20)
-    alarms = int((stream.model.estimator.p_values(stream.points) <= 0.1).sum())
+    alarms = int((stream.trial.model.estimator.p_values(stream.points) <= 0.1).sum())
     drawn = {x.name: x for x in go.Figure(arrivals_view(stream, 0.1).figure).data}
     assert [len(drawn[x].x) for x in ("Alarm", "Passed", "Slipped in")] == [alarms, 85 - alarms, 5]
     tally = go.Figure(tally_view(stream, 0.1).figure)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.reader import ReadOptions, read_table
-from calibad_core.errors import CalibadError
 
 nan = np.nan
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.dataset import (
     ConstantColumnError,
     Selection,
@@ -12,7 +13,6 @@ from calibad_core.data.dataset import (
 )
 from calibad_core.data.screening import suspected_codes
 from calibad_core.data.selection import default_columns
-from calibad_core.errors import CalibadError
 
 N = 200
 X, Y = np.random.default_rng(0).normal(size=(2, N))

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 import xlwt
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.reader import ReadOptions, limits, read_file, read_table
-from calibad_core.errors import CalibadError
 
 ROWS = [[datetime(1970, 1, 2 + i), 1.234 + i, 100 * i] for i in range(12)]
 

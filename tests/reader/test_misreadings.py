@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from calibad_core.analysis.rows import Rows
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.dataset import Selection, select
 from calibad_core.data.reader import ReadOptions, read_table
 from calibad_core.data.selection import default_columns
-from calibad_core.errors import CalibadError
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import cautions
+from calibad_core.question import question_of
 from tests.reader.test_formats import workbook, zipped
 from tests.tables import result_of
 
@@ -31,7 +31,7 @@ def csv(**columns):
 
 
 def said(**columns):
-    return " ".join(cautions(Rows(select(read_table(csv(**columns))))))
+    return " ".join(cautions(question_of(select(read_table(csv(**columns))))))
 
 
 @pytest.mark.parametrize("separator", ";\t")

@@ -9,9 +9,9 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.dataset import select
 from calibad_core.data.reader import read_table
-from calibad_core.errors import CalibadError
 
 SEEDED = settings(
     derandomize=True, phases=["generate"], database=None, deadline=None, max_examples=100

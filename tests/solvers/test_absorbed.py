@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.kernels import Gaussian, Matern, PeriodicSobolev
 from calibad_core.solvers import absorbed
 from calibad_core.solvers.absorbed import MAX_ROWS, AbsorbedProblem, solve_absorbed

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.laws import LAWS
-from calibad_core.errors import CalibadError
 from calibad_core.losses import LOSSES, cap_loss
 from calibad_core.theory import (
     alpha_for_q,

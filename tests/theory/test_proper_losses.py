@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import integrate
 from scipy.spatial.distance import jensenshannon
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.laws import LAWS
-from calibad_core.errors import CalibadError
 from calibad_core.losses import (
     LINKS,
     LSIF,

@@ -9,10 +9,10 @@ import pytest
 
 from calibad_core.analysis import Settings
 from calibad_core.analysis.samples import chosen_rows
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.column import Column, Transform
-from calibad_core.errors import CalibadError
 from calibad_core.workspace import edits, files
-from calibad_core.workspace.questions import Question
+from calibad_core.workspace.questions import ColumnChoice
 from calibad_core.workspace.slots import Role, Upload
 from calibad_core.workspace.state import Workspace
 from calibad_core.workspace.strokes import Canvas, Drawing
@@ -184,7 +184,7 @@ def starts_along(workspace):
     real = edits.choose_data(workspace, "penguins").workspace
     law = edits.choose_data(real, "moons").workspace
     own = shown(files.take_file(law, REFERENCE, csv("a", "b")))
-    column = edits.ask(own, Question(("a",))).workspace
+    column = edits.ask(own, ColumnChoice(("a",))).workspace
     return [each.settings.guide for each in (real, law, own, column)]
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from calibad_core.analysis import Settings
 from calibad_core.analysis.samples import chosen_rows
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.readings import Given
-from calibad_core.errors import CalibadError
 from calibad_core.workspace import edits, files
-from calibad_core.workspace.questions import Question, possible_groups, ways_to_judge
+from calibad_core.workspace.questions import ColumnChoice, possible_groups, ways_to_judge
 from calibad_core.workspace.slots import Role, Upload
 from calibad_core.workspace.state import Workspace
 from calibad_core.workspace.strokes import Canvas
@@ -59,7 +59,7 @@ def test_a_date_that_was_taken_survives_an_alpha_and_a_copy_or_is_named():
     workspace, _ = uploaded(farm("t", "power"))
     assert dataset_of(edits.change(workspace, {"alpha": 0.1}).workspace).given == Given("t")
     copy, notice = uploaded(farm("power", "t", seed=1), workspace)
-    assert Question.of(dataset_of(copy)) == Question(("power",), Given("t"))
+    assert ColumnChoice.of(dataset_of(copy)) == ColumnChoice(("power",), Given("t"))
     assert "Kept: the context" in notice
     undated, notice = uploaded(farm("power"), workspace)
     assert not dataset_of(undated).is_in_context
@@ -67,7 +67,7 @@ def test_a_date_that_was_taken_survives_an_alpha_and_a_copy_or_is_named():
 
 
 def test_half_a_context_survives_and_the_other_half_is_named():
-    workspace = asked(Question(("power",), Given("wind", "site")))
+    workspace = asked(ColumnChoice(("power",), Given("wind", "site")))
     workspace = edits.change(workspace, {"side": "low", "gamma": 0.3}).workspace
     after, notice = uploaded(farm("wind", "power"), workspace)
     assert (after.settings.given, after.settings.side) == (("wind",), "low")
@@ -75,25 +75,33 @@ def test_half_a_context_survives_and_the_other_half_is_named():
 
 
 def test_every_way_to_judge_leads_to_itself():
-    dataset = dataset_of(asked(Question(("power",), Given("wind"))))
+    dataset = dataset_of(asked(ColumnChoice(("power",), Given("wind"))))
     ways = ways_to_judge(dataset, possible_groups(dataset))
     words = ["on its own", "together with wind", "for its t", "for its wind", "within its site"]
     assert list(ways.values()) == words
     for question in ways:
         chosen = dataset_of(asked(question))
-        assert Question.of(chosen) == question
+        assert ColumnChoice.of(chosen) == question
         assert question in ways_to_judge(chosen, ["site"])
 
 
 @pytest.mark.parametrize(
     ("before", "axes", "after"),
     [
-        (Question(("wind", "power")), ("t", "power"), Question(("power",), Given("t"))),
-        (Question(("power",)), ("power", "t"), Question(("power",), Given("t"))),
-        (Question(("power",)), ("t",), Question(("power",), Given("t"))),
-        (Question(("power",), Given("t")), ("wind", "power"), Question(("power",), Given("wind"))),
-        (Question(("power",), Given("wind")), ("wind",), Question(("wind",))),
-        (Question(("wind", "power"), Given("t")), ("wind",), Question(("wind",), Given("t"))),
+        (ColumnChoice(("wind", "power")), ("t", "power"), ColumnChoice(("power",), Given("t"))),
+        (ColumnChoice(("power",)), ("power", "t"), ColumnChoice(("power",), Given("t"))),
+        (ColumnChoice(("power",)), ("t",), ColumnChoice(("power",), Given("t"))),
+        (
+            ColumnChoice(("power",), Given("t")),
+            ("wind", "power"),
+            ColumnChoice(("power",), Given("wind")),
+        ),
+        (ColumnChoice(("power",), Given("wind")), ("wind",), ColumnChoice(("wind",))),
+        (
+            ColumnChoice(("wind", "power"), Given("t")),
+            ("wind",),
+            ColumnChoice(("wind",), Given("t")),
+        ),
     ],
 )
 def test_other_columns_keep_the_context_and_a_date_is_never_judged(before, axes, after):
@@ -102,10 +110,10 @@ def test_other_columns_keep_the_context_and_a_date_is_never_judged(before, axes,
 
 
 def test_a_date_alone_is_refused_and_a_pair_has_no_side():
-    series = Question(("power",), Given("t"))
+    series = ColumnChoice(("power",), Given("t"))
     workspace = edits.choose_side(asked(series), "low").workspace
     with pytest.raises(CalibadError, match="never judged"):
         series.on_axes(dataset_of(workspace).table, ("t",))
-    outcome = edits.ask(workspace, Question(("wind", "power")))
+    outcome = edits.ask(workspace, ColumnChoice(("wind", "power")))
     assert outcome.workspace.settings.side == "both"
     assert outcome.discarded == "That also reset the side 'low'."

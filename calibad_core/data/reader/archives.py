@@ -5,9 +5,9 @@ import io
 import re
 import zipfile
 
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed
 from calibad_core.data.reader import limits
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed
 
 GZIP, XLS, ZIP = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06")
 _TAR, _TAR_OFFSET = (b"ustar\0", b"ustar  \0"), 257

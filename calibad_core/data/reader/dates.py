@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import quoted
 from calibad_core.data.reader.patterns import DATE, TIME, YEAR_LAST
-from calibad_core.errors import CalibadError
-from calibad_core.text import quoted
 
 _SECONDS_A_DAY, _MICROSECONDS_A_DAY = 86_400, 86_400e6
 _ZONE = r"(?:(?i:z|utc|gmt)|[+-][0-9]{2}:?(?:[0-9]{2})?)$"

@@ -6,9 +6,9 @@ import re
 
 from charset_normalizer import from_bytes
 
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import quoted
 from calibad_core.data.reader.options import Doubt
-from calibad_core.errors import CalibadError
-from calibad_core.text import quoted
 
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SAMPLE = 65_536

@@ -8,10 +8,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import counted
 from calibad_core.data.reader.body import Body
 from calibad_core.data.reader.options import Doubt
-from calibad_core.text import counted
 
 _LONGEST_PREAMBLE = 2000
 #: Units, codes and types take at most this many lines.

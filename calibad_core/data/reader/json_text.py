@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.patterns import Kind, kind_of
-from calibad_core.errors import CalibadError
 
 #: White space, and the code fence round text copied from a page, come before a JSON value.
 _BEFORE_VALUE = r"(?:[\s\ufeff]|```\w*|//.*)*+"

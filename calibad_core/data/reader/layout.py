@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted, quoted
 from calibad_core.data.reader import header as naming
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.body import Body
@@ -18,8 +20,6 @@ from calibad_core.data.reader.patterns import COMMENT
 from calibad_core.data.reader.records import Records
 from calibad_core.data.reader.table import LeftOut, Table, header_decision, on_lines
 from calibad_core.data.reader.totals import find_totals
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted, quoted
 
 _ABOVE, _OTHER_TABLE, _AGAIN = "above the table", "another table", "the header again"
 _TOTALS, _DESCRIPTION = "totals or another summary", "a description of the columns"

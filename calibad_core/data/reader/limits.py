@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 
 MEGABYTE = 2**20
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import counted, listed, quoted
 from calibad_core.data.reader.patterns import DRESSED_NUMBER, EXPONENT, GROUPING, PLAIN_NUMBER
-from calibad_core.text import counted, listed, quoted
 
 MARK_NAMES = {".": "point", ",": "comma"}
 _BARE = rf"[+-]?[0-9.,]*{EXPONENT}"

@@ -4,8 +4,8 @@ import codecs
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.reader.limits import unless_damaged
-from calibad_core.errors import CalibadError
 
 SPACES, ONE_COLUMN = " ", "none"
 SEPARATORS = {

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted, quoted
 from calibad_core.data.files import explained
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.archives import GZIP, XLS, ZIP, unpacked
@@ -14,8 +16,6 @@ from calibad_core.data.reader.layout import lay_out
 from calibad_core.data.reader.options import AUTOMATIC, SEPARATORS, Doubt, ReadOptions
 from calibad_core.data.reader.table import Table
 from calibad_core.data.reader.workbook import read_workbook
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted, quoted
 
 _OTHER_FORMATS = {
     (GZIP, b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"): "compressed in another way",

@@ -3,14 +3,14 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
 from calibad_core.data.reader import limits
 
 #: Records, each after the line on which it starts.
@@ -42,22 +42,22 @@ class Records:
         batches.append(pa.array(cells, pa.large_string()))
         return cls(pa.concat_arrays(batches), np.cumsum(lengths), np.array(lines))
 
-    @cached_property
+    @kept_property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
-    @cached_property
+    @kept_property
     def _filled(self) -> Array:
         is_blank = pc.or_(pc.equal(self.cells, ""), pc.utf8_is_space(self.cells))
         return np.flatnonzero(~is_blank.to_numpy(zero_copy_only=False))
 
-    @cached_property
+    @kept_property
     def reach(self) -> Array:
         """For each record, the number of cells up to its last filled one: 0 if it is blank."""
         last = np.r_[-1, self._filled][np.searchsorted(self._filled, self.offsets[1:])]
         return np.maximum(last + 1 - self.offsets[:-1], 0)
 
-    @cached_property
+    @kept_property
     def labels(self) -> pd.Series:
         """The first filled cell of each record."""
         first = np.r_[self._filled, len(self.cells)][np.searchsorted(self._filled, self.offsets)]

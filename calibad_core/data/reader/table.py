@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import kept_property
+from calibad_core.common.text import quoted, suggestion
 from calibad_core.data.reader.dates import days_since_1970, read_clock, read_dates
 from calibad_core.data.reader.durations import read_durations
 from calibad_core.data.reader.header import tidy, unique_names
@@ -24,8 +26,6 @@ from calibad_core.data.reader.patterns import (
     MISSING,
     PLAIN_NUMBER,
 )
-from calibad_core.errors import CalibadError
-from calibad_core.text import quoted, suggestion
 
 _SAMPLE, _CELLS_AT_ONCE, _MOST_RUNS = 500, 500_000, 8
 _MARKED, _BOUND = "is marked as missing", "is only a bound"
@@ -76,32 +76,32 @@ class Table:
     _other_names: Mapping[int, list[str]] = field(default_factory=dict, repr=False)
     _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False, init=False)
 
-    @cached_property
+    @kept_property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.cells.columns)
 
-    @cached_property
+    @kept_property
     def date_columns(self) -> tuple[str, ...]:
         return tuple(self._survey.index[self._survey["dates"]])
 
-    @cached_property
+    @kept_property
     def duration_columns(self) -> tuple[str, ...]:
         return tuple(self._survey.index[self._survey["durations"]])
 
-    @cached_property
+    @kept_property
     def numeric_columns(self) -> tuple[str, ...]:
         """Of dates, durations, or numbers in half of the cells that no one marker fills."""
         return tuple(
             self._survey.index[self._survey[["dates", "durations", "numbers"]].any(axis=1)]
         )
 
-    @cached_property
+    @kept_property
     def decimal(self) -> str | None:
         """The decimal mark given, or the one on which all columns that show a mark agree."""
         marks = {*self._survey["mark"][self._survey["numbers"]]} - {""}
         return self.options.decimal or (str(marks.pop()) if len(marks) == 1 else None)
 
-    @cached_property
+    @kept_property
     def decisions(self) -> tuple[str, ...]:
         sentences = [f"The decimal mark is a {MARK_NAMES[self.decimal]}."] if self.decimal else []
         return (*self._account, *sentences, *self.omissions)
@@ -178,7 +178,7 @@ class Table:
         """
         return self._output.copy(deep=False)
 
-    @cached_property
+    @kept_property
     def _output(self) -> pd.DataFrame:
         changed: dict[str, object] = {}
         for names, text in self._end_to_end(self._survey["numbers"], slice(None)):
@@ -213,7 +213,7 @@ class Table:
                 text = text.where(np.isnan([self._stored[x][rows] for x in batch]).ravel(), "")
             yield batch, text.str.strip()
 
-    @cached_property
+    @kept_property
     def _survey(self) -> pd.DataFrame:
         """What each column holds, and its decimal mark, by cells from its whole length."""
         kinds, step = self.cells.dtypes.map(lambda x: x.kind), len(self.cells) // _SAMPLE + 1

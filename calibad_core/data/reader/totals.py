@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.text import quoted
 from calibad_core.data.reader.body import Body
 from calibad_core.data.reader.numbers import Digits
 from calibad_core.data.reader.options import Doubt
 from calibad_core.data.reader.patterns import Kind
-from calibad_core.text import quoted
 
 _SUM = r"(sub|grand)?-?tota(l|ux|al)\w?|s[uo]m[am]?[ae]?|gesamt\w*|итого|всего|合[计計]"
 _STATISTICS: dict[str, Callable] = {

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import duration, listed, quoted, suggestion
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.patterns import ERROR, kind_of
 from calibad_core.data.reader.records import Records
-from calibad_core.errors import CalibadError
-from calibad_core.text import duration, listed, quoted, suggestion
 
 _ROWS_TO_JUDGE, _ENOUGH_ROWS = 200, 10
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c [^>]*?\bt=)"e"')

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core.arrays import Array
-from calibad_core.errors import CalibadError
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.threads import one_thread
+from calibad_core.common.validation import checked_rows
 from calibad_core.scaling import Scaling, subsample
-from calibad_core.threads import one_thread
-from calibad_core.validation import checked_rows
 
 #: Half of the fewest rows that can be calibrated.
 FEWEST_ROWS = 5

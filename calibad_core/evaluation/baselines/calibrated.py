@@ -7,9 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from calibad_core import validation as check
-from calibad_core.arrays import Array
-from calibad_core.calibration import CalibratedMixin
+from calibad_core.calibration import CalibratedMixin, Calibration
+from calibad_core.calibration.splitting import PLANS, Splitter
+from calibad_core.common import validation as check
+from calibad_core.common.arrays import Array
+from calibad_core.common.ordering import canonical_order
+from calibad_core.common.validation import checked_rows
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.evaluation.baselines.cells import MinimumVolumeSet, NestedSets
 from calibad_core.evaluation.baselines.classifiers import CostSensitiveHinge, HeuristicSampling
@@ -21,11 +24,8 @@ from calibad_core.evaluation.baselines.standard import (
     NearestNeighbours,
     OneClassSVM,
 )
-from calibad_core.ordering import canonical_order
-from calibad_core.own_ranking import in_a_group_apart
-from calibad_core.splitting import PLANS, Splitter
 from calibad_core.ties import Ties
-from calibad_core.validation import checked_rows
+from calibad_core.verdict.own_ranking import in_a_group_apart
 
 #: The first four are the rows of Menon & Williamson's Table 1.
 BASELINES: dict[str, type[Baseline]] = {
@@ -91,7 +91,7 @@ class Calibrated(CalibratedMixin, BaseEstimator):
             own_scores[scored] = models[-1].score_samples(rows[scored])
         self.models_ = models[: folds.judges]
         self.note_ = getattr(models[0], "note_", None)
-        self._calibrate(ties, folds, own_scores)
+        self.calibration_ = Calibration.from_folds(own_scores, folds, ties)
         if (is_apart := in_a_group_apart(rows, folds)).any():
             own_scores[is_apart] = clone(scorer).fit(rows[~is_apart]).score_samples(rows[is_apart])
         self._rank_own_rows(ties, order, own_scores)

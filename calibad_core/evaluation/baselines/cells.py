@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import FEWEST_ROWS, check_number
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.ranker import CANDIDATE_SIDES, ExcessMassRanker, Histogram
-from calibad_core.validation import FEWEST_ROWS, check_number
 
 #: The weight of the complexity penalty against the logarithm of the volume.
 PENALTY = 3.0

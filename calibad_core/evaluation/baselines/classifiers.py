@@ -7,14 +7,14 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.validation import check_number
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.evaluation.baselines.kde import KernelDensity, support_sum
 from calibad_core.evaluation.baselines.standard import svm_gamma
 from calibad_core.evaluation.volumes import volume_points
 from calibad_core.losses import cost_of
 from calibad_core.solvers.base import background_volume
-from calibad_core.validation import check_number
 
 BACKGROUND_POINTS = 1024
 #: A background point this many times as heavy as a row is never misclassified anyway.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.scaling import subsample
 

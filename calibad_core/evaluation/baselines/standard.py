@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn import ensemble, mixture, neighbors, svm
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.evaluation.baselines.base import Baseline
 from calibad_core.evaluation.baselines.kde import likeliest_bandwidth, support_sum
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.losses import ProperLoss
 from calibad_core.solvers.base import Convergence
 from calibad_core.solvers.grid.spectrum import Spectrum

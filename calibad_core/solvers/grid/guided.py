@@ -8,15 +8,15 @@ that is finer than the nodes.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.kept import kept_property
 from calibad_core.kernels import Gaussian, Kernel
 from calibad_core.losses import ProperLoss
-from calibad_core.scaling import Box, subsample
+from calibad_core.scaling import subsample
 from calibad_core.solvers.base import Convergence, Surfaces
 from calibad_core.solvers.cap_search import SHOULDER, guess_cap
 from calibad_core.solvers.grid.admm import Objective
@@ -32,7 +32,7 @@ COUNTED_ROWS = 5000
 NODES_PER_WIDTH, NODES_PER_REACH = 2, (4, 16)
 
 
-class Guide(Protocol):
+class GuideDensity(Protocol):
     @property
     def reach(self) -> float: ...
 
@@ -43,7 +43,7 @@ class Guide(Protocol):
 class GuidedSurfaces:
     """Each layer is its factor times the capped guide: its own fold's, or the folds' mean."""
 
-    guide: Guide
+    guide: GuideDensity
     factors: GridSurfaces
     caps: Array
     #: The number of folds that the layers run through, for each γ in turn; 1 for the mean guide.
@@ -75,7 +75,7 @@ class GuidedProblem(GridProblem):
         box: Box | None,
         full_cap: bool,
         quality: Quality,
-        guide: Guide,
+        guide: GuideDensity,
     ) -> None:
         self.guide, self.rows = guide, subsample(Z, COUNTED_ROWS)
         super().__init__(Z, folds, kernel, loss, box, full_cap, quality)
@@ -113,7 +113,7 @@ class GuidedProblem(GridProblem):
             densities = (densities.swapaxes(j, -1) @ weights).swapaxes(j, -1)
         return densities
 
-    @cached_property
+    @kept_property
     def _smoothers(self) -> list[Array]:
         nodes = (axis.nodes[:, None] for axis in self.lattice.axes)
         grams = (Gaussian(self.guide.reach)(each, each) for each in nodes)

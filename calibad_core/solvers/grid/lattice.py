@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, product, repeat
 from typing import Self
 
 import numpy as np
 
-from calibad_core.arrays import Array
-from calibad_core.remembering import RemembersPoints
-from calibad_core.scaling import Box, subsample
+from calibad_core.common.arrays import Array, Box
+from calibad_core.common.kept import RemembersPoints, kept_property
+from calibad_core.scaling import subsample
 
 #: Empty margin around the data, in bandwidths. The kernel has all but vanished there.
 MARGIN = 3
@@ -36,7 +36,7 @@ class NodeAxis:
     spacing: float
     runs: tuple[tuple[int, int], ...]
 
-    @cached_property
+    @kept_property
     def steps(self) -> Array:
         return np.concatenate([np.arange(*run) for run in self.runs])
 

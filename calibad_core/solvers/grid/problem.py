@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array, Box
 from calibad_core.kernels import Kernel
 from calibad_core.losses import ProperLoss
-from calibad_core.scaling import Box
 from calibad_core.solvers.base import Convergence, Surfaces, background_volume, estimate_limit
 from calibad_core.solvers.cap_search import SHOULDER, guess_cap
 from calibad_core.solvers.grid.admm import HIGHEST, Objective, State, minimise

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.fft import dct
 
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
 from calibad_core.kernels import Kernel, Stationary
 from calibad_core.solvers.grid.lattice import Lattice, NodeAxis
 

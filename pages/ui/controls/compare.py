@@ -6,8 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from calibad_core.analysis import Rows, Settings
+from calibad_core.analysis import Settings
 from calibad_core.analysis.settings import CALIBAD
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import percent
 from calibad_core.comparison.lineup import (
     DEFAULT_MODEL,
     RIVALS,
@@ -17,16 +19,15 @@ from calibad_core.comparison.lineup import (
 )
 from calibad_core.comparison.summary import Comparison, compared_so_far
 from calibad_core.comparison.trials import LABELS, OTHER_START, SECOND, Contest
-from calibad_core.errors import CalibadError
+from calibad_core.data.dataset import Dataset
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS, kernel_type
-from calibad_core.text import percent
 from calibad_core.workspace.state import Outcome, usual_start
 from pages.ui.controls.model import CALIBRATIONS, CAPPING_CHOICES, LOSS_CHOICES, SOLVERS, STARTS
 from pages.ui.controls.widgets import choice, controlled, pick
 from pages.ui.session.address import Query
 from pages.ui.session.links import report_lost
-from pages.ui.session.pipeline import FileNeededError, current_rows
+from pages.ui.session.pipeline import FileNeededError, current_question
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
 
@@ -184,10 +185,10 @@ def chosen_entries() -> dict[str, Settings]:
     return _lineup().entries(settings)
 
 
-def _in_context(rows: Rows) -> str:
-    same = "Every method is given the same distances from the expected." if rows.chart else ""
+def _in_context(dataset: Dataset) -> str:
+    same = "Every method is given the same distances from the expected."
     both = "Methods are compared on both sides, since the others cannot look on one."
-    return f"{same} {both if rows.reference.selection.side != 'both' else ''}".strip()
+    return f"{same * bool(dataset.given.names)} {both * (dataset.selection.side != 'both')}".strip()
 
 
 def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
@@ -195,17 +196,17 @@ def reported_comparison(chosen: dict[str, Settings]) -> Comparison | None:
     settings, steps = session().settings, session().steps
     try:
         with st.spinner("Preparing the rows…"):
-            rows = current_rows()
-            contest = steps.contest.get(rows, lambda: Contest.on(rows, settings.data))
+            question = current_question()
+            contest = steps.contest.get(question, lambda: Contest.on(question, settings.data))
         so_far = compared_so_far(contest, chosen, settings.level)
     except CalibadError as error:
         (st.info if isinstance(error, FileNeededError) else st.error)(literal(error))
         return None
-    if rows.reference.warnings or rows.context:
+    if question.reference.warnings or question.reference.is_in_context:
         with st.container():
-            show_warnings(rows.reference.warnings)
-            if rows.context:
-                st.caption(_in_context(rows))
+            show_warnings(question.reference.warnings)
+            if question.reference.is_in_context:
+                st.caption(_in_context(question.reference))
     else:
         st.empty()
     if so_far.waiting:

@@ -2,32 +2,32 @@
 
 import streamlit as st
 
-from calibad_core.analysis import Rows
+from calibad_core.common.text import shortened
+from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import LAWS
 from calibad_core.prose.context import judged_how, offer_in_words
-from calibad_core.text import shortened
+from calibad_core.question.context_search import best_offer
 from calibad_core.workspace import edits
-from calibad_core.workspace.questions import Question, possible_groups, ways_to_judge
+from calibad_core.workspace.questions import ColumnChoice, possible_groups, ways_to_judge
 from pages.ui.controls.widgets import pick
-from pages.ui.session.pipeline import has_rows, undrawn_rows
+from pages.ui.session.pipeline import has_rows, undrawn_question
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
 _SIDES = {"both": "Too low or too high", "low": "Only too low", "high": "Only too high"}
 
 
-def ask(question: Question) -> None:
-    session().act(edits.ask, question)
+def ask(choice: ColumnChoice) -> None:
+    session().act(edits.ask, choice)
 
 
 def _choose_side(side: str) -> None:
     session().act(edits.choose_side, side)
 
 
-def context_controls(rows: Rows) -> None:
-    dataset = rows.reference
-    asked, columns = Question.of(dataset), dataset.judged_columns
-    groups = rows.steps.run("possible groups", lambda: possible_groups(dataset))
+def context_controls(dataset: Dataset) -> None:
+    asked, columns = ColumnChoice.of(dataset), dataset.judged_columns
+    groups = possible_groups(dataset)
     subject = literal(shortened(columns)[0]) if len(columns) == 1 else "both columns"
     help = "Ask whether a value is rare at all, or wrong for its time, its x or its group."
     pick(f"Judge {subject}", "question-asked", ways_to_judge(dataset, groups), asked, ask, help)
@@ -44,7 +44,7 @@ def way_out_of_context() -> None:
     """For rows that cannot be used, as when a link names a context that the table lacks."""
     settings = session().settings
     if settings.selection.named_context:
-        st.button("Judge without a context", on_click=ask, args=(Question(settings.columns),))
+        st.button("Judge without a context", on_click=ask, args=(ColumnChoice(settings.columns),))
 
 
 def context_line() -> None:
@@ -53,16 +53,16 @@ def context_line() -> None:
     It is about the rows without their drawing, so that the maps hold still under the brush.
     """
     data = session().settings.data
-    rows = undrawn_rows() if data not in LAWS and has_rows() else None
-    is_taken = rows is not None and rows.reference.is_context_automatic
-    if rows is None or not (is_taken or rows.offer):
+    dataset = undrawn_question().reference if data not in LAWS and has_rows() else None
+    is_taken = dataset is not None and dataset.is_context_automatic
+    if dataset is None or not (is_taken or best_offer(dataset)):
         st.empty()  # Holds the place, so that what follows is not mounted anew.
         return
     with st.container(key="context", gap="xxsmall"):
         if is_taken:
-            st.caption(literal(judged_how(rows.reference)))
-        if offer := rows.offer:
+            st.caption(literal(judged_how(dataset)))
+        if offer := best_offer(dataset):
             with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
                 st.markdown(literal(offer_in_words(offer)), width="content")
-                question = Question(offer.columns, offer.given)
-                st.button("Judge it that way", on_click=ask, args=(question,))
+                choice = ColumnChoice(offer.columns, offer.given)
+                st.button("Judge it that way", on_click=ask, args=(choice,))

@@ -5,17 +5,17 @@ from contextlib import suppress
 import streamlit as st
 
 from calibad_core.analysis.settings import FILE, MOST_SIMULATED_ROWS
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.data.dataset import ConstantColumnError, Dataset
 from calibad_core.data.examples import EXAMPLES
 from calibad_core.data.laws import LAWS
 from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import Table
 from calibad_core.data.selection import default_columns
-from calibad_core.errors import CalibadError
-from calibad_core.text import counted
-from calibad_core.validation import FEWEST_ROWS
 from calibad_core.workspace import edits
-from calibad_core.workspace.questions import Question
+from calibad_core.workspace.questions import ColumnChoice
 from calibad_core.workspace.slots import Role
 from calibad_core.workspace.strokes import Drawing
 from pages.ui.controls.context import context_controls, way_out_of_context
@@ -28,7 +28,7 @@ from pages.ui.controls.reading import (
 )
 from pages.ui.controls.uploads import file_picker
 from pages.ui.controls.widgets import bound, choice, controlled, folded, number_box, pick
-from pages.ui.session.pipeline import current_table, has_rows, undrawn_rows
+from pages.ui.session.pipeline import current_table, has_rows, undrawn_question
 from pages.ui.session.state import session
 from pages.ui.text import literal
 
@@ -47,7 +47,7 @@ _NO_CROSSES = "<style>.st-key-sample [data-testid=stNumberInputClearButton] {dis
 
 def _switch_columns(*columns: str | None) -> None:
     current, axes = session(), tuple(dict.fromkeys(name for name in columns if name))
-    asked = Question.of(undrawn_rows().reference) if has_rows() else Question(())
+    asked = ColumnChoice.of(undrawn_question().reference) if has_rows() else ColumnChoice(())
     current.act(lambda now: edits.ask(now, asked.on_axes(current_table(), axes)))
 
 
@@ -139,7 +139,7 @@ def _column_controls(table: Table) -> None:
         return
     dataset, constant = None, None
     try:
-        dataset = undrawn_rows().reference
+        dataset = undrawn_question().reference
     except ConstantColumnError as error:
         constant = error.column
     except CalibadError:
@@ -155,7 +155,7 @@ def _column_controls(table: Table) -> None:
         other = up if constant == across else across
         st.button(f"Go on with {literal(other)} alone", on_click=_switch_columns, args=(other,))
     if dataset:
-        context_controls(undrawn_rows())
+        context_controls(dataset)
     else:
         way_out_of_context()
     _scale_controls(columns, dataset)

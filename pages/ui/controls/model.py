@@ -8,8 +8,8 @@ import streamlit as st
 
 from calibad_core.analysis.estimators import check_known_bounds
 from calibad_core.analysis.settings import CALIBAD, SHAPED_LOSSES
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.dataset import Dataset
-from calibad_core.errors import CalibadError
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.kernels import KERNELS
 from calibad_core.losses import LOSSES

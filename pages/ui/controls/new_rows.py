@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import streamlit as st
 
-from calibad_core.analysis import Rows
+from calibad_core.common.errors import CalibadError
 from calibad_core.data.laws import LAWS
 from calibad_core.data.naming import BY_LINE
-from calibad_core.errors import CalibadError
+from calibad_core.question import Question
 from calibad_core.workspace.files import simulate_new_rows
 from calibad_core.workspace.slots import Role
 from pages.ui.controls.reading import (
@@ -35,12 +35,12 @@ def new_rows_picker() -> None:
         st.button("Try with simulated rows", on_click=_simulate, help=help)
 
 
-def missing_code_offers(rows: Rows) -> None:
+def missing_code_offers(question: Question) -> None:
     """The sidebar offers the reference's codes. These are found only among the new rows."""
     current = session()
     known, found = (
         dict.fromkeys(code for codes in dataset.suspected_missing.values() for code in codes)
-        for dataset in (rows.reference, rows.judged)
+        for dataset in (question.reference, question.judged)
     )
     for code in (code for code in found if code not in known):
         st.button(

@@ -2,10 +2,10 @@
 
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.board import Choice, Input, Option
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
+from calibad_core.fitting.parameters import DEFAULT_TAIL_MASS
 from calibad_core.losses import LOSSES
 from calibad_core.plots.weight import LOSS_NAMES
-from calibad_core.validation import DEFAULT_TAIL_MASS
 from pages.ui.session.pipeline import current_result
 from pages.ui.session.state import session
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from calibad_core.board import Frame, bundle, loader, pack
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from pages.ui.live.saving import saved_board
 from pages.ui.live.stores import Draw, React, board_state, store
 

@@ -17,7 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from streamlit.web.server.starlette import starlette_websocket
 
 from calibad_core.board import pack
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from pages.ui.live.stores import STORES, board_state
 
 #: In characters. The browser sends anything longer through Streamlit.

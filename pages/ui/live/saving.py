@@ -6,7 +6,7 @@ from typing import Any
 
 from calibad_core.board import Input
 from calibad_core.board.recording import Tree
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.export.saved_figure import saved_figure_html
 from pages.ui.live.stores import Draw, React, Store, board_state, store
 

@@ -33,7 +33,7 @@ DRAWING = "drawing"
 UNDRAWN = {DRAWING: "none"}
 
 
-class Link(NamedTuple):
+class Visit(NamedTuple):
     """An address that the person went to. `is_history` if they did so by Back or Forward."""
 
     query: Query
@@ -47,8 +47,8 @@ class Address:
     written: Query | None = None
     is_history_mended: bool = False
     #: A link that is still to be followed, and then one whose view still waits for its rows.
-    arrived: Link | None = None
-    waiting: Link | None = None
+    arrived: Visit | None = None
+    waiting: Visit | None = None
     #: An address holds no strokes. These are the drawings that the written ones stand for, by
     #: the value of their parameter `DRAWING` or `KEPT`.
     drawings: dict[str, Drawing] = field(default_factory=dict)
@@ -67,7 +67,7 @@ def note_arrival(page: str) -> None:
     is_history = bool(run and run.is_history_navigation)
     if page != current.page or is_history:
         current.page = page
-        current.arrived = None if query == current.written else Link(query, is_history)
+        current.arrived = None if query == current.written else Visit(query, is_history)
 
 
 def write_link(board: str, **own: str) -> None:

@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import parse_qsl
 
-from calibad_core.analysis import Rows, Settings, analyse
+from calibad_core.analysis import Settings, analyse
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import FILE, THRESHOLDS, from_query
 from calibad_core.board.link import PARAMETERS, view_from_query
-from calibad_core.errors import CalibadError
-from calibad_core.text import listed
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import listed
+from calibad_core.plots.result_scene import picture_of
+from calibad_core.question import question_of
 from calibad_core.workspace import edits, files
 from calibad_core.workspace.kept import Kept
 from calibad_core.workspace.slots import Role
@@ -24,8 +26,8 @@ from pages.ui.session.address import (
     KEPT,
     START,
     UNDRAWN,
-    Link,
     Query,
+    Visit,
     address,
     kept_query,
 )
@@ -35,11 +37,11 @@ from pages.ui.session.pipeline import (
     PRESENT_BOARD,
     canvas_of,
     has_rows,
-    undrawn_rows,
+    undrawn_question,
     uploaded_table,
     with_drawing,
 )
-from pages.ui.session.stage import example_rows, shows_example
+from pages.ui.session.stage import example_question, shows_example
 from pages.ui.session.state import session
 
 _SETTINGS = {"v", *Settings.model_fields}
@@ -62,7 +64,7 @@ def follow_link(read_own: Callable[[Query], None] | None) -> None:
         read_own(link.query)
 
 
-def _take_settings(settings: Settings, link: Link) -> None:
+def _take_settings(settings: Settings, link: Visit) -> None:
     current = session()
     if link.is_history and (outcome := _back_to_replaced_file(settings)):
         is_same_address = settings == current.settings
@@ -98,8 +100,10 @@ def restore_view(board: str) -> None:
     link = address().waiting
     if link is None or not has_rows():
         return
-    rows = example_rows() if board == PRESENT_BOARD and shows_example() else undrawn_rows()
-    shown = rows.fit_window if board == COMPARE_BOARD else rows.chart or rows.window
+    question = (
+        example_question() if board == PRESENT_BOARD and shows_example() else undrawn_question()
+    )
+    shown = question.point_window if board == COMPARE_BOARD else picture_of(question)
     lost = view_from_query(board_state(board), link.query, shown.ends)
     if not _restore_drawing(link):
         lost.append("drawing")
@@ -114,7 +118,7 @@ def report_lost(parts: list[str]) -> None:
         session().notices.append(f"The link's {listed(parts)} could not be restored.")
 
 
-def _restore_drawing(link: Link) -> bool:
+def _restore_drawing(link: Visit) -> bool:
     """False if it was made in another session, or on another file."""
     current, name = session(), link.query.get(DRAWING)
     canvas = current.workspace.canvas
@@ -148,9 +152,9 @@ def _refitted(text: str) -> Kept:
         table = uploaded_table(Role.REFERENCE, settings.read_options)
     else:
         table = sample_table(settings)
-    rows = Rows(chosen_rows(table, settings))
-    canvas = canvas_of(rows, settings)
+    question = question_of(chosen_rows(table, settings))
+    canvas = canvas_of(question, settings)
     drawing = address().drawings.get(text, Drawing(canvas))
     if drawing.canvas != canvas or drawing.name != query.get(DRAWING):
         raise CalibadError("The kept fit is of a file or a drawing that is not here.")
-    return Kept(analyse(settings, with_drawing(rows, drawing, settings)), drawing)
+    return Kept(analyse(settings, with_drawing(question, drawing, settings)), drawing)

@@ -5,16 +5,19 @@ from typing import cast
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Rows, Settings, preview
+from calibad_core.analysis import Result, Settings, preview
 from calibad_core.analysis.estimators import fitted_bounds
 from calibad_core.analysis.pairing import paired
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE, THRESHOLDS
-from calibad_core.arrays import Array
+from calibad_core.common.arrays import Array
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.kept import Step, kept
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.reader import ReadOptions, Table
+from calibad_core.data.window import Grid
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.errors import CalibadError
-from calibad_core.steps import Step
+from calibad_core.prose.cautions import model_warnings
+from calibad_core.question import Fit, Question, question_of
 from calibad_core.workspace import edits
 from calibad_core.workspace.drawing import DRAWING_NOTICE, redrawn
 from calibad_core.workspace.slots import Role
@@ -80,22 +83,22 @@ def new_table() -> Table:
     return uploaded_table(Role.NEW_ROWS, session().settings.new_read_options)
 
 
-def undrawn_rows() -> Rows:
+def undrawn_question() -> Question:
     """The reference's chosen columns. Only these tell which drawing is in force."""
     current, table = session(), current_table()
     settings = current.settings
-    rows = current.steps.chosen_rows.get(
-        (table, settings.selection), lambda: shared.rows_of(table, settings)
+    question = current.steps.undrawn_question.get(
+        (table, settings.selection), lambda: shared.question_on(table, settings)
     )
-    canvas = canvas_of(rows, settings)
-    taken_date = rows.reference.given.x if rows.reference.is_context_automatic else None
+    canvas = canvas_of(question, settings)
+    taken_date = question.reference.given.x if question.reference.is_context_automatic else None
     is_other_date = settings.data == FILE and taken_date != current.workspace.file_date
     if canvas != current.workspace.canvas or is_other_date:
         current.amend(edits.show_canvas(current.workspace, canvas, taken_date))
     # Probes and zooms mean nothing on other axes.
     axes: Step[None] = store().item("axes", Step)
-    axes.get((canvas, rows.reference.transform, rows.reference.given), _reset_boards)
-    return rows
+    axes.get((canvas, question.reference.transform, question.reference.given), _reset_boards)
+    return question
 
 
 def _reset_boards() -> None:
@@ -103,57 +106,57 @@ def _reset_boards() -> None:
         board_state(board).reset()
 
 
-def canvas_of(rows: Rows, settings: Settings) -> Canvas:
-    source, dataset = session().workspace.source_of(settings.data), rows.reference
+def canvas_of(question: Question, settings: Settings) -> Canvas:
+    source, dataset = session().workspace.source_of(settings.data), question.reference
     return Canvas(source, dataset.table.options.sheet, dataset.columns)
 
 
-def with_drawing(rows: Rows, drawing: Drawing, settings: Settings) -> Rows:
+def with_drawing(question: Question, drawing: Drawing, settings: Settings) -> Question:
     """The maps keep their window, so that they hold still under the brush."""
     if not drawing.strokes:
-        return rows
-    dataset = rows.reference
+        return question
+    dataset = question.reference
     points, origin = drawing.applied(dataset.X, dataset.transform)
     drawn = redrawn(dataset, points, origin, fitted_bounds(settings, dataset))
-    return Rows(drawn, fixed_window=rows.window, is_drawn=True)
+    return question_of(drawn, fixed_window=question.window, is_drawn=True)
 
 
-def current_rows() -> Rows:
+def current_question() -> Question:
     """The chosen columns, with whatever was sprayed and erased on the Explore page."""
-    rows, current = undrawn_rows(), session()
+    question, current = undrawn_question(), session()
     drawing, settings = current.workspace.drawing, current.settings
     if not drawing.strokes:
-        return rows
-    return current.steps.drawn_rows.get(
-        (rows, drawing, settings.bounds), lambda: with_drawing(rows, drawing, settings)
+        return question
+    return current.steps.drawn_question.get(
+        (question, drawing, settings.bounds), lambda: with_drawing(question, drawing, settings)
     )
 
 
 def current_dataset() -> Dataset:
-    return current_rows().reference
+    return current_question().reference
 
 
-def drawing_notice(rows: Rows) -> str | None:
+def drawing_notice(question: Question) -> str | None:
     """How many rows the drawing has added and erased, if any."""
-    return next((x for x in rows.reference.warnings if x.startswith(DRAWING_NOTICE)), None)
+    return next((x for x in question.reference.warnings if x.startswith(DRAWING_NOTICE)), None)
 
 
 def _updated(
-    step: Step[Result], settings: Settings, rows: Rows, is_preview: bool = False
+    step: Step[Result], settings: Settings, question: Question, is_preview: bool = False
 ) -> Result:
     """The library itself sees how much of the step's last result still holds."""
     if is_preview:
-        result = preview(settings, rows, step.last)
+        result = preview(settings, question, step.last)
     else:
-        result = shared.result_of(settings, rows, step.last)
-    step.put((settings, rows), result)
+        result = shared.result_of(settings, question, step.last)
+    step.put((settings, question), result)
     return result
 
 
 def current_result(is_preview: bool = False) -> Result:
     """The table's own rows, ranked. False-discovery control is only for new rows."""
-    rows, current = current_rows(), session()
-    return _updated(current.steps.own_result, current.settings.but(fdr=None), rows, is_preview)
+    question, current = current_question(), session()
+    return _updated(current.steps.own_result, current.settings.but(fdr=None), question, is_preview)
 
 
 def uncapped_map(result: Result) -> Array | None:
@@ -168,26 +171,27 @@ def uncapped_map(result: Result) -> Array | None:
         guide=fit.guide_ or "none",
         **dict.fromkeys(THRESHOLDS),
     )
-    key, grid = (result.rows, free.model_dump(exclude=AFTER_THE_FIT)), result.grid
+    key = result.question, free.model_dump(exclude=AFTER_THE_FIT)
     try:
-        ghost = session().steps.uncapped.get(key, lambda: preview(free, result.rows, result))
+        ghost = session().steps.uncapped.get(key, lambda: preview(free, result.question, result))
     except CalibadError:
         return None
-    density = cast(CalibratedAnomalyDetector, ghost.detector).density
-    return ghost.steps.run(
-        "uncapped",
-        lambda: grid.shaped(density(ghost.fit_input(grid.points), clip=False)).clip(0),
-        grid,
-    )
+    return _unclipped_map(ghost.fit, result.fit.grid)
 
 
-def _paired_rows() -> Rows:
+@kept
+def _unclipped_map(fit: Fit, grid: Grid) -> Array:
+    density = cast(CalibratedAnomalyDetector, fit.estimator).density
+    return grid.shaped(density(fit.model_input(grid.points), clip=False)).clip(0)
+
+
+def _paired_question() -> Question:
     reference, current = current_dataset(), session()
     settings = current.settings
     try:
         table = new_table()
         naming = settings.new_identifier, settings.new_label, settings.anomaly_label
-        return current.steps.paired_rows.get(
+        return current.steps.paired_question.get(
             (reference, table, naming, settings.leave_out),
             lambda: paired(reference, table, settings),
         )
@@ -202,7 +206,7 @@ def decided_result() -> Result:
     current = session()
     if current.settings.question == "own_rows":
         return current_result()
-    return _updated(current.steps.new_rows_result, current.settings, _paired_rows())
+    return _updated(current.steps.new_rows_result, current.settings, _paired_question())
 
 
 def last_result() -> Result | None:
@@ -213,7 +217,7 @@ def last_result() -> Result | None:
 def has_rows() -> bool:
     """Whether the columns can be used. Drawing cannot spoil this, so it can always be undone."""
     try:
-        undrawn_rows()
+        undrawn_question()
     except CalibadError:
         return False
     return True
@@ -238,7 +242,7 @@ def reported_result(
             return None
         if not quiet:
             # Explore tells of a drawing in its caption, since a warning would move the maps.
-            notice = drawing_notice(result.rows)
+            notice = drawing_notice(result.question)
             about_rows = [x for x in result.reference.warnings if x != notice]
-            show_warnings([*about_rows, *result.warnings])
+            show_warnings([*about_rows, *model_warnings(result)])
     return result

@@ -6,11 +6,12 @@ and the others wait for that. A person's own rows, new rows and drawings never c
 
 import streamlit as st
 
-from calibad_core.analysis import Result, Rows, Settings, analyse
+from calibad_core.analysis import Result, Settings, analyse
 from calibad_core.analysis.pipeline import tuning_that_holds
 from calibad_core.analysis.samples import chosen_rows, sample_table
 from calibad_core.analysis.settings import AFTER_THE_FIT, FILE
 from calibad_core.data.reader import Table
+from calibad_core.question import Question, question_of
 
 #: These bound the memory, which outlasts the sessions. A fit holds a few megabytes.
 MOST_SHARED_ROWS, MOST_TABLES, MOST_FITS = 10_000, 16, 32
@@ -33,24 +34,24 @@ def table_of(settings: Settings) -> Table:
     return _table(repr(sample_inputs(settings)), settings)
 
 
-def rows_of(table: Table, settings: Settings) -> Rows:
+def question_on(table: Table, settings: Settings) -> Question:
     """The chosen columns of the table that the settings name, built in or not."""
     if not _is_shared(settings):
-        return Rows(chosen_rows(table, settings))
-    return _rows((id(table), repr(settings.selection)), table, settings)[1]
+        return question_of(chosen_rows(table, settings))
+    return _question((id(table), repr(settings.selection)), table, settings)[1]
 
 
-def result_of(settings: Settings, rows: Rows, start: Result | None = None) -> Result:
+def result_of(settings: Settings, question: Question, start: Result | None = None) -> Result:
     """What `analyse` gives, for rows that follow from these settings."""
-    if not _is_shared(settings) or rows.is_drawn or rows.new:
-        return analyse(settings, rows, start=start)
-    is_exact_start = start and start.rows is rows and not start.is_preview
+    if not _is_shared(settings) or question.is_drawn or question.new:
+        return analyse(settings, question, start=start)
+    is_exact_start = start and start.question is question and not start.is_preview
     if start and is_exact_start and (result := start.with_decision(settings)):
         return result
     # A result keeps the tuning that it took over, and the sliders take their ranges from that.
-    tuning = tuning_that_holds(start, settings, rows)
-    key = id(rows), id(tuning), settings.model_dump_json(exclude=AFTER_THE_FIT)
-    return analyse(settings, rows, start=_fit(key, settings, rows, start))
+    tuning = tuning_that_holds(start, settings, question)
+    key = id(question), id(tuning), settings.model_dump_json(exclude=AFTER_THE_FIT)
+    return analyse(settings, question, start=_fit(key, settings, question, start))
 
 
 # Streamlit keys these by their first argument alone. A key may hold the id of an object that the
@@ -63,13 +64,10 @@ def _table(key: object, _settings: Settings) -> Table:
 
 
 @st.cache_resource(max_entries=MOST_TABLES, show_spinner=False)
-def _rows(key: object, _of: Table, _settings: Settings) -> tuple[Table, Rows]:
-    return _of, Rows(chosen_rows(_of, _settings))
+def _question(key: object, _of: Table, _settings: Settings) -> tuple[Table, Question]:
+    return _of, question_of(chosen_rows(_of, _settings))
 
 
 @st.cache_resource(max_entries=MOST_FITS, show_spinner=False)
-def _fit(key: object, _settings: Settings, _of: Rows, _start: Result | None) -> Result:
-    result = analyse(_settings, _of, start=_start)
-    # Read here, or each session that is waiting would go on to draw the maps for itself.
-    _ = result.density_map, result.p_value_map
-    return result
+def _fit(key: object, _settings: Settings, _of: Question, _start: Result | None) -> Result:
+    return analyse(_settings, _of, start=_start)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from calibad_core.watch import Watch
+from calibad_core.checks.watch import Watch
 
 #: Seconds between arrivals. The first are slow enough to follow, and so are those slipped in.
 SLOWEST, FASTEST, QUICKENING = 0.6, 0.04, 0.9
@@ -35,4 +35,4 @@ class Showing:
         if not self.is_playing:
             return None
         fastest = min(max(FASTEST, SHORTEST_SHOW / self.start.remaining), SLOWEST)
-        return max(SLOWEST * QUICKENING ** len(self.stream.arrivals), fastest)
+        return max(SLOWEST * QUICKENING ** len(self.stream.rows), fastest)

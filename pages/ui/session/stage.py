@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from calibad_core.analysis import Result, Rows, Settings
+from calibad_core.analysis import Result, Settings
 from calibad_core.board.story import STEPS
+from calibad_core.common.kept import Step
 from calibad_core.data.examples import STORY
-from calibad_core.steps import Step
+from calibad_core.question import Question
 from calibad_core.workspace.state import OPENING, usual_start
 from pages.ui.live import board_state, store
 from pages.ui.session import shared
@@ -58,8 +59,8 @@ def stage_query() -> Query:
     return {"show": stage().show} | ({"example": STORY} if shows_example() else {})
 
 
-def example_rows() -> Rows:
-    return shared.rows_of(shared.table_of(_EXAMPLE), _EXAMPLE)
+def example_question() -> Question:
+    return shared.question_on(shared.table_of(_EXAMPLE), _EXAMPLE)
 
 
 def presented_result() -> Result:
@@ -67,4 +68,4 @@ def presented_result() -> Result:
     if not shows_example():
         return decided_result()
     step, settings = session().steps.example_result, _EXAMPLE.but(level=session().settings.level)
-    return step.get(settings, lambda: shared.result_of(settings, example_rows(), step.last))
+    return step.get(settings, lambda: shared.result_of(settings, example_question(), step.last))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 from calibad_core.analysis import Settings
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.workspace import edits
 from calibad_core.workspace.state import Outcome, Workspace
 from pages.ui.live import store

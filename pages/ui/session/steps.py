@@ -6,25 +6,26 @@ of it can be made again from the workspace, so it can be thrown away at any time
 
 from dataclasses import dataclass, field
 
-from calibad_core.analysis import Result, Rows
-from calibad_core.analysis.column_search import Search
+from calibad_core.analysis import Result
+from calibad_core.common.kept import Step
 from calibad_core.comparison.summary import Comparison
 from calibad_core.comparison.trials import Contest
 from calibad_core.data.reader import Table
-from calibad_core.steps import Step
+from calibad_core.question import Question
+from calibad_core.question.column_search import Search
 from calibad_core.workspace.slots import Role
 from pages.ui.session.showing import Showing
 
 
 @dataclass
 class SessionSteps:
-    """In the order in which they follow. What follows from one result is in its own `steps`."""
+    """In the order in which they follow. What follows from one result is kept on that."""
 
     tables: dict[Role, Step[Table]] = field(default_factory=lambda: {x: Step() for x in Role})
     #: The reference's chosen columns; the same with the drawing; and those beside the new rows.
-    chosen_rows: Step[Rows] = field(default_factory=Step)
-    drawn_rows: Step[Rows] = field(default_factory=Step)
-    paired_rows: Step[Rows] = field(default_factory=Step)
+    undrawn_question: Step[Question] = field(default_factory=Step)
+    drawn_question: Step[Question] = field(default_factory=Step)
+    paired_question: Step[Question] = field(default_factory=Step)
     #: The answers to the two questions.
     own_result: Step[Result] = field(default_factory=Step)
     new_rows_result: Step[Result] = field(default_factory=Step)

@@ -7,18 +7,18 @@ import pandas as pd
 import streamlit as st
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.calibration_check import against_labels, calibration_check
 from calibad_core.analysis.wording import headline
 from calibad_core.board import BoardState, Frame, Input
-from calibad_core.errors import CalibadError
+from calibad_core.checks.labels import against_labels
+from calibad_core.checks.promise import calibration_check
+from calibad_core.common.errors import CalibadError
+from calibad_core.common.text import counted
 from calibad_core.plots import p_value_view
 from calibad_core.plots.calibration_check import check_view
-from calibad_core.plots.result_scene import NUMBERED, scene_of
-from calibad_core.prose.checks import CHECK_METHOD, check_table, check_verdict, label_figures
+from calibad_core.plots.pointing import dots_of, note
+from calibad_core.plots.result_scene import NUMBERED, picture_of, scene_of
+from calibad_core.prose.checks import check_method, check_table, check_verdict, label_figures
 from calibad_core.prose.findings import smallest_p_value
-from calibad_core.prose.pointing import dots_of
-from calibad_core.prose.probe import note
-from calibad_core.text import counted
 from pages.ui.controls.new_rows import new_rows_options, new_rows_picker
 from pages.ui.controls.reading import reading_account
 from pages.ui.controls.sliders import slider_for
@@ -94,7 +94,7 @@ def _frame(state: BoardState, done: Input) -> Frame:
         headline=headline(result),
         note=words if state.probe else f"{smallest_p_value(result)} {words}",
         sliders=[slider_for(rule, state.values[rule])],
-        columns=1 if result.rows.chart and result.rows.chart.is_timeline else 2,
+        columns=1 if picture_of(result.question).is_timeline else 2,
         height=320,
         probe=True,
         dots=None if done.dragging else dots_of(result),
@@ -129,7 +129,7 @@ def check_details(result: Result) -> None:
     if check:
         headings, rows = check_table(check)
         st.table(pd.DataFrame(rows, columns=headings), hide_index=True, border="horizontal")
-        st.caption(CHECK_METHOD)
+        st.caption(check_method(check))
 
 
 def label_details(result: Result) -> None:

@@ -6,9 +6,9 @@ import streamlit as st
 
 from calibad_core.analysis import Result
 from calibad_core.board import Frame
+from calibad_core.common.text import percent
 from calibad_core.plots.tuning import tuning_view
 from calibad_core.prose.cases import one_in
-from calibad_core.text import percent
 from pages.ui.live import show_board
 
 

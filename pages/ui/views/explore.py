@@ -8,18 +8,18 @@ import streamlit as st
 from calibad_core.analysis import Result
 from calibad_core.analysis.settings import CALIBAD
 from calibad_core.board import BoardState, Button, Frame, Input
-from calibad_core.errors import CalibadError
+from calibad_core.common.errors import CalibadError
 from calibad_core.plots.density import first_cut
+from calibad_core.plots.pointing import dots_of, note
 from calibad_core.plots.result_scene import (
     NUMBERED,
+    picture_of,
     scene_of,
     with_kept,
     with_row_costs,
     with_truth,
 )
 from calibad_core.plots.views import views_with_looks
-from calibad_core.prose.pointing import dots_of
-from calibad_core.prose.probe import note
 from calibad_core.workspace import edits
 from calibad_core.workspace.drawing import what_was_drawn
 from calibad_core.workspace.kept import Kept
@@ -32,11 +32,18 @@ from pages.ui.session.pipeline import (
     current_result,
     last_result,
     uncapped_map,
-    undrawn_rows,
+    undrawn_question,
 )
 from pages.ui.session.state import session
 from pages.ui.views.listing import CHOSEN_ROW
-from pages.ui.views.scoring import FROM_ZERO, advice_on, fits_of_every_loss, headline_of, score_of
+from pages.ui.views.scoring import (
+    BOTH_SIDES,
+    FROM_ZERO,
+    advice_on,
+    fits_of_every_loss,
+    headline_of,
+    score_of,
+)
 
 KEEP = Button(
     "Keep",
@@ -47,7 +54,7 @@ _NO_DRAWING = "Click to test a spot. Drawing needs one map of two columns, with 
 
 
 def _can_draw(result: Result | None) -> bool:
-    return result is None or result.rows.chart is None or result.rows.chart.is_map
+    return result is None or picture_of(result.question).is_map
 
 
 def open_in_relief() -> None:
@@ -63,7 +70,7 @@ def _kept_beside(result: Result | None) -> Kept | None:
 
 
 def _take_strokes(done: Input) -> None:
-    transform, current = undrawn_rows().reference.transform, session()
+    transform, current = undrawn_question().reference.transform, session()
     drawing = current.workspace.drawing
     for event in done.strokes:
         drawing = drawing.after(event, transform)
@@ -80,6 +87,8 @@ def _react(state: BoardState, done: Input) -> None:
     take_moves(state, done)
     if done.pressed == FROM_ZERO.label:
         session().act(edits.choose_start, "none")
+    if done.pressed == BOTH_SIDES.label:
+        session().act(edits.choose_side, "both")
     with suppress(CalibadError):  # The full run says why there are no rows, or no fit.
         if done.strokes:
             _take_strokes(done)
@@ -95,7 +104,7 @@ def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
         changes = kept.changes(result)
         scene = with_kept(scene, result, kept.result, changes.flagged | changes.cleared, state.zoom)
         words = f"{changes.sentence} {words}".strip()
-    if result.rows.is_drawn and (drawn := what_was_drawn(result.reference)):
+    if result.question.is_drawn and (drawn := what_was_drawn(result.reference)):
         words = f"These figures include your drawing: {drawn}. {words}".strip()
     if not words and not _can_draw(result):
         words = _NO_DRAWING
@@ -106,7 +115,7 @@ def _views(result: Result, state: BoardState, dragging: bool) -> Frame:
     if look == "Slice":
         scene, cut = (
             with_truth(scene, result),
-            state.cut or first_cut(scene, result.rows.preview[0]),
+            state.cut or first_cut(scene, result.question.point_sample),
         )
     shows_every_loss = scene.loss and state.looks.get("sets") == "Every loss"
     losses = fits_of_every_loss(result) if shows_every_loss else []

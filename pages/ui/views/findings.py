@@ -3,15 +3,15 @@
 import streamlit as st
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.column_search import search_columns
 from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.wording import graded, standing
+from calibad_core.common.text import counted, shortened
 from calibad_core.plots.thumbnail import WIDTH, thumbnail
 from calibad_core.prose.cautions import reference_cautions
 from calibad_core.prose.findings import evidence, groups_in_words, search_in_words, story
 from calibad_core.prose.listing import named_standouts
-from calibad_core.text import counted, shortened
-from calibad_core.workspace.questions import Question
+from calibad_core.question.column_search import search_columns, unexamined
+from calibad_core.workspace.questions import ColumnChoice
 from pages.ui.controls.context import ask
 from pages.ui.session.state import session
 from pages.ui.text import literal, show_warnings
@@ -25,19 +25,17 @@ _LEFT_OUT = {
 
 
 def show_findings(result: Result) -> None:
-    rows = result.rows
+    question = result.question
     st.subheader("What stands apart", anchor=False)
-    found = [literal(sentence) for sentence in groups_in_words(rows)]
-    named, more = result.steps.run(
-        "named apart", lambda: named_standouts(result, _MOST_NAMED, only_apart=True), result.cutoff
-    )
+    found = [literal(sentence) for sentence in groups_in_words(question)]
+    named, more = named_standouts(result, _MOST_NAMED, only_apart=True)
     found += [f"**{literal(name)}**{literal(words)}." for name, words in named]
     if more:
         found.append(f"{more}, listed below.")
-    verdict = graded(rows.verdict, "new row" if result.has_new_rows else "row")
-    lead = f"**{verdict}.** {evidence(rows)} {story(result)}"
+    verdict = graded(question.verdict, "new row" if result.has_new_rows else "row")
+    lead = f"**{verdict}.** {evidence(question)} {story(result)}"
     st.markdown("\n- ".join([lead, *found]))
-    if names := rows.explained_by_log:
+    if names := question.explained_by_log:
         st.button(
             "Use a log scale",
             help="Compare ratios instead of differences. The sidebar can turn it off again.",
@@ -60,8 +58,8 @@ def reference_check(result: Result | None) -> None:
         return
     offers = {}
     if result:
-        show_warnings(reference_cautions(result.rows))
-        apart, labelled = result.rows.reference_verdict.named, labelled_rows(result.reference)
+        show_warnings(reference_cautions(result.question))
+        apart, labelled = result.question.reference_verdict.named, labelled_rows(result.reference)
         if len(apart) and left_out in ("none", "labelled"):
             offers["apart"] = f"Leave out the {counted(len(apart), 'row')} standing apart"
         if len(labelled):
@@ -79,23 +77,26 @@ def reference_check(result: Result | None) -> None:
 
 def other_columns(result: Result) -> None:
     """Small maps of the columns and pairs in which something stands most apart."""
-    rows = result.rows
-    if not rows.unexamined:
+    question = result.question
+    if not unexamined(question.judged):
         return
     st.subheader("Other columns", anchor=False)
-    tables = rows.judged, rows.reference
+    tables = question.judged, question.reference
     with st.spinner("Searching the other columns…"):
         step = session().steps.other_columns
         search = step.get(tables, lambda: search_columns(*tables, most=_SMALL_MAPS))
     st.markdown(f"{search_in_words(search)} Rows lie farthest out in these.")
-    if rows.context:
+    if question.reference.is_in_context:
         st.caption(
             "This search judges values on their own, since a context for each column would take "
             "too long. To judge another column in this context, choose it in the sidebar."
         )
     with st.container(horizontal=True, gap="xsmall"):
         for at, lead in enumerate(search.leads):
-            is_shown = set(lead.columns) == set(rows.judged.columns) and not rows.context
+            is_shown = (
+                set(lead.columns) == set(question.judged.columns)
+                and not question.reference.is_in_context
+            )
             with st.container(border=True, width=WIDTH + 30, height="stretch", gap="xsmall"):
                 st.image(thumbnail(lead, st.context.theme.type == "dark"), width=WIDTH)
                 if lead.verdict.grade != "nothing":
@@ -107,5 +108,5 @@ def other_columns(result: Result) -> None:
                     disabled=is_shown,
                     width="stretch",
                     on_click=ask,
-                    args=(Question(lead.columns),),
+                    args=(ColumnChoice(lead.columns),),
                 )

@@ -9,11 +9,11 @@ import streamlit as st
 from calibad_core.analysis import Settings
 from calibad_core.analysis.settings import CALIBAD, FILE
 from calibad_core.board import BoardState, Button, Frame, Input
+from calibad_core.common.text import listed
 from calibad_core.lessons import TITLES, figure_anchor, figure_number, load_lesson
 from calibad_core.lessons.address import figure_from_query, figure_to_query
 from calibad_core.lessons.frames import frame_of
 from calibad_core.lessons.parts import Exhibit, Formula, Quiz, View
-from calibad_core.text import listed
 from pages.ui.live import board_state, show_board, store
 from pages.ui.session.address import UNDRAWN, kept_query
 from pages.ui.session.navigation import link

@@ -3,22 +3,24 @@
 import weakref
 from dataclasses import dataclass
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pandas as pd
 import streamlit as st
 
 from calibad_core.analysis import Result
-from calibad_core.arrays import Array
+from calibad_core.analysis.result import kept_with_the_fit
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept
+from calibad_core.common.text import counted
 from calibad_core.export import flagged_csv
 from calibad_core.export.tables import flagged_rows, unused_name
+from calibad_core.plots.pointing import spot_of
 from calibad_core.plots.result_scene import NUMBERED
-from calibad_core.prose.cases import cases
+from calibad_core.prose.cases import STANDING, cases
 from calibad_core.prose.episodes import episode_names, episode_size
 from calibad_core.prose.listing import list_makeup, list_title
 from calibad_core.prose.names import named_by
-from calibad_core.prose.pointing import STANDING, spot_of
-from calibad_core.text import counted
 from pages.ui.live import board_state
 from pages.ui.text import literal
 
@@ -68,6 +70,7 @@ def _listing(ours: dict[str, list[Any]], reason: str, cells: pd.DataFrame, rows:
     return _Listing(lines, headings, is_wrapped, rows)
 
 
+@kept
 def _of_rows(result: Result) -> _Listing:
     rows, cells = result.listed[:MOST_SHOWN], flagged_rows(result, MOST_SHOWN)
     listed = cases(result, rows)
@@ -83,6 +86,7 @@ def _of_rows(result: Result) -> _Listing:
     return _listing(ours, "Why", cells[shown], rows)
 
 
+@kept
 def _of_episodes(result: Result) -> _Listing:
     episodes = result.episodes[:MOST_SHOWN]
     peaks = result.leaders(MOST_SHOWN)
@@ -98,6 +102,12 @@ def _of_episodes(result: Result) -> _Listing:
     return _listing(ours, "At its rarest", pd.DataFrame(), peaks)
 
 
+@kept_with_the_fit
+def _order_key(result: Result, cutoff: float | None) -> UUID:
+    """A tick is a position, so it must not outlive the list's order: the fit's, at this cutoff."""
+    return uuid4()
+
+
 def _tick_edition(board: str) -> int:
     """Rises when the probe leaves the ticked row. A table under a new key has no tick."""
     state = board_state(board)
@@ -109,10 +119,8 @@ def _tick_edition(board: str) -> int:
 
 def _show(result: Result, board: str, noun: str) -> None:
     """Ticking a line pins the probe of this board on its row."""
-    make = _of_episodes if noun == "episode" else _of_rows
-    listing = result.steps.run(f"list of {noun}s", lambda: make(result), result.settings)
-    # A choice is a position, so it must not outlive the order of the list.
-    order = result.steps.run(f"key of {noun}s", uuid4, noun == "episode" and result.cutoff)
+    listing = _of_episodes(result) if noun == "episode" else _of_rows(result)
+    order = _order_key(result, result.cutoff if noun == "episode" else None)
     key, rows = f"listed-{board}-{order}-{_tick_edition(board)}", listing.rows
     # Streamlit keeps every callback until the session ends, and with it whatever it holds.
     if_alive = weakref.ref(result)

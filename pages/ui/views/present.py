@@ -9,10 +9,9 @@ from calibad_core.analysis import Result
 from calibad_core.board import BoardState, Frame, Input, Slider
 from calibad_core.board.story import NAMED, STEPS, story_frame
 from calibad_core.data.examples import STORY
-from calibad_core.prose.cases import Case, cases
+from calibad_core.prose.cases import STANDING, Case, cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.findings import groups_in_words
-from calibad_core.prose.pointing import STANDING
 from calibad_core.prose.story import alarms_raised, leading_names
 from pages.ui.live import show_board
 from pages.ui.session.pipeline import PRESENT_BOARD
@@ -101,8 +100,8 @@ def _case(name: str, case: Case) -> str:
 
 def show_cases(result: Result) -> None:
     st.subheader("Most unusual", anchor=False)
-    told = groups_in_words(result.rows, GROUPS)
-    if result.rows.verdict.rows.size > result.flagged.sum() and not result.has_new_rows:
+    told = groups_in_words(result.question, GROUPS)
+    if result.question.verdict.rows.size > result.flagged.sum() and not result.has_new_rows:
         told.append(MORE_APART)
     listed = "".join(map(_case, leading_names(result, NAMED), cases(result, result.leaders(NAMED))))
     paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in told)

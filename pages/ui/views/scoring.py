@@ -1,21 +1,16 @@
 """What Explore says of the fit itself: its score, and what the cap and the guess do for it."""
 
 from calibad_core.analysis import Result
-from calibad_core.analysis.fit_score import (
-    VISIBLE_SHIFT,
-    as_tuned,
-    fit_score,
-    tail_shift,
-    true_law,
-)
-from calibad_core.analysis.rows import PREVIEW_ROWS
+from calibad_core.analysis.result import kept_with_the_fit
 from calibad_core.analysis.settings import THRESHOLDS, Settings
 from calibad_core.analysis.wording import headline
 from calibad_core.board import Advice, Button, Score
+from calibad_core.checks.fit_score import VISIBLE_SHIFT, as_tuned, fit_score, tail_shift, true_law
+from calibad_core.fitting.parameters import GAMMA_RANGE
 from calibad_core.losses import LOSSES
 from calibad_core.plots.every_loss import LossFit
 from calibad_core.plots.weight import LOSS_NAMES
-from calibad_core.validation import GAMMA_RANGE
+from calibad_core.question.base import PREVIEW_ROWS
 from pages.ui.live import store
 from pages.ui.session.variants import last_variant, variant
 
@@ -23,6 +18,11 @@ FROM_ZERO = Button("Start from zero", "Fit as the paper does, with no smooth gue
 _GUESS_AT_WORK = Advice(
     "The smooth guess does most of the work, so the loss, the cap and γ change little.",
     FROM_ZERO,
+)
+BOTH_SIDES = Button("Look on both sides", "Raise alarms for values that are too low or too high")
+_ON_ONE_SIDE = Advice(
+    "On one side, rows rank by distance alone, so the loss, the cap and γ change no p-value.",
+    BOTH_SIDES,
 )
 _WRONGLY_FLAGGED = (
     "Wrongly flagged",
@@ -103,6 +103,7 @@ def headline_of(result: Result, dragging: bool) -> tuple[str, str, str]:
     return "", finding, f".\n{aside}{count}"
 
 
+@kept_with_the_fit
 def _is_all_but_its_guess(result: Result) -> bool:
     """The shift is measured in caps, so a fit that has none is judged by its capped twin."""
     fit = result.detector
@@ -119,23 +120,25 @@ def _is_all_but_its_guess(result: Result) -> bool:
 
 def advice_on(result: Result, dragging: bool) -> Advice | None:
     """During a drag the last advice stands, since a line that came or went would move the maps."""
+    if result.settings.side != "both":
+        return _ON_ONE_SIDE
     memory: dict[str, bool] = store().item("advice", lambda: {"is_given": False})
     if not dragging:
-        memory["is_given"] = result.steps.run("is its guess", lambda: _is_all_but_its_guess(result))
+        memory["is_given"] = _is_all_but_its_guess(result)
     return _GUESS_AT_WORK if memory["is_given"] else None
 
 
 def fits_of_every_loss(result: Result) -> list[LossFit]:
     """What pressing each base loss would give."""
-    fits = {name: variant(name, result, result.settings.but(loss=name)) for name in LOSSES}
+    tried = {name: variant(name, result, result.settings.but(loss=name)) for name in LOSSES}
     return [
         LossFit(
             LOSS_NAMES[name],
-            _shown(fit),
-            fit.grid.axes,
-            fit.p_value_map,
+            _shown(each),
+            each.fit.grid.axes,
+            each.fit.p_value_map,
             name == result.settings.loss,
         )
-        for name, fit in fits.items()
-        if fit
+        for name, each in tried.items()
+        if each
     ]

@@ -5,8 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from calibad_core.board import BoardState, Button, Frame, Input
+from calibad_core.checks.promise import trial_of
+from calibad_core.checks.watch import Watch
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
-from calibad_core.watch import Watch, watch
+from calibad_core.prose.checks import watch_headline, watch_reading
 from pages.ui.live import show_board
 from pages.ui.session.pipeline import PRESENT_BOARD
 from pages.ui.session.showing import Showing
@@ -46,9 +48,9 @@ def _press(showing: Showing, label: str | None) -> None:
 
 
 def _note(stream: Watch, level: float) -> str:
-    if not stream.arrivals:
+    if not len(stream.rows):
         return "Press Play. The model has seen none of the cases that will arrive."
-    reading = stream.tally(level).reading
+    reading = watch_reading(stream, level)
     if not stream.remaining:
         return f"{reading} No cases are left."
     return f"{reading} The data is shifted." if stream.shift else reading
@@ -56,9 +58,8 @@ def _note(stream: Watch, level: float) -> str:
 
 def _showing() -> Showing:
     """Another fit is another show."""
-    start = watch(presented_result())
-    # The show holds its start, so no other can have the same id.
-    return session().steps.showing.get(id(start), lambda: Showing(start, start))
+    start = Watch.of(trial_of(presented_result()))
+    return session().steps.showing.get(start.trial, lambda: Showing(start, start))
 
 
 def _react(state: BoardState, done: Input) -> None:
@@ -79,9 +80,9 @@ def _frame(state: BoardState, done: Input) -> Frame:
             arrivals_view(stream, level, state.zoom),
             replace(tally_view(stream, level), beat=showing.beat),
         ],
-        headline=stream.headline(level),
+        headline=watch_headline(stream, level),
         note=_note(stream, level),
-        sliders=[plain_slider(level, stream.model.smallest_p)],
+        sliders=[plain_slider(level, stream.trial.model.smallest_p)],
         buttons=[PAUSE if showing.is_playing else PLAY, ONE_MORE, SLIP, shift, AGAIN],
         dots=None if done.dragging else arrival_dots(stream, level),
         large=True,

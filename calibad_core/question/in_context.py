@@ -1,0 +1,139 @@
+"""Is the value wrong for its x, or its group? The fit is to residuals, and is shown over those."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept_property
+from calibad_core.common.text import counted, quoted, shortened
+from calibad_core.context.model import TINY_GROUP
+from calibad_core.data.column import Column
+from calibad_core.data.dataset import Dataset, Selection, select, table_from_frame
+from calibad_core.data.readings import Readings
+from calibad_core.data.window import Window
+from calibad_core.question.base import PREVIEW_ROWS
+from calibad_core.question.episodes import Episode
+from calibad_core.question.one_sided import OneSided, ResidualFit
+from calibad_core.question.reasons.expected import group_names, in_units
+from calibad_core.scaling import subsample
+
+
+@dataclass(frozen=True, eq=False)
+class ContextFit(ResidualFit):
+    question: "InContext"
+
+    @property
+    def points(self) -> Array:
+        return self.residuals
+
+    def points_of(self, new: Readings) -> Array:
+        return self.model.model_.residuals(new)
+
+    def p_values_at(self, points: Array) -> Array:
+        return self.model.p_values_of(points)
+
+    def model_input(self, points: Array) -> Array:
+        return points
+
+    @property
+    def caveats(self) -> dict[str, Array]:
+        return self.question.caveats(self.readings)
+
+    @property
+    def cautions(self) -> list[str]:
+        return [
+            f"For {counted(int(rows.sum()), 'row')}, {words}, so the expected value is less sure."
+            for words, rows in self.question.caveats_to_count.items()
+            if rows.any()
+        ]
+
+    def added_columns(self, cutoff: float, episodes: list[Episode]) -> dict[str, Array]:
+        """Of one judged column, in its units. An open end of a range is left empty."""
+        values = self.readings.values
+        if values.shape[1] > 1:
+            return {}
+        ends = in_units(
+            self.question.reference, self.usual_range(cutoff), self.expectation[0], values
+        )
+        low, high, expected = np.where(np.isinf(ends), np.nan, ends).T
+        return {"expected": expected, "usual_low": low, "usual_high": high}
+
+
+class InContext(OneSided):
+    fit_type: ClassVar[type[ContextFit]] = ContextFit
+    lender: "InContext | None"
+
+    @property
+    def point_axes(self) -> tuple[Column, ...]:
+        names = self.reference.judged_columns
+        return tuple(Column(f"{name}, in spreads from the expected") for name in names)
+
+    @property
+    def point_table(self) -> Dataset:
+        names = tuple(column.name for column in self.point_axes)
+        frame = pd.DataFrame(self.residuals.alike.values, columns=names)
+        dataset = select(table_from_frame(frame, self.reference.name), Selection(names))
+        return replace(dataset, labels=self.reference.labels)
+
+    @kept_property
+    def judged_points(self) -> Array:
+        if self.new:
+            return self.residuals.model.residuals(self.new.readings)
+        return self.residuals.alike.values
+
+    @kept_property
+    def point_sample(self) -> Array:
+        return subsample(self.residuals.alike.values, PREVIEW_ROWS)
+
+    @kept_property
+    def point_window(self) -> Window:
+        """The lender's, if there is one, so that it holds still under the brush."""
+        if self.lender:
+            return self.lender.point_window
+        return Window.around(self.residuals.alike.values)
+
+    def expected(self, rows: Array) -> Array:
+        """The expected values of these judged rows."""
+        if self.new:
+            return self.residuals.model.expect(self.new.readings[rows])[0]
+        return self.residuals.expected[rows]
+
+    def circumstances(self, readings: Readings) -> list[list[str]]:
+        parts = []
+        if readings.groups is not None:
+            parts.append(group_names(self.reference, list(readings.groups)))
+        if readings.x is not None:
+            parts.append(self._x_in_words(readings.x, follows_group=bool(parts)))
+        return parts
+
+    def _x_in_words(self, x: Array, follows_group: bool) -> list[str]:
+        column = self.reference.x_column
+        assert column
+        lead = f"{'at ' if follows_group else ''}{shortened([column.name])[0]}"
+        return [f"{lead} {column.written(value)}" for value in column.from_map(x).tolist()]
+
+    def caveats(self, readings: Readings) -> dict[str, Array]:
+        return self._beyond_the_reference(readings) | self._in_small_groups(readings)
+
+    @property
+    def caveats_to_count(self) -> dict[str, Array]:
+        return self.caveats(self.judged.readings)
+
+    def _beyond_the_reference(self, readings: Readings) -> dict[str, Array]:
+        if (name := self.reference.given.x) is None:
+            return {}
+        others = "the reference's" if self.new else "the other rows'"
+        return {f"{quoted(name)} lies beyond {others}": self.residuals.model.is_beyond(readings)}
+
+    def _in_small_groups(self, readings: Readings) -> dict[str, Array]:
+        if (name := self.reference.given.group) is None:
+            return {}
+        company, group = self.residuals.model.company(readings), f"the {quoted(name)}"
+        is_tiny = (company > 0) & (company < TINY_GROUP)
+        return {
+            f"{group} is not in the reference": company == 0,
+            f"{group} has fewer than {TINY_GROUP} rows to learn from": is_tiny,
+        }

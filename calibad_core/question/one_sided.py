@@ -1,0 +1,186 @@
+"""Is the value too low, or too high? The model is fitted to residuals from an expected value.
+
+Here one value is expected of every row, so the fit is still shown on the data's own axis.
+"""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from calibad_core.common.arrays import Array
+from calibad_core.common.kept import kept, kept_property
+from calibad_core.context.detector import ContextDetector
+from calibad_core.context.frames import Layout
+from calibad_core.context.model import standardised
+from calibad_core.context.residuals import Residuals
+from calibad_core.context.verdict import ResidualVerdict, beyond_rounding
+from calibad_core.data.readings import Readings
+from calibad_core.question.base import PREVIEW_ROWS, Estimator, Fit, Fitter, Question
+from calibad_core.question.dependence import strong_correlation
+from calibad_core.question.reasons.expected import against_the_expected, with_caveats
+from calibad_core.scaling import subsample
+from calibad_core.verdict import Verdict
+
+#: Whether calibration is split, and the seed. The verdict rests on the residuals under these.
+_USUAL_HOLDOUT = False, 0
+
+
+@dataclass(frozen=True, eq=False)
+class ResidualFit(Fit):
+    question: "OneSided"
+    model: ContextDetector
+
+    def p_values_of(self, new: Readings) -> Array:
+        return self.model.p_values(new)
+
+    def scores_of(self, new: Readings) -> Array:
+        return self.model.score_samples(new)
+
+    def model_input(self, points: Array) -> Array:
+        return self.model.model_.residuals(Readings(points))
+
+    @kept_property
+    def expectation(self) -> tuple[Array, Array]:
+        """The `readings`' expected values and spreads, each of shape (rows, judged columns)."""
+        if self.question.new:
+            return self.model.model_.expect(self.readings)
+        shape = self.readings.values.shape
+        return self.model.train_expected_.reshape(shape), self.model.train_spread_.reshape(shape)
+
+    @kept_property
+    def residuals(self) -> Array:
+        return standardised(self.readings.values, *self.expectation)
+
+    @kept
+    def usual_range(self, cutoff: float) -> Array:
+        """For one judged column, as (rows, 2). A row is flagged if it is outside."""
+        score, (expected, spread) = self.model.score_, self.expectation
+        flagged = self.p_values <= cutoff
+        if self.question.new or not flagged.any():
+            limits = self.model.usual_residuals(cutoff)
+        else:  # A table's own rows are ranked, so the line runs through the last that passes.
+            line = score.at(self.residuals[~flagged]).min(initial=0)
+            limits = score.limits(lambda scores: scores < line)
+        ends = expected + spread * limits
+        # New rows are judged by every fold's fit, whose lines differ by a hair from this one.
+        values = self.readings.values
+        is_near_side = (values > expected) == np.array([False, True])
+        is_outside = (values < ends[:, :1]) | (values > ends[:, 1:])
+        differs = is_near_side & (is_outside != flagged[:, None])
+        edges = np.where(flagged[:, None], np.nextafter(values, expected), values)
+        return np.where(differs, edges, ends)
+
+    @kept
+    def _quoted_range(self, cutoff: float) -> Array:
+        """The `usual_range`, for reasons. Rows apart that outnumber the flags do not stretch it."""
+        apart = self.question.verdict.named
+        if self.question.new or (self.p_values[apart] <= cutoff).all():
+            return self.usual_range(cutoff)
+        score, (expected, spread) = self.model.score_, self.expectation
+        others = score.at(np.delete(self.residuals, apart, axis=0))
+        line = np.quantile(others, cutoff, method="lower")
+        return expected + spread * score.limits(lambda scores: scores < line)
+
+    def reasons(self, rows: Array, cutoff: float) -> Array:
+        readings = self.readings[rows]
+        usual = self._quoted_range(cutoff)[rows] if readings.values.shape[1] == 1 else None
+        return self._reasons(readings, self.expectation[0][rows], usual)
+
+    def reasons_for(self, new: Readings, cutoff: float) -> Array:
+        usual = self.model.usual_range(new, cutoff) if new.values.shape[1] == 1 else None
+        return self._reasons(new, self.model.model_.expect(new)[0], usual)
+
+    def _reasons(self, readings: Readings, expected: Array, usual: Array | None) -> Array:
+        """Such as "5,773; expected 14,900–21,200 for a Monday at 14:00"."""
+        question = self.question
+        sentences = against_the_expected(question.reference, readings.values, expected, usual)
+        for lead, words in zip((" for ", " "), question.circumstances(readings), strict=False):
+            sentences += lead + np.array(words, dtype=object)
+        return with_caveats(sentences, question.caveats(readings))
+
+
+class OneSided(Question):
+    range_in_reasons = "An “expected” range holds the values that would not be flagged."
+    fit_type: ClassVar[type[ResidualFit]] = ResidualFit
+    lender: "OneSided | None"
+
+    @kept_property
+    def residuals(self) -> Residuals:
+        """Of the reference. They are worked out once, whatever the loss, cap and smoothing."""
+        return self._measured(*_USUAL_HOLDOUT)
+
+    def _residuals_under(self, is_split: bool, seed: int) -> Residuals:
+        if (is_split, seed) == _USUAL_HOLDOUT:
+            return self.residuals
+        return self._measured(is_split, seed)
+
+    @kept
+    def _measured(self, is_split: bool, seed: int) -> Residuals:
+        readings = self.reference.readings
+        if self.lender:
+            return self.lender._residuals_under(is_split, seed).lent_to(readings)
+        return Residuals.of(readings, is_split=is_split, random_state=seed)
+
+    @kept
+    def _sampled(self, residuals: Residuals) -> Residuals:
+        if (count := self.reference.row_count) <= PREVIEW_ROWS:
+            return residuals
+        return residuals[subsample(np.arange(count), PREVIEW_ROWS)]
+
+    def fit(self, estimator: Estimator, fitter: Fitter, is_preview: bool) -> Fit:
+        reference, given = self.reference, self.reference.given
+        residuals = self._residuals_under(estimator.calibration == "split", estimator.random_state)
+        context = ContextDetector(
+            list(given.names),
+            side=reference.selection.side,
+            detector=copy(estimator),
+            level=estimator.level,
+        )
+        columns = (*given.names, *reference.judged_columns)
+        context.layout_ = Layout(columns, True, given, reference.readings.is_date)
+        context.fit_residuals(
+            self._sampled(residuals) if is_preview else residuals, estimator, fitter
+        )
+        return self.fit_type(self, estimator, context, is_preview)
+
+    @kept_property
+    def _tested(self) -> ResidualVerdict:
+        return self._test(block=None)
+
+    def _test(self, block: float | None) -> ResidualVerdict:
+        readings, side = self.reference.readings, self.reference.selection.side
+        return ResidualVerdict.of(readings, self.residuals.alike.values, side, block)
+
+    @kept_property
+    def reference_verdict(self) -> Verdict:
+        own = self.residuals.alike
+        return self._verdict(own.readings, own.expected, own.spread, are_new=False)
+
+    def verdict_on(self, new: Readings) -> Verdict:
+        return self._verdict(new, *self.residuals.model.expect(new), are_new=True)
+
+    def _verdict(
+        self, readings: Readings, expected: Array, spread: Array, are_new: bool
+    ) -> Verdict:
+        residuals = standardised(readings.values, expected, spread)
+        verdict = self._tested.on(readings, residuals, are_new)
+        return beyond_rounding(verdict, self.reference.readings.values, readings.values - expected)
+
+    @kept_property
+    def dependence(self) -> list[str]:
+        correlation = max(map(strong_correlation, self.residuals.alike.values.T))
+        sign = (
+            f"Neighbouring rows miss their expected values alike (lag-1 correlation "
+            f"{correlation:.2f}), as in a time series."
+        )
+        return [sign] if correlation else []
+
+    def circumstances(self, readings: Readings) -> list[list[str]]:
+        """For each part of the context, each row's in words, such as "Gentoo" or "wind 12.3"."""
+        return []
+
+    def caveats(self, readings: Readings) -> dict[str, Array]:
+        """As `Fit.caveats`, for any rows."""
+        return {}
