@@ -87,7 +87,7 @@ def test_a_series_is_judged_for_the_dates_of_its_index():
     assert found.to_frame().index.equals(load.index)
     first = found.episodes.loc[1]
     assert (str(first.start), first.rows, first.stands_apart) == (
-        "2024-01-15 11:00:00",
+        "2024-01-15 11:00:00+01:00",
         3,
         "clearly",
     )
@@ -183,3 +183,27 @@ def test_the_caption_says_why_no_row_is_flagged_when_the_rarest_tie():
     result = score(sales, **QUICK).result
     assert not result.flagged.any()
     assert "tie, and are too many to flag" in plain_view(scene_of(result)).caption
+
+
+@pytest.mark.parametrize("asked", [{"log": "y"}, {"given": "x"}, {"given": ["x", "shop"]}, {}])
+def test_a_verdict_takes_new_rows_as_the_caller_has_them(asked):
+    reference, new = (line(rows, seed).eval("y = y + 50") for rows, seed in ((400, 0), (60, 1)))
+    new.loc[3, "y"], new.loc[9, "y"] = np.nan, 900
+    verdict = score(reference, "y", **asked, **QUICK).verdict
+    as_scored = score(new, "y", reference=reference, **asked, **QUICK).verdict
+    for rows in (new, new[new.columns[::-1]], new.to_numpy()):
+        found = verdict.of_new_rows(rows)
+        assert found.named.tolist() == found.rows.tolist() == [9]
+        np.testing.assert_array_equal(verdict.distance_of(rows), as_scored.distance)
+    if "given" in asked:
+        with pytest.raises(CalibadError, match="the verdict is on 'x'"):
+            verdict.of_new_rows([1.0, 2.0])
+    else:
+        assert verdict.of_new_rows([80, 900]).rows.tolist() == [1]
+        assert verdict.of_new_rows(pd.Series([900, 80])).rows.tolist() == [0]
+
+
+def test_an_empty_list_of_episodes_compares_with_the_table_s_dates():
+    table = series().assign(t=lambda frame: frame.t.dt.tz_localize("Europe/Oslo"))
+    episodes = score(table, "load", given="t", level=1e-4, **QUICK).episodes
+    assert (episodes.start > table.t[0]).tolist() == []

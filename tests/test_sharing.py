@@ -48,7 +48,7 @@ def test_a_fit_does_not_depend_on_who_asked_first():
     tuned = fitted(AUTO)
     assert fitted(FIXED).tuning is None
     assert fitted(FIXED, tuned).tuning is tuned.tuning
-    assert fitted(FIXED.but(seed=1)).rows is not tuned.question
+    assert fitted(FIXED.but(seed=1)).question is not tuned.question
     assert fitted(FIXED.but(loss="logistic")).estimator is not fitted(FIXED).estimator
 
 

@@ -23,11 +23,13 @@ def shared_column(table: Table, name: str | None) -> str | None:
 
 
 def paired(reference: Dataset, table: Table, settings: Settings) -> Question:
-    """The table's rows as new rows, to be judged against the reference.
+    """The table's rows as new rows, to be judged against the reference."""
+    new = matched(reference, table, settings)
+    return question_of(cleaned(reference, settings.leave_out), new)
 
-    Columns are matched by name. The reference's identifier and label apply too, if the table has
-    them.
-    """
+
+def matched(reference: Dataset, table: Table, settings: Settings) -> Dataset:
+    """The reference's columns, by name. So are its identifier and label, if the table has them."""
     chosen = reference.selection
     selection = Selection(
         chosen.columns,
@@ -47,7 +49,7 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Question:
                 f"Column {quoted(after.name)} holds {_holds(before)} in one table and "
                 f"{_holds(after)} in the other. Save it the same way in both."
             )
-    return question_of(cleaned(reference, settings.leave_out), new)
+    return new
 
 
 def _identifier(reference: Dataset, table: Table, chosen: str | None) -> str | None:

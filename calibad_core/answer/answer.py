@@ -1,15 +1,15 @@
 """What `score` gives: a result, as seen from the caller's own table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.wording import headline
+from calibad_core.answer.verdict import TableVerdict
 from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.export.notebook import notebook_html
 from calibad_core.export.report import report_html
@@ -31,24 +31,22 @@ class Answer:
     """
 
     result: Result
-    #: The rows as the caller gave them, unless they came in a file.
-    _frame: pd.DataFrame | None
 
     def to_frame(self) -> pd.DataFrame:
         """Every row and column with its index and type, then the command's added columns."""
-        frame = self._read_frame() if self._frame is None else self._frame
+        own = self.result.judged.table.frame
+        frame = self._read_frame() if own is None else own
         added = added_columns(self.result).set_axis(frame.index)
         added.columns = [unused_name(name, frame.columns) for name in added]
+        if padding := [""] * (frame.columns.nlevels - 1):
+            labels = [(name, *padding) for name in added]
+            added.columns = pd.MultiIndex.from_tuples(labels, names=frame.columns.names)
         return pd.concat([frame, added], axis=1)
 
     @property
     def verdict(self) -> Verdict:
         """Its ``rows`` and ``doubtful`` are positions in the whole table, for ``iloc``."""
-        verdict, usable = self.result.question.verdict, self.result.judged.usable
-        positions, distance = np.flatnonzero(usable), np.full(len(usable), np.nan)
-        distance[positions] = verdict.distance
-        rows, doubtful = positions[verdict.rows], positions[verdict.doubtful]
-        return replace(verdict, rows=rows, doubtful=doubtful, distance=distance)
+        return TableVerdict.about(self.result, self.result.question.verdict, self.result.judged)
 
     @property
     def episodes(self) -> pd.DataFrame:
@@ -58,9 +56,10 @@ class Answer:
         """
         result, episodes = self.result, self.result.episodes
         peaks = cases(result, result.leaders(len(episodes))) if episodes else []
+        zone = result.judged.x_column and result.judged.x_column.zone
         columns = {
-            "start": [each.start for each in episodes],
-            "end": [each.end for each in episodes],
+            "start": pd.DatetimeIndex([each.start for each in episodes], tz=zone),
+            "end": pd.DatetimeIndex([each.end for each in episodes], tz=zone),
             "group": [each.group for each in episodes],
             "rows": [len(each.rows) for each in episodes],
             "stands_apart": [peak.grade for peak in peaks],
@@ -102,9 +101,10 @@ class Answer:
         dataset = self.result.judged
         table, frame = dataset.table, dataset.table.output_cells()
         for name in {*dataset.columns, *measurements(dataset), dataset.given.x} - {None}:
-            values = table.numbers(str(name)).as_written
-            if name in table.date_columns:
-                values = (values * SECONDS_A_DAY * 1000).round().astype("datetime64[ms]")
-            if name not in table.duration_columns:
-                frame[name] = values
+            numbers = table.numbers(str(name))
+            if numbers.is_date:
+                ticks = (numbers.values * SECONDS_A_DAY * 1000).round().astype("datetime64[ms]")
+                frame[name] = pd.DatetimeIndex(ticks, tz="UTC").tz_convert(numbers.zone)
+            elif name not in table.duration_columns:
+                frame[name] = numbers.values
         return frame

@@ -12,11 +12,12 @@ from calibad_core.analysis.samples import chosen_rows
 from calibad_core.analysis.settings import FILE
 from calibad_core.answer.answer import Answer
 from calibad_core.answer.options import READING, settings_of
-from calibad_core.answer.sources import Source, frame_of, table_of, with_row_labels
+from calibad_core.answer.sources import Source, table_of, with_row_labels
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import counted, quoted
 from calibad_core.data.dataset import Dataset
-from calibad_core.data.reader import ReadOptions, Table
+from calibad_core.data.reader import Table
+from calibad_core.data.reader.frames import column_name
 from calibad_core.prose.cautions import cautions
 from calibad_core.question import Question, question_of
 from calibad_core.question.context_search import best_offer
@@ -37,7 +38,7 @@ def score(
 
     Parameters
     ----------
-    data : DataFrame, Series, array, or the path of any file that the command reads
+    data : a frame or series of pandas, Polars or Arrow, an array, or the path of a file
         Rows with gaps stay, unscored. An index of dates can be the context.
     columns : one or two names
         By default, the first measurements.
@@ -65,12 +66,13 @@ def score(
         helper = ThreadPoolExecutor(1)
         helper.submit(lambda: (cautions(question), chosen.given and best_offer(question.reference)))
         helper.shutdown(wait=False)
-    return Answer(analyse(chosen, question), frame_of(data))
+    return Answer(analyse(chosen, question))
 
 
 def _own_rows(data: Source, settings: Settings) -> tuple[Question, Settings]:
     with _errors_about(""):
-        table = _table(data, settings, settings.read_options)
+        table = table_of(data, settings.read_options)
+        settings = _with_whole_labels(settings, table)
         if settings.identifier is None:
             table, labels = with_row_labels(table, data)
             settings = settings.but(identifier=labels)
@@ -79,22 +81,26 @@ def _own_rows(data: Source, settings: Settings) -> tuple[Question, Settings]:
 
 def _pair(data: Source, reference: Source, settings: Settings) -> tuple[Question, Settings]:
     with _errors_about("In the reference: ", "reference_"):
-        table = _table(reference, settings, settings.read_options)
+        table = table_of(reference, settings.read_options)
+        settings = _with_whole_labels(settings, table)
         # If the reference has the identifier or label too, neither is taken for a measurement.
         identifier = shared_column(table, settings.new_identifier) or settings.identifier
         label = shared_column(table, settings.new_label) or settings.label
         fitted = _chosen(table, settings.but(identifier=identifier, label=label))
     with _errors_about("In the new rows: "):
-        new = _table(data, settings, settings.new_read_options)
+        new = table_of(data, settings.new_read_options)
         if settings.new_identifier is None and identifier is None and not fitted.name_column:
             new, labels = with_row_labels(new, data)
             settings = settings.but(new_identifier=labels)
         return paired(fitted, new, settings), settings
 
 
-def _table(source: Source, settings: Settings, options: ReadOptions) -> Table:
-    names = {*settings.columns, *settings.selection.named_context}
-    return table_of(source, options, {*names, settings.identifier, settings.new_identifier})
+def _with_whole_labels(settings: Settings, table: Table) -> Settings:
+    """Where columns have two levels, ``("flow", "mean")`` is one name and not two."""
+    if table.frame is None or table.frame.columns.nlevels == 1:
+        return settings
+    joined = {x: column_name(getattr(settings, x)) for x in ("columns", "given", "log")}
+    return settings.but(**{x: (name,) for x, name in joined.items() if name in table.columns})
 
 
 def _chosen(table: Table, settings: Settings) -> Dataset:

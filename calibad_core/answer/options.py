@@ -4,15 +4,13 @@ from dataclasses import fields
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from calibad_core.analysis.settings import LARGEST_FILE, Settings, from_json
-from calibad_core.answer.sources import column_name
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import listed, suggestion
 from calibad_core.data.files import explained
 from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import ReadOptions
+from calibad_core.data.reader.frames import column_name, listed_labels
 
 #: Each of these has a twin for the reference, such as ``reference_sheet``.
 READING = [field.name for field in fields(ReadOptions) if field.name != "missing"]
@@ -66,8 +64,7 @@ def _as_setting(option: str, value: Any) -> Any:
         return BY_LINE if value == "none" and option != "label" else column_name(value)
     if option not in ("columns", "given", "log", "missing"):
         return value
-    values = [] if value is None else np.ravel(np.array(value, object)).tolist()
-    names = tuple(map(str if option == "missing" else column_name, values))
+    names = tuple(map(column_name, listed_labels(value)))
     if option in ("columns", "given") and len(names) > 2:
         raise CalibadError(
             f"{option.capitalize()} takes one or two names, not {listed(names)}. "

@@ -63,9 +63,15 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame | ArrayLike, y: Any = None) -> Self:
         """Fit and calibrate on the rows of ``X``; ``y`` is ignored."""
+        is_calibrated = isinstance(self.detector, CalibratedMixin | None)
+        if not is_calibrated or isinstance(self.detector, ContextDetector):
+            raise CalibadError(
+                f"A {type(self.detector).__name__} cannot be the detector. Give a "
+                "CalibratedAnomalyDetector, or wrap an estimator that has `score_samples` in "
+                "`Calibrated`, from calibad_core.evaluation.baselines."
+            )
         with self._all_or_nothing():
-            given = [] if self.given is None else np.ravel(np.array(self.given, object)).tolist()
-            self.layout_, readings = Layout.of(X, given)
+            self.layout_, readings = Layout.of(X, self.given)
             self.n_features_in_ = len(self.layout_.columns)
             self.__dict__.pop("feature_names_in_", None)
             if self.layout_.has_names:

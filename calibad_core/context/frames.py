@@ -1,17 +1,19 @@
 """From the data frame or array that an estimator is given to its readings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 
 from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import listed, quoted
-from calibad_core.common.validation import check_fitting_data
+from calibad_core.common.validation import FEWEST_ROWS, check_fitting_data
 from calibad_core.data.reader import Table, table_from_frame
+from calibad_core.data.reader.frames import column_name, listed_labels
 from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
 
 
@@ -25,16 +27,15 @@ class Layout:
     is_date: bool
 
     @classmethod
-    def of(cls, X: Any, given: list[Any]) -> tuple[Self, Readings]:
-        frame = _frame(X, given)
-        has_names = all(isinstance(name, str) for name in frame.columns)
-        table = table_from_frame(frame if has_names else frame.rename(columns=str))
-        names = [_name(table, each) for each in given]
-        layout_given = Given.of(table, names)
-        dtypes = dict(zip(table.columns, frame.dtypes, strict=True))
-        if labelled := [name for name in names if isinstance(dtypes[name], pd.CategoricalDtype)]:
-            layout_given = Given(next((x for x in names if x != labelled[0]), None), labelled[0])
-        layout = cls(table.columns, has_names, layout_given, layout_given.x in table.date_columns)
+    def of(cls, X: Any, given: Any) -> tuple[Self, Readings]:
+        table = table_from_frame(X)
+        is_one_label = isinstance(given, tuple) and column_name(given) in table.columns
+        labels = [given] if is_one_label else listed_labels(given)
+        if isinstance(X, np.ndarray) and X.ndim == 2:
+            _check_array(X, fewest_columns=len(labels) + 1)
+        context = Given.of(table, [_name(table, label) for label in labels])
+        is_date = context.x in table.date_columns
+        layout = cls(_features(table, context), _has_names(X, table), context, is_date)
         judged = layout.judged
         if len(judged) not in (1, 2):
             raise CalibadError(
@@ -43,8 +44,8 @@ class Layout:
             )
         readings = layout._readings(table, needs_values=True)
         check_fitting_data(readings.values, [quoted(name) for name in judged])
-        if readings.groups is not None and layout_given.group is not None:
-            check_group_count(readings.groups, layout_given.group)
+        if readings.groups is not None and context.group is not None:
+            check_group_count(readings.groups, context.group)
         return layout, readings
 
     @property
@@ -53,15 +54,17 @@ class Layout:
 
     def read(self, X: Any, needs_values: bool) -> Readings:
         """Columns are found by name; or, if either table has no names, by position."""
-        frame = _frame(X, list(self.given.names))
-        if not (self.has_names and all(isinstance(name, str) for name in frame.columns)):
-            if frame.shape[1] != len(self.columns):
+        table = table_from_frame(X)
+        if not (self.has_names and _has_names(X, table)):
+            cells = table.cells[list(_features(table, self.given))]
+            if cells.shape[1] != len(self.columns):
                 raise CalibadError(
-                    f"X has {frame.shape[1]} features, but ContextDetector is expecting "
-                    f"{len(self.columns)} features as input."
+                    f"X has {cells.shape[1]} features, but ContextDetector is expecting "
+                    f"{len(self.columns)} features as input. Reshape your data to the columns "
+                    f"{listed(self.columns)}."
                 )
-            frame = frame.set_axis(self.columns, axis="columns")
-        return self._readings(table_from_frame(frame), needs_values)
+            table = replace(table, cells=cells.set_axis(self.columns, axis="columns"))
+        return self._readings(table, needs_values)
 
     def _readings(self, table: Table, needs_values: bool) -> Readings:
         values = np.zeros((len(table.cells), len(self.judged)))
@@ -75,17 +78,32 @@ class Layout:
         return Readings(values, x, groups, self.is_date)
 
 
-def _frame(X: Any, given: list[Any]) -> pd.DataFrame:
-    """A series often keeps its dates in the index, so a given name may be that of a level."""
-    frame = pd.DataFrame(X).infer_objects()
-    levels = [x for x in frame.index.names if x is not None and x in given and x not in frame]
-    return frame.reset_index(levels) if levels else frame
+def _check_array(X: Array, fewest_columns: int) -> None:
+    """A bare array is refused in the words that scikit-learn's tools expect."""
+    fewest = {"ensure_min_samples": FEWEST_ROWS, "ensure_min_features": fewest_columns}
+    try:
+        check_array(X, dtype=None, ensure_all_finite=False, **fewest)
+    except ValueError as error:
+        raise CalibadError(str(error).splitlines()[0]) from None
+
+
+def _features(table: Table, given: Given) -> tuple[str, ...]:
+    """A series often keeps its dates in the index, which counts only where it is the context."""
+    own = [name for name in table.columns if name not in table.index_columns]
+    return (*(name for name in table.index_columns if name in given.names), *own)
+
+
+def _has_names(X: Any, table: Table) -> bool:
+    assert table.frame is not None
+    labels = [X.name] if isinstance(X, pd.Series) else table.frame.columns
+    return all(isinstance(label, str | tuple) for label in labels)
 
 
 def _name(table: Table, column: Any) -> str:
-    if isinstance(column, Integral) and -len(table.columns) <= int(column) < len(table.columns):
-        return table.columns[int(column)]
-    return table.find(str(column))
+    own = _features(table, Given())
+    if isinstance(column, Integral) and -len(own) <= int(column) < len(own):
+        return own[int(column)]
+    return table.find(column_name(column))
 
 
 def _numbers(table: Table, name: str, is_date: bool) -> Array:

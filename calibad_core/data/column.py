@@ -7,9 +7,11 @@ and nowhere else.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import tzinfo
 
 import numpy as np
+import pandas as pd
 
 from calibad_core.common.arrays import Array
 from calibad_core.common.text import (
@@ -47,6 +49,7 @@ class Column:
     is_log: bool = False
     is_date: bool = False
     is_duration: bool = False
+    zone: tzinfo | None = field(default=None, hash=False)
 
     @property
     def axis_title(self) -> str:
@@ -65,6 +68,16 @@ class Column:
     def from_map(self, coordinates: Array) -> Array:
         """The values at these coordinates."""
         return 10.0**coordinates if self.is_log else coordinates
+
+    def timestamp(self, days: float, *, in_utc: bool = False) -> pd.Timestamp:
+        """A date of the map, in the column's zone. A context's are counted by the local clock.
+
+        A time that the clock shows twice is the first, and one that it skips is when it resumes.
+        """
+        time = pd.Timestamp(np.datetime64(round(days * SECONDS_A_DAY * 1000), "ms"))
+        if in_utc:
+            return time.tz_localize("UTC").tz_convert(self.zone)
+        return time.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
 
     def written(self, value: float, step: float = math.inf, digits: int = 4) -> str:
         """A value of the table, with the digits that it was written with."""

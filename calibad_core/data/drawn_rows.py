@@ -16,6 +16,7 @@ from calibad_core.data.reader.table import Table
 
 #: The line of a row that is in no file.
 NO_LINE = 0
+_KEPT = "options", "left_out", "sheets", "_account", "doubts", "index_columns", "category_columns"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,8 +31,8 @@ class ExtendedTable(Table):
         added = pd.DataFrame(columns)
         cells = _stacked(source.cells, added, source)
         lines = np.r_[source.lines, np.full(len(added), NO_LINE)]
-        account = source.options, source.left_out, source.sheets, source._account
-        return cls(name, cells, lines, *account, doubts=source.doubts, source=source, added=added)
+        kept = {each: getattr(source, each) for each in _KEPT}
+        return cls(name, cells, lines, **kept, source=source, added=added)
 
     @kept_property
     def _survey(self) -> pd.DataFrame:

@@ -53,7 +53,9 @@ def naming_column(table: Table, taken: Collection[str | None]) -> str | None:
             elif not _COUNT.fullmatch(name):
                 return name
     dates = (x for x in table.date_columns if _filled(table, x, rows).nunique() > 1)
-    return next(dates, next(iter([*years, *counters]), None))
+    index = table.index_columns if len(table.index_columns) == 1 else ()
+    numbers = [x for x in index if x in table.numeric_columns and x not in taken]
+    return next(dates, next(iter([*years, *counters, *numbers]), None))
 
 
 def _filled(table: Table, name: str, rows: np.ndarray) -> pd.Series:

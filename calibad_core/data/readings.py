@@ -106,7 +106,8 @@ class Given:
 
 
 def holds_labels(table: Table, name: str) -> bool:
-    return name not in table.numeric_columns or bool(_LABEL.fullmatch(name))
+    is_number = name in table.numeric_columns and name not in table.category_columns
+    return not is_number or bool(_LABEL.fullmatch(name))
 
 
 def read_groups(table: Table, name: str) -> pd.Categorical:

@@ -49,7 +49,8 @@ class Selection:
     def column(self, table: Table, name: str) -> Column:
         """The table's column of this name, on the scale that was chosen for it."""
         is_date, is_duration = name in table.date_columns, name in table.duration_columns
-        return Column(name, name in self.log, is_date, is_duration)
+        zone = table.numbers(name).zone if is_date else None
+        return Column(name, name in self.log, is_date, is_duration, zone)
 
 
 class ColumnKind(IntEnum):
@@ -72,6 +73,8 @@ def judge_column(table: Table, name: str) -> tuple[ColumnKind, str]:
     """The column's kind and, unless it is a measurement, why it is passed over."""
     if name in table.date_columns:
         return ColumnKind.DATE, "dates"
+    if name in table.index_columns:
+        return ColumnKind.BOOKKEEPING, "the index"
     try:
         values = table.numbers(name).values
     except CalibadError:
@@ -136,7 +139,8 @@ def resolved(table: Table, selection: Selection) -> Selection:
     given = tuple(map(table.find, selection.named_context))
     columns = tuple(map(table.find, selection.columns))
     if not columns:
-        free = (name for name in table.numeric_columns if name not in (identifier, label, *given))
+        taken = (identifier, label, *given, *table.index_columns)
+        free = (name for name in table.numeric_columns if name not in taken)
         columns = _default_columns(table, tuple(free))[: 2 if selection.side == "both" else 1]
     for name in columns:
         if columns.count(name) > 1:

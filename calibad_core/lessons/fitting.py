@@ -16,7 +16,7 @@ from calibad_core.detector import CalibratedAnomalyDetector
 from calibad_core.lessons.samples import SAMPLES
 
 
-class Fit(Protocol):
+class Fitted(Protocol):
     def density(self, X: Array, /) -> Array: ...
 
 
@@ -77,7 +77,7 @@ def cap_in_explore(detector: CalibratedAnomalyDetector) -> str:
     )
 
 
-def tail_error(law: Law, fit: Fit, alpha: float) -> float:
+def tail_error(law: Law, fit: Fitted, alpha: float) -> float:
     """E[|fit ∧ α − p| given p < α] / α. Clipping spares an uncapped fit its overshoots."""
     points, volumes = law.quadrature()
     truth = law.pdf(points)

@@ -1,6 +1,6 @@
 """Rows of a series that are flagged or stand apart, joined into events."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -17,25 +17,21 @@ from calibad_core.scaling import subsample
 class Episode:
     """``rows`` are positions among the usable judged rows, in order of time.
 
-    ``peak`` is the one that lists put first. ``span`` has the first and last date as the map has
-    them, in days since 1970. ``column`` is the judged one in which the peak lies farthest out, and
-    ``expected`` has the rows' expected values in it.
+    peak        The one that lists put first.
+    span        The first and last date as the map has them: by the clock, in days since 1970.
+    start, end  The same in the table's time zone.
+    column      The judged one in which the peak lies farthest out.
+    expected    The rows' expected values in that column.
     """
 
-    rows: Array = field(repr=False)
+    rows: Array
     peak: int
     span: tuple[float, float]
+    start: pd.Timestamp
+    end: pd.Timestamp
     group: str | None
-    column: int = field(repr=False)
-    expected: Array = field(repr=False)
-
-    @property
-    def start(self) -> pd.Timestamp:
-        return timestamp(self.span[0])
-
-    @property
-    def end(self) -> pd.Timestamp:
-        return timestamp(self.span[1])
+    column: int
+    expected: Array
 
     def __repr__(self) -> str:
         group = "" if self.group is None else f", group={self.group!r}"
@@ -60,9 +56,11 @@ def episodes_of(
     dataset: Dataset, listed: Array, expected: Array, residuals: Array, gap: float
 ) -> list[Episode]:
     """In the order in which the ``listed`` rows first meet them."""
-    readings = dataset.readings
+    readings, dates = dataset.readings, dataset.x_column
     days, groups = readings.x, readings.groups
     assert days is not None
+    assert dates
+    instants = dataset.table.numbers(dates.name).values[dataset.usable]
     place, farthest = np.zeros(len(readings), int), np.abs(residuals[listed]).argmax(axis=1)
     place[listed] = np.arange(len(listed))
 
@@ -70,7 +68,9 @@ def episodes_of(
         first = place[rows].min()
         span, column = (float(days[rows[0]]), float(days[rows[-1]])), int(farthest[first])
         group = None if groups is None else groups[rows[0]]
-        return Episode(rows, int(listed[first]), span, group, column, expected[rows, column])
+        start, end = (dates.timestamp(x(instants[rows]), in_utc=True) for x in (np.min, np.max))
+        peak = int(listed[first])
+        return Episode(rows, peak, span, start, end, group, column, expected[rows, column])
 
     runs = episodes_among(readings, listed, residuals[listed, farthest] > 0, gap)
     return sorted(map(episode, runs), key=lambda each: place[each.peak])

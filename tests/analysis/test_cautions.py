@@ -15,7 +15,7 @@ from calibad_core.prose.cautions import all_warnings, cautions
 from calibad_core.prose.findings import meaning, search_in_words
 from calibad_core.question import question_of
 from calibad_core.question.column_search import MOST_COLUMNS, MOST_PAIRS, search_columns
-from calibad_core.question.dependence import lag_correlation
+from calibad_core.question.dependence import strong_correlation
 from tests.tables import pumps, result_of
 
 
@@ -62,8 +62,8 @@ def series(rows, seed):
 def test_the_lag_correlation_survives_a_wild_row():
     values = series(5000, 0)
     values[77] = 1e9
-    assert lag_correlation(values) == pytest.approx(0.9, abs=0.03)
-    assert lag_correlation(np.r_[np.zeros(99), 1]) == 0
+    assert strong_correlation(values) == pytest.approx(0.9, abs=0.03)
+    assert strong_correlation(np.r_[np.zeros(99), 1]) == 0
 
 
 def dated(table, start):
@@ -108,6 +108,7 @@ def test_the_search_judges_new_rows_against_the_reference():
     assert (best.columns, len(best.verdict.rows)) == (("c2",), 50)
 
 
+@pytest.mark.slow
 def test_the_search_allows_for_the_number_searched():
     tables = (np.exp(wide(60, 8, seed) / 2) for seed in range(20))
     best = [search_columns(dataset(table)).leads[0] for table in tables]

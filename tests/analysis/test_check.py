@@ -23,9 +23,9 @@ def test_checked_rows_take_no_part_in_tuning_fit_or_calibration(monkeypatch):
     result, seen = result_of(pumps(), gamma=None, bandwidth=None), {}
     for name in ("fit_quietly", "p_values"):
 
-        def spy(self, X, name=name, real=getattr(CalibratedAnomalyDetector, name)):  # noqa: B008
+        def spy(self, X, *more, name=name, real=getattr(CalibratedAnomalyDetector, name)):  # noqa: B008
             seen[name] = set(map(tuple, X)), self.gamma, self.bandwidth
-            return real(self, X)
+            return real(self, X, *more)
 
         monkeypatch.setattr(CalibratedAnomalyDetector, name, spy)
     assert calibration_check(result).rates.rows == len(seen["p_values"][0]) == 100
@@ -52,6 +52,7 @@ def test_the_chance_range_is_that_of_simulated_conformal_counts():
 
 
 @pytest.mark.parametrize("calibration", ["cross", "split"])
+@pytest.mark.slow
 def test_sound_p_values_seldom_fail(calibration):
     results = (result_of(pumps(450, seed), calibration=calibration) for seed in range(30))
     assert [calibration_check(result).outcome for result in results].count("holds") >= 26

@@ -292,6 +292,7 @@ def test_heavy_ties_are_explained(ring):
     assert ring.false_alarms("excess_mass") < 0.04
 
 
+@pytest.mark.slow
 def test_with_a_million_rows_a_slow_baseline_is_subsampled_and_says_so():
     comparison = run(own_rows(LAWS["skewed"].sample(1_000_000)), ["one_class_svm"])
     assert [trial.fitted_rows for trial in comparison.trials.values()] == [995_000, 3000]
@@ -300,6 +301,7 @@ def test_with_a_million_rows_a_slow_baseline_is_subsampled_and_says_so():
 
 
 @pytest.mark.parametrize("dim", [1, 2])
+@pytest.mark.slow
 def test_fifteen_rows_run_through_every_method_but_name_no_winner(dim):
     contest = own_rows(LAWS["gaussian"].sample(15)[:, :dim])
     comparison = run(contest, set(BASELINES) - {"isolation_forest"})  # Slow at any size.
@@ -354,6 +356,7 @@ def test_maps_share_one_scale_even_when_their_smallest_p_values_differ():
 
 
 @pytest.mark.parametrize("name", LAWS)
+@pytest.mark.slow
 def test_no_curve_beats_the_best_possible(name):
     settings = Settings().with_data(name).but(size=300, gamma=0.1, bandwidth=0.4)
     comparison = run(sample(settings), ["gaussian_mixture"], settings)

@@ -1,9 +1,9 @@
-from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from calibad_core.analysis import analyse
+from calibad_core.analysis import Result, analyse
 from tests.tables import pumps, result_of
 
 FAULTS = 80
@@ -21,6 +21,7 @@ def false_share(flagged):
 
 
 @pytest.mark.parametrize("fdr", [0.05, 0.1, 0.2])
+@pytest.mark.slow
 def test_the_realised_false_discovery_rate_stays_under_the_one_asked_for(trials, fdr):
     flags = [analyse(x.settings.but(fdr=fdr), x.rows, start=x).flagged for x in trials]
     assert fdr / 2 < np.mean([false_share(flagged) for flagged in flags]) <= fdr
@@ -43,5 +44,5 @@ def test_the_flags_are_the_step_up_rule_on_split_calibration(trials):
 def test_p_values_that_meet_the_line_exactly_are_flagged(trials, found, rows, fdr):
     on_the_line = found / round(rows / fdr)
     p_values = np.r_[np.full(found, on_the_line), np.ones(rows - found)]
-    result = replace(trials[0], settings=trials[0].settings.but(fdr=fdr), p_values=p_values)
+    result = Result(trials[0].settings.but(fdr=fdr), Mock(p_values=p_values))
     assert result.flagged.sum() == found

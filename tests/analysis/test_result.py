@@ -20,7 +20,7 @@ from calibad_core.data.window import Window
 from calibad_core.evaluation.baselines import BASELINES
 from calibad_core.export.tables import flagged_rows
 from calibad_core.plots import four_views
-from calibad_core.plots.pointing import verdict
+from calibad_core.plots.pointing import note
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import one_in
 from calibad_core.prose.cautions import model_warnings
@@ -119,8 +119,8 @@ def test_the_window_leaves_out_a_wild_row_and_resolves_a_distant_cluster():
 
 
 def test_a_probe_gets_its_verdict_in_words(opening):
-    assert "would be flagged: at most about 1 in 1,000" in verdict(opening, (40, 40))
-    assert "x = 0, y = 1 would pass" in verdict(opening, (0, 1))
+    assert "would be flagged: at most about 1 in 1,000" in note(opening, (40, 40))
+    assert "x = 0, y = 1 would pass" in note(opening, (0, 1))
     assert [one_in(p) for p in (0.005, 1 / 343, 0.5, 0.4)] == [
         "1 in 200",
         "1 in 340",

@@ -85,6 +85,7 @@ def test_a_drag_refits_no_context(monkeypatch):
 @pytest.mark.parametrize(
     "given", [(), ("x",), ("day",), ("shop",), ("lot",), ("x", "shop"), ("day", "shop")], ids=str
 )
+@pytest.mark.slow
 def test_every_kind_of_table_has_its_views_its_story_and_its_arrivals(columns, given):
     result = result_of(shops(), shops(40), columns=columns, given=given, log=columns[1:])
     scene = with_kept(scene_of(result, spot_of(result, 7)), result, result, result.flagged, None)

@@ -9,6 +9,7 @@ from calibad_core.calibration import Calibration, empirical_p_values
 from calibad_core.calibration.splitting import PLANS, Folds, Splitter
 from calibad_core.data.laws import LAWS
 from calibad_core.losses import LOSSES
+from calibad_core.ties import Ties
 
 LEVELS = np.array([0.01, 0.05, 0.10])
 
@@ -81,7 +82,7 @@ def test_scores_decisions_and_p_values_agree(method):
 
 def test_counts_by_hand():
     scores, folds = np.array([1.0, 2, 2, 4, 5, 3, 3, 3, 3, 3]), np.arange(10) // 5
-    held_out = Calibration.from_folds(scores, Folds(PLANS["split"], folds))
+    held_out = Calibration.from_folds(scores, Folds(PLANS["split"], folds), Ties(scores[:, None]))
     counts = held_out.counts([np.array([0, 2, 9])])
     np.testing.assert_allclose(held_out.p_values(counts), [1 / 6, 4 / 6, 1])
     np.testing.assert_allclose(empirical_p_values(scores[:5], [0, 2, 5]), [0, 1 / 5, 4 / 5])

@@ -10,6 +10,7 @@ from calibad_core.calibration.splitting import CROSS, Splitter
 from calibad_core.checks.promise import calibration_check
 from calibad_core.data.laws import LAWS
 from calibad_core.evaluation.baselines import Calibrated
+from calibad_core.prose.cautions import model_warnings
 from calibad_core.ties.copies import find_originals
 from tests.tables import result_of
 
@@ -127,7 +128,7 @@ def test_a_note_counts_the_copies_and_the_check_sees_through_them():
             model.fit(X)
     table = pd.DataFrame(X, columns=["a", "b"])
     result = result_of(table, guide="auto", gamma=None, bandwidth=None)
-    assert any("800 rows repeat others" in message for message in result.warnings)
+    assert any("800 rows repeat others" in message for message in model_warnings(result))
     assert calibration_check(result).rates.rows == 400 // 3
     # A fit that memorises its rows is caught, though every row set aside has copies.
     memorised = result_of(table, calibration="in_sample", bandwidth=0.1, gamma=0.01)

@@ -32,7 +32,7 @@ def test_the_report_holds_what_a_reader_needs():
         " ".join("".join(headline(result)).split()),
         "P0 Stands apart 3 123.456",
         "Flow 123.456 is far above the usual",
-        "Of 200 rows set aside",
+        "Of 200 unseen rows",
         "1/601",
         "10 of 10",
         "1 row not used: 'flow' is empty (line 23)",

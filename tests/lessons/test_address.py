@@ -66,7 +66,7 @@ def test_explore_draws_the_set_of_the_chosen_mass(mass):
     view = EXHIBITS["excess_mass-0"].view(mass=mass, seed=1)
     result = explored(view)
     x, y = result.fit.grid.axes
-    area = (result.p_value_map > result.cutoff).sum() * (x[1] - x[0]) * (y[1] - y[0])
+    area = (result.fit.p_value_map > result.cutoff).sum() * (x[1] - x[0]) * (y[1] - y[0])
     assert area == pytest.approx(view.numbers["area"], rel=0.06, abs=0.01)
 
 

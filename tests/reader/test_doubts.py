@@ -227,5 +227,6 @@ def lost_rows(seed):
     return sorted(data.keys() - read_back - lines_named(table))
 
 
+@pytest.mark.slow
 def test_every_data_row_is_read_back_or_named_in_a_doubt():
     assert not {seed: lost for seed in range(300) if (lost := lost_rows(seed))}

@@ -6,6 +6,7 @@ import io
 from contextlib import suppress
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +58,7 @@ def use(data):
     | damaged(gzip.compress(b"x,y\n1,2\n3,4\n", mtime=0))
     | damaged(b'[{"x": 1, "y": {"z": [2]}}, {"x": 2.5}]')
 )
+@pytest.mark.slow
 def test_any_bytes_give_a_table_or_a_one_line_error(data):
     message = ""
     try:
@@ -85,6 +87,7 @@ def test_any_bytes_give_a_table_or_a_one_line_error(data):
     preamble=st.sampled_from([[], [["Report"], []], [["# a comment"]]]),
     header=st.booleans(),
 )
+@pytest.mark.slow
 def test_every_dialect_reads_back(
     rows, separator, marks, line_end, encoding, quoting, preamble, header
 ):

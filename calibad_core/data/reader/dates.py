@@ -1,6 +1,7 @@
 """A column of text to days since 1970."""
 
 from contextlib import suppress
+from datetime import timedelta, timezone, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,14 @@ def read_clock(cells: pd.Series, day_first: bool | None, name: str, lines: Array
     has_time = text.str.contains(":", regex=False)
     local = text.mask(has_time, text.str.replace(f" ?{_ZONE}", "", regex=True))
     return read_dates(local, day_first, name, lines)
+
+
+def zone_of(cells: pd.Series, utc: Array, clock: Array) -> tzinfo:
+    """Text has only offsets, which change with the seasons. The latest stands for its zone."""
+    if cells.dtype.kind == "M":
+        return cells.dt.tz
+    ahead = np.nan_to_num(clock - utc)[np.nan_to_num(utc, nan=-np.inf).argmax()]
+    return timezone(timedelta(minutes=round(ahead * _SECONDS_A_DAY / 60)))
 
 
 def _parsed(text: pd.Series, form: str = "mixed") -> Array:

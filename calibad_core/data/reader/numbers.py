@@ -1,6 +1,7 @@
 """Columns of text to numbers, however they are dressed."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,7 @@ class Numbers:
     remarks: tuple[str, ...] = ()
     #: For dates with a time zone, whose `values` are in UTC: the same by the local clock.
     clock: Array | None = None
+    zone: tzinfo | None = None
 
     @property
     def as_written(self) -> Array:

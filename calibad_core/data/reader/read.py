@@ -10,10 +10,11 @@ from calibad_core.data.reader import limits
 from calibad_core.data.reader.archives import GZIP, XLS, ZIP, unpacked
 from calibad_core.data.reader.delimited import read_delimited
 from calibad_core.data.reader.encoding import decode
-from calibad_core.data.reader.frames import read_parquet, table_from_frame
+from calibad_core.data.reader.frames import table_from_frame
 from calibad_core.data.reader.json_text import JSON, read_json
 from calibad_core.data.reader.layout import lay_out
 from calibad_core.data.reader.options import AUTOMATIC, SEPARATORS, Doubt, ReadOptions
+from calibad_core.data.reader.parquet import read_parquet
 from calibad_core.data.reader.table import Table
 from calibad_core.data.reader.workbook import read_workbook
 
@@ -58,7 +59,8 @@ def read_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMAT
 def _read_text(text: str, name: str, options: ReadOptions, pasted: bool) -> Table:
     if JSON.match(text):
         table = table_from_frame(read_json(text), name, replace(options, separator=None))
-        return _told(table, "It is JSON, so lines are the numbers of its records.", [])
+        decision = "It is JSON, so lines are the numbers of its records."
+        return _told(replace(table, frame=None), decision, [])
     records, separator, doubts = read_delimited(text, options.separator, pasted)
     table = lay_out(records, name, replace(options, separator=separator))
     decision = f"Cells are separated by {SEPARATORS.get(separator, repr(separator))}."

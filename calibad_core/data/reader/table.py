@@ -1,5 +1,6 @@
 """A table as the file had it, with its columns read as numbers on demand."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.kept import kept_property
 from calibad_core.common.text import quoted, suggestion
-from calibad_core.data.reader.dates import days_since_1970, read_clock, read_dates
+from calibad_core.data.reader.dates import days_since_1970, read_clock, read_dates, zone_of
 from calibad_core.data.reader.durations import read_durations
 from calibad_core.data.reader.header import tidy, unique_names
 from calibad_core.data.reader.numbers import MARK_NAMES, Digits, Numbers
@@ -53,6 +54,11 @@ def header_decision(line: int | None) -> str:
     return f"The column names are on line {line}."
 
 
+def _loosely(name: str) -> str:
+    """Without case, the x before a position, or the marks of a tuple: "X0" is "0"."""
+    return tidy(re.sub(r"^x(?=[0-9]+$)|[(),']", " ", name.casefold()))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Every data row and column of a file, and an account of how it was read.
@@ -74,6 +80,11 @@ class Table:
     doubts: tuple[Doubt, ...] = field(default=(), repr=False)
     #: By line, the cells of other lines above the rows, if the header was left to the reader.
     _other_names: Mapping[int, list[str]] = field(default_factory=dict, repr=False)
+    #: If the rows came as a frame or in Parquet, that frame, with its own labels, index and types.
+    frame: pd.DataFrame | None = field(default=None, repr=False)
+    #: The columns that were levels of that frame's index, and those that it had as categories.
+    index_columns: tuple[str, ...] = ()
+    category_columns: tuple[str, ...] = ()
     _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False, init=False)
 
     @kept_property
@@ -115,12 +126,14 @@ class Table:
         return [f"Left out {on_lines(those)}: {reason}." for reason, those in lines.items()]
 
     def find(self, column: str) -> str:
-        """The column of this name, forgiving spaces and, where that leaves no doubt, case."""
+        """The column of this name; or, where that leaves no doubt, of one that is spelt alike."""
         wanted, names = tidy(column), self.columns
-        alike = [name for name in names if name.casefold() == wanted.casefold()]
-        if wanted not in alike and len(alike) != 1:
+        if wanted in names:
+            return wanted
+        alike = [name for name in names if _loosely(name) == _loosely(wanted)]
+        if len(alike) != 1:
             raise CalibadError(f"There is no column {quoted(column)}. {suggestion(wanted, names)}")
-        return wanted if wanted in alike else alike[0]
+        return alike[0]
 
     def numbers(self, column: str) -> Numbers:
         """A column as floats. Raises if its numbers or dates could be read in two ways."""
@@ -272,7 +285,9 @@ class Table:
         if self._misaligned is not None:
             reasons[self._misaligned] = "is in a row whose cells do not match the columns"
         clock = read_clock(cells, self.options.day_first, name, self.lines) if is_date else None
-        return Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks, clock)
+        values = np.where(reasons == "", values, np.nan)
+        zone = None if clock is None else zone_of(cells, values, clock)
+        return Numbers(values, reasons, is_date, remarks, clock, zone)
 
     def _why_unread(self, cells: pd.Series, values: Array, holds: str) -> Array:
         text = cells.astype("str").fillna("").str.strip()
