@@ -6,7 +6,6 @@ the lessons, and `crowd` 30 sessions that each have rows of their own.
 """
 
 import argparse
-import re
 import subprocess
 import tarfile
 import tempfile
@@ -22,14 +21,13 @@ from benchmarks.report import print_table
 from calibad_core.lessons import TITLES
 from tests.browser.driver import ROOT, Tab, chromium, serve
 
-RELEASE = "a340008"
+RELEASE = "f439e1f"
 SECONDS, LESSON_SECONDS, SLOWEST_RETIMED = 3, 0.6, 3
 #: A time is the median of so many tries.
 TRIES = 3
 #: A rate varies more. It is the median of so many drags, taken in turn in the two versions.
 DRAG_TRIES = 7
-#: Each loss in the release's menu, and on today's buttons. None is pressed twice, or it would be
-#: found ready.
+#: None is pressed twice, or it would be found ready.
 LOSSES = ("Logistic", "Exponential", "Square", "Poisson")
 GAMMA = "Smoothing (γ)"
 #: For each address, the sliders that are dragged there. The alarm level is first, as it alone
@@ -130,17 +128,13 @@ def another_loss(browser: Browser, url: str) -> float:
     with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
         for name in LOSSES:
             rest(tab)
-            if tab.page.get_by_role("group", name="Loss").count():
-                tab.press_loss(name)
-            else:
-                tab.page.get_by_role("combobox", name="Base loss").click()
-                tab.page.get_by_role("option", name=re.compile(f"^{name}")).click()
+            tab.press_loss(name)
             times.append(waited(tab))
     return median(times)
 
 
 def first_comparison(browser: Browser, url: str) -> float:
-    """From the click in the menu. One try, since the release takes many seconds."""
+    """From the click in the menu. One try, since a second would find the fits ready."""
     with opened(browser, f"{url}/?{crowd.MOONS}") as tab:
         rest(tab)
         tab.page.get_by_role("link", name="Compare", exact=True).click()

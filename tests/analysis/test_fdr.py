@@ -23,7 +23,7 @@ def false_share(flagged):
 @pytest.mark.parametrize("fdr", [0.05, 0.1, 0.2])
 @pytest.mark.slow
 def test_the_realised_false_discovery_rate_stays_under_the_one_asked_for(trials, fdr):
-    flags = [analyse(x.settings.but(fdr=fdr), x.rows, start=x).flagged for x in trials]
+    flags = [analyse(x.settings.but(fdr=fdr), x.question, start=x).flagged for x in trials]
     assert fdr / 2 < np.mean([false_share(flagged) for flagged in flags]) <= fdr
     assert np.mean([flagged[:FAULTS].mean() for flagged in flags]) > 0.9
 

@@ -40,7 +40,7 @@ def opening():
 
 
 def test_the_default_result_is_the_default_detector(opening):
-    guided = analyse(Settings(guide="auto"), opening.rows)
+    guided = analyse(Settings(guide="auto"), opening.question)
     for result, parameters in ((opening, {"guide": None}), (guided, {})):
         detector = CalibratedAnomalyDetector(**parameters).fit(opening.reference.X)
         np.testing.assert_array_equal(result.p_values, detector.train_p_values_)
@@ -48,7 +48,7 @@ def test_the_default_result_is_the_default_detector(opening):
 
 
 def test_the_alarm_level_needs_no_refit(opening):
-    later = preview(Settings(level=0.01), opening.rows, opening)
+    later = preview(Settings(level=0.01), opening.question, opening)
     assert later.estimator is opening.estimator
     assert later.flagged.sum() == 10
 
@@ -65,7 +65,7 @@ def test_the_alarm_level_needs_no_refit(opening):
     ids=str,
 )
 def test_what_settles_after_previews_is_a_cold_fit(opening, path):
-    result, rows = opening, opening.rows
+    result, rows = opening, opening.question
     for change in path:
         result = preview(result.settings.but(**change), rows, result)
         assert result.is_preview
@@ -78,7 +78,7 @@ def test_large_data_previews_a_sample_and_draws_as_a_density():
     settings = Settings(size=30_000, gamma=0.3, bandwidth=0.2)
     quick = preview(settings, rows_of(settings))
     assert "Flagged about 1,500 of 30,000 rows" in "".join(headline(quick))
-    scene = scene_of(analyse(settings, quick.rows, start=quick))
+    scene = scene_of(analyse(settings, quick.question, start=quick))
     assert scene.row_counts.sum() == 30_000
     assert len(scene.rows) == scene.flagged.sum() == 1500
 
