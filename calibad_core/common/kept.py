@@ -4,12 +4,13 @@ Sessions are threads, and some share a result. When several ask for one value at
 does the work and the others wait for it. Work on any other object goes on meanwhile.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache, wraps
+from functools import wraps
 from threading import RLock
 from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
@@ -19,7 +20,8 @@ Subject = TypeVar("Subject")
 Inputs = ParamSpec("Inputs")
 Work = Callable[Concatenate[Subject, Inputs], Value]
 
-SETS_OF_POINTS = 8
+#: So many answers at sets of points are remembered, by all their owners together. A drag uses 20.
+MOST_ANSWERS = 128
 
 
 @dataclass
@@ -60,10 +62,15 @@ class Step(Generic[Value]):
 
 
 class _Steps(dict[object, Step[Any]]):
-    """An owner's step for each function. A copy or a pickle of the owner starts without them."""
+    """All that is kept on one owner. A copy or a pickle of the owner starts without them."""
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Steps, ()
+
+
+def _steps_of(owner: object) -> _Steps:
+    steps: _Steps = vars(owner).setdefault("_kept", _Steps())
+    return steps
 
 
 def kept_on(
@@ -74,7 +81,7 @@ def kept_on(
     def decorate(work: Work[Subject, Inputs, Value]) -> Work[Subject, Inputs, Value]:
         @wraps(work)
         def latest(subject: Subject, /, *args: Inputs.args, **named: Inputs.kwargs) -> Value:
-            steps = vars(owner_of(subject)).setdefault("_kept", _Steps())
+            steps = _steps_of(owner_of(subject))
             step: Step[Value] = steps.get(latest) or steps.setdefault(latest, Step())
             return step.get((args, named), lambda: work(subject, *args, **named))
 
@@ -109,8 +116,11 @@ class kept_property(Generic[Value]):
             return vars(owner)[name]
 
 
+_answers: deque[tuple[ref[_Steps], object]] = deque()
+
+
 class RemembersPoints:
-    """Keeps one answer for each of the latest sets of points, for as long as its owner lives.
+    """Keeps an answer for each set of points, until its owner goes or later answers crowd it out.
 
     Every frame of a drag asks about the same few sets: the rows, the nodes and the map.
     """
@@ -121,13 +131,16 @@ class RemembersPoints:
     def remembered(self, Z: Array, compute: Callable[[], Value]) -> Value:
         if len(Z) > self.most_remembered_points:
             return compute()
-        step: Step[Value] = self._step_for(Z.tobytes("F"), Z.shape)
+        steps, key = _steps_of(self), (hash(Z.tobytes("F")), Z.shape)
+        step: Step[Value] | None = steps.get(key)
+        if step is None:
+            step = steps[key] = Step()
+            _answers.append((ref(steps), key))
+            if len(_answers) > MOST_ANSWERS:
+                owned, oldest = _answers.popleft()
+                (owned() or _Steps()).pop(oldest, None)
         return step.get(None, compute)
-
-    @kept_property
-    def _step_for(self) -> Callable[..., Step[Any]]:
-        return lru_cache(SETS_OF_POINTS)(lambda *_: Step())
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the answers out."""
-        return {name: value for name, value in vars(self).items() if name != "_step_for"}
+        return {name: value for name, value in vars(self).items() if name != "_kept"}
