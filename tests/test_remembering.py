@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from calibad_core.analysis import Settings, preview
 from calibad_core.analysis.samples import chosen_rows, sample_table
-from calibad_core.common.kept import MOST_ANSWERS, Step
+from calibad_core.common.kept import Step
 from calibad_core.fitting.scoring import NEIGHBOURS, Neighbours
 from calibad_core.question import question_of
 
@@ -36,13 +36,6 @@ def test_what_is_remembered_is_not_pickled_and_goes_with_its_owner():
     del neighbours
     gc.collect()
     assert answer() is None
-
-
-def test_all_owners_together_remember_only_the_latest_answers():
-    rows = np.random.default_rng(0).normal(size=(20, 2))
-    owners = [Neighbours.among(rows) for _ in range(MOST_ANSWERS + 3)]
-    answers = [weakref.ref(owner.remembered(rows, rows.copy)) for owner in owners]
-    assert [each() is None for each in answers] == [True] * 3 + [False] * MOST_ANSWERS
 
 
 @pytest.mark.parametrize("guide", ["none", "mixture"])

@@ -4,13 +4,12 @@ Sessions are threads, and some share a result. When several ask for one value at
 does the work and the others wait for it. Work on any other object goes on meanwhile.
 """
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import lru_cache, wraps
 from threading import RLock
 from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
-from weakref import WeakValueDictionary, ref
+from weakref import WeakValueDictionary
 
 from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
@@ -20,8 +19,9 @@ Subject = TypeVar("Subject")
 Inputs = ParamSpec("Inputs")
 Work = Callable[Concatenate[Subject, Inputs], Value]
 
-#: So many answers at sets of points are remembered, by all their owners together. A drag uses 20.
-MOST_ANSWERS = 128
+SETS_OF_POINTS = 8
+#: This holds a preview's map, but not an exact fit's.
+PREVIEW_POINTS = 5000
 
 
 @dataclass
@@ -62,15 +62,10 @@ class Step(Generic[Value]):
 
 
 class _Steps(dict[object, Step[Any]]):
-    """All that is kept on one owner. A copy or a pickle of the owner starts without them."""
+    """An owner's step for each function. A copy or a pickle of the owner starts without them."""
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Steps, ()
-
-
-def _steps_of(owner: object) -> _Steps:
-    steps: _Steps = vars(owner).setdefault("_kept", _Steps())
-    return steps
 
 
 def kept_on(
@@ -81,7 +76,7 @@ def kept_on(
     def decorate(work: Work[Subject, Inputs, Value]) -> Work[Subject, Inputs, Value]:
         @wraps(work)
         def latest(subject: Subject, /, *args: Inputs.args, **named: Inputs.kwargs) -> Value:
-            steps = _steps_of(owner_of(subject))
+            steps = vars(owner_of(subject)).setdefault("_kept", _Steps())
             step: Step[Value] = steps.get(latest) or steps.setdefault(latest, Step())
             return step.get((args, named), lambda: work(subject, *args, **named))
 
@@ -116,31 +111,36 @@ class kept_property(Generic[Value]):
             return vars(owner)[name]
 
 
-_answers: deque[tuple[ref[_Steps], object]] = deque()
-
-
-class RemembersPoints:
-    """Keeps an answer for each set of points, until its owner goes or later answers crowd it out.
+class AnswersAtPoints:
+    """The answers at the latest so many sets of points.
 
     Every frame of a drag asks about the same few sets: the rows, the nodes and the map.
     """
 
-    #: A larger set is not remembered. This holds a preview's map, but not an exact fit's.
-    most_remembered_points: ClassVar[int] = 5000
+    def __init__(self, sets: int, most_points: int) -> None:
+        self._step_for: Callable[..., Step[Any]] = lru_cache(sets)(lambda *_: Step())
+        self._most_points = most_points
+
+    def get(self, Z: Array, compute: Callable[[], Value], asker: Hashable = None) -> Value:
+        if len(Z) > self._most_points:
+            return compute()
+        step: Step[Value] = self._step_for(asker, hash(Z.tobytes("F")), Z.shape)
+        return step.get(None, compute)
+
+
+class RemembersPoints:
+    """Keeps its own answers, for as long as it lives."""
+
+    #: A larger set is not remembered.
+    most_remembered_points: ClassVar[int] = PREVIEW_POINTS
 
     def remembered(self, Z: Array, compute: Callable[[], Value]) -> Value:
-        if len(Z) > self.most_remembered_points:
-            return compute()
-        steps, key = _steps_of(self), (hash(Z.tobytes("F")), Z.shape)
-        step: Step[Value] | None = steps.get(key)
-        if step is None:
-            step = steps[key] = Step()
-            _answers.append((ref(steps), key))
-            if len(_answers) > MOST_ANSWERS:
-                owned, oldest = _answers.popleft()
-                (owned() or _Steps()).pop(oldest, None)
-        return step.get(None, compute)
+        return self._answers.get(Z, compute)
+
+    @kept_property
+    def _answers(self) -> AnswersAtPoints:
+        return AnswersAtPoints(SETS_OF_POINTS, self.most_remembered_points)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the answers out."""
-        return {name: value for name, value in vars(self).items() if name != "_kept"}
+        return {name: value for name, value in vars(self).items() if name != "_answers"}

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from calibad_core.common.arrays import Array, Box
-from calibad_core.common.kept import RemembersPoints, kept_property
+from calibad_core.common.kept import PREVIEW_POINTS, AnswersAtPoints, kept_property
 from calibad_core.scaling import subsample
 
 #: Empty margin around the data, in bandwidths. The kernel has all but vanished there.
@@ -112,8 +112,12 @@ def _lay_axis(
     return NodeAxis(origin, spacing, tuple(runs))
 
 
+#: All lattices share these, since every fit has one and only those of a drag are read again.
+_LATEST_CORNERS = AnswersAtPoints(32, PREVIEW_POINTS)
+
+
 @dataclass(frozen=True)
-class Lattice(RemembersPoints):
+class Lattice:
     """The product of one or two axes."""
 
     axes: tuple[NodeAxis, ...]
@@ -185,8 +189,8 @@ class Lattice(RemembersPoints):
         flat = fields.reshape(len(fields), -1) if layers is None else fields.ravel()
         values = np.zeros((len(fields), len(Z)) if layers is None else layers.shape)
         corners: Iterable[tuple[slice, Array, Array]] = self._corners(Z, layers)
-        if layers is None and len(Z) <= self.most_remembered_points:
-            corners = self.remembered(Z, partial(list, corners))
+        if layers is None and len(Z) <= PREVIEW_POINTS:
+            corners = _LATEST_CORNERS.get(Z, partial(list, corners), asker=self)
         for block, nodes, weights in corners:
             values[..., block] += flat.take(nodes, axis=-1) * weights
         return values

@@ -1,4 +1,4 @@
-"""Frees the memory of sessions that have left for good.
+"""Frees the memory of sessions that have left for good, and of work that has ended.
 
 Streamlit gives up on a session after `server.disconnectedSessionTTL`, but drops it only when
 another one leaves. So a class that goes home together would stay in memory.
@@ -38,7 +38,6 @@ def _sweep() -> bool:
 
 
 def _give_back_memory() -> None:
-    gc.collect()
     pyarrow.default_memory_pool().release_unused()
     # glibc keeps what many threads have freed, unless it is asked.
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
@@ -54,7 +53,8 @@ async def sweeping(_: object) -> AsyncIterator[None]:
         while True:
             await asyncio.sleep(_PAUSE_SECONDS)
             if _sweep() or len(STORES) < count:
-                _give_back_memory()
+                gc.collect()
+            _give_back_memory()
             count = len(STORES)
 
     task = asyncio.create_task(keep_sweeping())
