@@ -8,7 +8,8 @@ Each part imports only from its own line and those above it.
     fitting                    From rows to a scorer
     verdict, detector, ranker  Which rows stand apart; the scikit-learn estimators
     data                       Tables, their chosen columns, and simulated laws
-    context, theory            Residuals from an expected value; what holds for a known law
+    series, theory             A reading's forecast from those before it; what a known law gives
+    context                    Residuals from an expected value
     evaluation, migrations     Excess-mass curves and baselines; pickles of earlier releases
     question                   What is asked of a row: on its own, in a context, or in time
     analysis                   From settings and a question to a result

@@ -64,11 +64,11 @@ class _Fitter:
     tuning: Tuning | None
     groundwork: Groundwork | None = None
 
-    def __call__(self, estimator: Estimator, rows: Array, blocks: Array | None) -> None:
+    def __call__(self, estimator: Estimator, rows: Array) -> None:
         if not isinstance(estimator, CalibratedAnomalyDetector):
             estimator.fit_quietly(rows)
             return
-        self.groundwork = self._groundwork(estimator, rows, blocks)
+        self.groundwork = self._groundwork(estimator, rows)
         earlier = self.start.detector if self.start else None
         if self.tuning:
             _fill_auto(estimator, self.tuning.bandwidth, self.tuning.gamma, self.tuning.guide)
@@ -80,9 +80,7 @@ class _Fitter:
             estimator.fit_quietly(rows, self.groundwork)
             self.tuning = self.tuning or estimator.tuning_
 
-    def _groundwork(
-        self, detector: CalibratedAnomalyDetector, rows: Array, blocks: Array | None
-    ) -> Groundwork:
+    def _groundwork(self, detector: CalibratedAnomalyDetector, rows: Array) -> Groundwork:
         question, start = self.question, self.start
         terms = detector.terms_for(rows, [*map(quoted, question.reference.coordinate_names)])
         # Another kind of question has its input on another scale.
@@ -92,7 +90,7 @@ class _Fitter:
                 return earlier.lent_to(rows)
             if earlier.source.rows is rows:
                 return earlier.source
-        return Groundwork.of(rows, terms, blocks)
+        return Groundwork.of(rows, terms)
 
 
 def _in_force(settings: Settings, question: Question) -> Settings:

@@ -24,23 +24,23 @@ def without_rows(dataset: Dataset, rows: Array, why: str) -> Dataset:
     """The dataset less these usable rows. They stay in its table, with ``why`` as their note."""
     if not len(rows):
         return dataset
-    X, positions = np.delete(dataset.X, rows, axis=0), np.flatnonzero(dataset.usable)[rows]
-    if len(X) < FEWEST_ROWS:
+    rest = only_rows(dataset, np.delete(np.arange(dataset.row_count), rows), why)
+    if rest.row_count < FEWEST_ROWS:
         raise CalibadError(
-            f"Without the {counted(len(rows), 'row')} {why}, only {len(X)} would be left, and a "
-            f"fit needs {FEWEST_ROWS}. Keep them, or use a larger table."
+            f"Without the {counted(len(rows), 'row')} {why}, only {rest.row_count} would be left, "
+            f"and a fit needs {FEWEST_ROWS}. Keep them, or use a larger table."
         )
-    check_varied(X, dataset.columns)
-    usable, notes = dataset.usable.copy(), dataset.notes.copy()
-    usable[positions], notes[positions] = False, why
-    return replace(
-        dataset,
-        X=X,
-        usable=usable,
-        notes=notes,
-        labels=None if dataset.labels is None else np.delete(dataset.labels, rows),
-        warnings=(*dataset.warnings, f"Left out {counted(len(rows), 'row')} {why}."),
-    )
+    check_varied(rest.X, dataset.columns)
+    return replace(rest, warnings=(*rest.warnings, f"Left out {counted(len(rows), 'row')} {why}."))
+
+
+def only_rows(dataset: Dataset, rows: Array, why_not: str) -> Dataset:
+    """These usable rows, in the table's order. The others get ``why_not`` as their note."""
+    rows, usable, notes = np.sort(rows), np.zeros_like(dataset.usable), dataset.notes.copy()
+    usable[np.flatnonzero(dataset.usable)[rows]] = True
+    notes[dataset.usable & ~usable] = why_not
+    labels = None if dataset.labels is None else dataset.labels[rows]
+    return replace(dataset, X=dataset.X[rows], usable=usable, notes=notes, labels=labels)
 
 
 def cleaned(reference: Dataset, leave_out: LeaveOut) -> Dataset:

@@ -26,8 +26,11 @@ def sample_table(settings: Settings) -> Table:
     return table_from_frame(frame, law.label)
 
 
-def chosen_rows(table: Table, settings: Settings) -> Dataset:
-    """The selected columns of a table; built-in data brings its own defaults."""
+def chosen_rows(table: Table, settings: Settings, seeks_date: bool = False) -> Dataset:
+    """The selected columns of a table; built-in data brings its own defaults.
+
+    In stored settings that name their columns, "auto" seeks no date, unless it ``seeks_date``.
+    """
     selection = settings.selection
     if law := LAWS.get(settings.data):
         label = PLANTED if PLANTED in table.columns else None
@@ -46,6 +49,6 @@ def chosen_rows(table: Table, settings: Settings) -> Dataset:
     dataset = select(table, selection)
     # Bounds and α are in the columns' own units, which a context would take from them.
     is_in_units = settings.bounds is not None or settings.alpha is not None
-    if selection.given == "auto" and not selection.columns and not is_in_units:
+    if selection.given == "auto" and (seeks_date or not selection.columns) and not is_in_units:
         return with_telling_date(dataset)
     return dataset

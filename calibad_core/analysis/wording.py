@@ -35,14 +35,21 @@ def leading_verdict(result: Result, noun: str) -> str:
     if not result.has_verdict:
         return "The verdict follows when you let go"
     verdict = result.question.verdict
-    if result.has_new_rows and verdict.grade == "nothing":
+    if result.has_new_rows and verdict.grade == "nothing" and not result.question.gaps:
         level, rows = result.settings.level, len(result.p_values)
         # The binomial variance, widened because all the new rows share one calibration.
         variance = rows * level * (1 - level) * (1 + rows * result.smallest_p)
         excess = np.count_nonzero(result.p_values <= level) - rows * level
         if excess > 3 * variance**0.5 + 1 or (result.settings.fdr and result.flagged.any()):
             return f"No {noun} stands apart, but more are unusual than chance explains"
-    return graded(verdict, f"new {noun}" if result.has_new_rows else noun)
+    words = graded(verdict, f"new {noun}" if result.has_new_rows else noun)
+    if any(gap.grade for gap in result.question.gaps):
+        return (
+            f"{noun.capitalize()}s are missing"
+            if verdict.grade == "nothing"
+            else f"{words}, and some are missing"
+        )
+    return words
 
 
 def _why_so_many(result: Result) -> str:

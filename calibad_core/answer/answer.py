@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -50,32 +51,39 @@ class Answer:
 
     @property
     def episodes(self) -> pd.DataFrame:
-        """Flagged rows close in time, joined; the most unusual first. Empty without a date.
+        """Flagged rows that follow each other, joined; the most unusual first, and gaps last.
 
-        The index is the number in the ``episode`` column of `to_frame`.
+        The index is the number in the ``episode`` column of `to_frame`. It is empty without a date.
         """
-        result, episodes = self.result, self.result.episodes
-        peaks = cases(result, result.leaders(len(episodes))) if episodes else []
+        result, gaps = self.result, self.result.question.gaps
+        episodes = [*result.episodes, *gaps]
+        peaks = cases(result, result.leaders(len(result.episodes))) if result.episodes else []
         zone = result.judged.x_column and result.judged.x_column.zone
         columns = {
             "start": pd.DatetimeIndex([each.start for each in episodes], tz=zone),
             "end": pd.DatetimeIndex([each.end for each in episodes], tz=zone),
             "group": [each.group for each in episodes],
             "rows": [len(each.rows) for each in episodes],
-            "stands_apart": [peak.grade for peak in peaks],
-            "p_value": [peak.p_value for peak in peaks],
+            "stands_apart": [each.grade for each in episodes],
+            "p_value": [peak.p_value for peak in peaks] + [np.nan] * len(gaps),
             "size": [episode_size(result, each) for each in episodes],
-            "reason": [peak.reason for peak in peaks],
+            "reason": [peak.reason for peak in peaks] + [""] * len(gaps),
+            "kind": [each.kind for each in episodes],
+            "is_ongoing": np.array([each.is_ongoing for each in episodes], bool),
+            "recurs": np.array([bool(each.recurs) for each in episodes], bool),
         }
         table = pd.DataFrame(columns, pd.RangeIndex(1, len(episodes) + 1, name="episode"))
         return table if result.judged.given.group else table.drop(columns="group")
 
     @property
     def raises_alarm(self) -> bool:
-        """Whether a row stands clearly apart, or false-discovery control flags any."""
-        result = self.result
-        is_discovery = result.settings.fdr is not None and bool(result.flagged.any())
-        return result.question.verdict.grade == "clearly" or is_discovery
+        """Whether something stands clearly apart and does not recur, or is a discovery."""
+        result, question = self.result, self.result.question
+        if result.settings.fdr is not None and result.flagged.any():
+            return True
+        if episodes := [*result.episodes, *question.gaps]:
+            return any(each.grade == "clearly" and not each.recurs for each in episodes)
+        return question.verdict.grade == "clearly"
 
     def plot(self) -> go.Figure:
         """The p-values on the data's own axes, as a Plotly figure."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -23,6 +24,7 @@ from calibad_core.question import Question, question_of
 from calibad_core.question.context_search import best_offer
 
 _MANY_ROWS = 100_000
+_Choose = Callable[[Table, Settings], Dataset]
 
 
 def score(
@@ -57,9 +59,11 @@ def score(
     if not isinstance(data if reference is None else reference, Table) or settings is None:
         chosen = chosen.but(data=FILE)
     progress("Reading")
-    question, chosen = (
-        _own_rows(data, chosen) if reference is None else _pair(data, reference, chosen)
-    )
+    choose = partial(_chosen, seeks_date=settings is None or "columns" in options)
+    if reference is None:
+        question, chosen = _own_rows(data, chosen, choose)
+    else:
+        question, chosen = _pair(data, reference, chosen, choose)
     progress(f"Fitting {counted(question.reference.row_count, 'row')}")
     if question.judged.row_count >= _MANY_ROWS:
         # These are kept for the summary, and a second core can begin on them.
@@ -69,24 +73,26 @@ def score(
     return Answer(analyse(chosen, question))
 
 
-def _own_rows(data: Source, settings: Settings) -> tuple[Question, Settings]:
+def _own_rows(data: Source, settings: Settings, choose: _Choose) -> tuple[Question, Settings]:
     with _errors_about(""):
         table = table_of(data, settings.read_options)
         settings = _with_whole_labels(settings, table)
         if settings.identifier is None:
             table, labels = with_row_labels(table, data)
             settings = settings.but(identifier=labels)
-        return question_of(_chosen(table, settings)), settings
+        return question_of(choose(table, settings)), settings
 
 
-def _pair(data: Source, reference: Source, settings: Settings) -> tuple[Question, Settings]:
+def _pair(
+    data: Source, reference: Source, settings: Settings, choose: _Choose
+) -> tuple[Question, Settings]:
     with _errors_about("In the reference: ", "reference_"):
         table = table_of(reference, settings.read_options)
         settings = _with_whole_labels(settings, table)
         # If the reference has the identifier or label too, neither is taken for a measurement.
         identifier = shared_column(table, settings.new_identifier) or settings.identifier
         label = shared_column(table, settings.new_label) or settings.label
-        fitted = _chosen(table, settings.but(identifier=identifier, label=label))
+        fitted = choose(table, settings.but(identifier=identifier, label=label))
     with _errors_about("In the new rows: "):
         new = table_of(data, settings.new_read_options)
         if settings.new_identifier is None and identifier is None and not fitted.name_column:
@@ -103,8 +109,8 @@ def _with_whole_labels(settings: Settings, table: Table) -> Settings:
     return settings.but(**{x: (name,) for x, name in joined.items() if name in table.columns})
 
 
-def _chosen(table: Table, settings: Settings) -> Dataset:
-    dataset = chosen_rows(table, settings)
+def _chosen(table: Table, settings: Settings, seeks_date: bool) -> Dataset:
+    dataset = chosen_rows(table, settings, seeks_date)
     for name in settings.log:
         if table.find(name) not in (*dataset.columns, dataset.given.x):
             raise CalibadError(

@@ -79,18 +79,23 @@ class Calibration:
             return np.maximum(counts / self.size, self.smallest)
         return (1 + counts) / (self.size + 1)
 
-    def own_p_values(self, scores: Array, ties: Ties) -> Array:
+    def own_p_values(self, scores: Array, ties: Ties, is_counted: Array | None = None) -> Array:
         """Ranks of a table's own out-of-fold scores, on the scale that new rows get.
 
-        These only order the rows: about 5% of any table has a value of 0.05 or less.
+        These only order the rows: about 5% of any table has a value of 0.05 or less. A row that
+        is not counted takes no share of that, and is ranked as a new row would be.
         """
         if self.in_sample:
             return self.p_values(self.counts([scores]))
         scores = ties.without_copies(scores)
+        counts = (
+            np.ones(len(scores), bool) if is_counted is None else ties.without_copies(is_counted)
+        )
         below_top = np.flatnonzero(scores < scores.max())
         order = below_top[np.argsort(scores[below_top])]
+        as_rare = np.searchsorted(scores[order][counts[order]], scores[order], "right")
         ranks = np.ones(len(scores))
-        ranks[order] = np.searchsorted(scores[order], scores[order], "right") / (len(scores) + 1)
+        ranks[order] = (as_rare + ~counts[order]) / (counts.sum() + 1)
         return ties.with_copies(ranks)
 
     def offset(self, level: float) -> float:

@@ -73,7 +73,7 @@ class Splitter:
 
     @classmethod
     def by_label(cls, labels: Array, random_state: Any = 0) -> Self:
-        """Rows with equal labels form a group, as the readings in one block of time do."""
+        """Rows with equal labels form a group."""
         _, leaders, group_of_row = np.unique(labels, return_index=True, return_inverse=True)
         return cls(len(labels), random_state, leaders[group_of_row])
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from calibad_core.analysis import Result, analyse
-from calibad_core.analysis.reference import without_rows
+from calibad_core.analysis.reference import only_rows
 from calibad_core.analysis.result import kept_with_the_fit
 from calibad_core.checks.chance import Chance, chance_allows
 from calibad_core.checks.fit_score import true_law
@@ -50,10 +50,10 @@ class Tally:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Ordinary ``readings`` in random order, and the ``p_values`` that the ``model`` gives them.
+    """Ordinary ``readings`` in order of arrival, and the ``p_values`` that ``model`` gives them.
 
     ``origin`` has their table and their positions in it, unless they were simulated. ``source``
-    says which. In a series, one reading in ``thinning`` of those set aside is tried.
+    says which.
     """
 
     model: Result
@@ -61,12 +61,10 @@ class Trial:
     p_values: Array
     origin: tuple[Dataset, Array] | None
     source: str
-    thinning: float = 1
 
     def chance(self, rows: int, level: float) -> Chance:
         """The alarms that so many ordinary rows would raise."""
-        calibration_rows = (1 / self.model.smallest_p - 1) / self.thinning
-        return chance_allows(rows, level, round(calibration_rows))
+        return chance_allows(rows, level, round(1 / self.model.smallest_p) - 1)
 
     def tally(self, level: float, p_values: Array | None = None) -> Tally:
         """Of all its rows, or of others that have these p-values."""
@@ -93,21 +91,24 @@ def trial_of(result: Result) -> Trial:
 def _without_a_third(result: Result) -> Trial:
     """The whole recipe is repeated. As in the result, labelled anomalies are among the fitted."""
     settings, reference = result.settings.but(fdr=None), result.reference
-    fitted, tried, how, thinning = result.question.set_aside(MOST_ROWS, settings.random_state)
-    if reference.labels is not None:  # Flagging a known anomaly is no false alarm.
-        tried = tried[~reference.labels[tried]]
+    fitted, tried, source = result.question.set_aside(MOST_ROWS, settings.random_state)
     if not len(tried):
-        raise CalibadError("No ordinary row is among the third that was set aside.")
+        raise CalibadError("Too few rows can be set aside.")
+    tables = (only_rows(reference, rows, "set aside") for rows in (fitted, tried))
     try:
-        others = without_rows(reference, np.delete(np.arange(reference.row_count), fitted), "aside")
-        model = analyse(settings, question_of(others, fixed_window=result.question.window))
+        model = analyse(settings, question_of(*tables, fixed_window=result.question.window))
     except CalibadError:
         raise CalibadError("No model can be fitted once a third is set aside.") from None
-    source = f"A third of the rows was set aside {how}, and the model fitted again without them."
-    readings = reference.readings[tried]
-    p_values = model.fit.p_values_of(readings)
+    is_ordinary = model.question.is_evidence
+    if model.judged.labels is not None:  # Flagging a known anomaly is no false alarm.
+        is_ordinary = is_ordinary & ~model.judged.labels
+    rows = np.sort(tried).searchsorted(tried)  # Among the new rows, in the order of their arrival.
+    if not len(rows := rows[is_ordinary[rows]]):
+        raise CalibadError("No ordinary row is among the third that was set aside.")
     model = replace(model, groundwork=None)  # No other fit starts from this one.
-    return Trial(model, readings, p_values, (reference, tried), source, thinning)
+    return Trial(
+        model, model.fit.readings[rows], model.p_values[rows], (model.judged, rows), source
+    )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from calibad_core.checks.promise import calibration_check
 from calibad_core.common.text import listed, quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.export.tables import added_names
+from calibad_core.prose.cautions import reference_cautions
 from calibad_core.prose.checks import check_verdict, label_figures
 from calibad_core.prose.context import offer_in_words
 from calibad_core.prose.findings import log_offer, rows_used, smallest_p_value
@@ -81,7 +82,7 @@ def _tips(result: Result) -> list[str]:
     if codes := sorted({code for found in suspected for code in found}):
         flags = " ".join(f"--missing={shlex.quote(str(code))}" for code in codes)
         tips.append(f"Tip: to leave those rows unscored, add {flags}")
-    if result.has_new_rows and result.settings.leave_out == "none":
+    if reference_cautions(result.question) and result.settings.leave_out == "none":
         found = {
             "labelled": labelled_rows(reference),
             "apart": result.question.reference_verdict.named,

@@ -13,15 +13,12 @@ import pandas as pd
 from scipy.stats import siegelslopes
 
 from calibad_core.common.arrays import Array
-from calibad_core.context.features import Cycle, Spline, cycles_in
-from calibad_core.context.forecast import Forecast
+from calibad_core.context.features import Spline
 from calibad_core.context.holding_out import Holdout
 from calibad_core.context.regression import Penalty, Regression
-from calibad_core.context.slots import Slots
-from calibad_core.context.swell import Swell
 from calibad_core.scaling import FARTHEST, robust_spread, subsample
 
-Features = tuple[Spline | Cycle | Slots, ...]
+Features = tuple[Spline, ...]
 
 FREEDOM = 4
 #: The Fisher information about log spread in one row.
@@ -30,10 +27,8 @@ SPREAD_INFORMATION = 2 * FREEDOM / (FREEDOM + 3)
 MEDIAN_SIZE = 0.7407
 #: Whether each round of reweighting chooses the penalties anew, which takes most of the time.
 ROUNDS = (True, False, True, False)
-#: A series is fitted at most so many times, each with the slots that the last fit missed.
-MOST_FITS = 3
 #: Rows for each piece of a spline, and its fewest and most pieces.
-CURVE_PIECES, TREND_PIECES, SPREAD_PIECES = (8, 2, 30), (8, 1, 20), (30, 1, 12)
+CURVE_PIECES, SPREAD_PIECES = (8, 2, 30), (30, 1, 12)
 #: The starting line costs the square of its rows.
 LINE_ROWS = 200
 #: Where most rows are exactly as expected, the spread would shrink to nothing. It stops at this
@@ -44,8 +39,6 @@ LEAST_SHARE_OF_NOISE = 1e-3
 #: Along x it stops at this share of the upper quartile of the errors. Otherwise a trickle from an
 #: idle machine would outrank a stoppage.
 LEAST_SHARE_ALONG_X = 0.1
-#: In the quiet hours of a series it stops at so many times the first of those.
-QUIET_FLOOR = 1.25
 #: Features are worked out for so many rows at a time.
 CHUNK_ROWS = 4096
 
@@ -89,9 +82,6 @@ class Curve:
     #: How many rows of each group each fit saw, and how far groups lie from each other.
     group_sizes: Array
     group_spread: float
-    #: For a series: before its first date, and after its last.
-    forecasts: tuple[Forecast, Forecast] | None = None
-    swell: Swell | None = None
 
     @classmethod
     def fit(cls, y: Array, x: Array, groups: Array, group_count: int, holdout: Holdout) -> Self:
@@ -99,38 +89,8 @@ class Curve:
         centre, unit = float(np.median(y)), robust_spread(y) or 1.0
         y = ((y - centre) / unit).clip(-FARTHEST, FARTHEST)
         errors, group_spread = _starting_errors(y, x, groups)
-        mean_features, spread_features = _features(x, holdout.is_series)
-        rows, floor = (y, x, groups, group_count, holdout), _least_spread(y, errors)
-        fit = partial(cls._fit, *rows, spread_features, floor, group_spread)
-        slots, missed = Slots.of(x) if holdout.is_series else None, None
-        # Sines can meet a peak month, but would know nothing of how it changes from year to year.
-        if slots and slots.are_months:
-            missed = slots.with_missed(x, errors, _starting_spread(errors, groups).clip(floor))
-        for _ in range(MOST_FITS):
-            features = mean_features
-            if missed:
-                slots, errors = missed
-                features += (slots,)
-            curve, errors, spread = fit(features, errors)
-            if slots is None or not (missed := slots.with_missed(x, errors, spread)):
-                break
-        return replace(curve, centre=centre, unit=unit)
-
-    @classmethod
-    def _fit(
-        cls,
-        y: Array,
-        x: Array,
-        groups: Array,
-        group_count: int,
-        holdout: Holdout,
-        spread_features: tuple[Spline, ...],
-        floor: float,
-        group_spread: float,
-        mean_features: Features,
-        errors: Array,
-    ) -> tuple[Self, Array, Array]:
-        """From starting ``errors``: the curve in the units of ``y``, its errors and its spreads."""
+        mean_features, spread_features = _features(x)
+        floor = _least_spread(y, errors)
         least, spread = floor, _starting_spread(errors, groups).clip(floor)
         regression_on = partial(_regression, x, groups, group_count, holdout)
         for_mean, for_spread = regression_on(mean_features), regression_on(spread_features)
@@ -149,46 +109,28 @@ class Curve:
             logs = _fit_log_spread(for_spread, held_out, spread, least, is_choosing)
             spread = _spread_of(for_spread.design @ logs[-1], least)
 
-        swell = None
-        if holdout.is_series:
-            means, swell = _with_swell(for_mean, means, y, spread, floor, group_count, holdout)
-            errors, held_out = y - for_mean.design @ means[-1], y - for_mean.held_out(means)
-
         sizes = np.zeros((holdout.fold_count + 1, group_count + 1))
         np.add.at(sizes, (holdout.folds, groups), 1)
         mean, log_spread = Sum(mean_features, means), Sum(spread_features, logs)
-        curve = cls(0, 1, mean, log_spread, least, sizes.sum(axis=0) - sizes, group_spread)
-        if not holdout.is_series:
-            return curve, errors, spread
-        trend = for_mean.design[:, : mean_features[0].size] @ means[-1, : mean_features[0].size]
-        forecasts = _forecasts(x, trend + errors, held_out, holdout.blocks)
-        curve = replace(curve, forecasts=forecasts, swell=swell)
-        return curve, errors, curve.at(x, groups)[1][-1] if swell else spread
+        return cls(centre, unit, mean, log_spread, least, sizes.sum(axis=0) - sizes, group_spread)
 
     def at(self, x: Array, groups: Array) -> tuple[Array, Array]:
         """The expected values and the spreads, each of shape (fits, rows)."""
-        mean = self.mean.at(x, groups)
-        spread = _spread_of(self.log_spread.at(x, groups), self.least_spread)
-        if self.swell:
-            spread *= self.swell.at(self.mean.at(x, np.full(len(x), -1)))
-        if isinstance(slots := next(reversed(self.mean.features), None), Slots):
-            end = sum(each.size for each in self.mean.features)
-            offsets = self.mean.coefficients[:, end - slots.size : end]
-            spread = np.hypot(spread, slots.doubt(x, offsets))
+        mean, spread = self._standardised_at(x, groups)
+        return self.centre + self.unit * mean, self.unit * spread
+
+    def _standardised_at(self, x: Array, groups: Array) -> tuple[Array, Array]:
+        spread = self._own_spread(x, groups)
         if self.group_spread:  # The offset of a new or tiny group is itself uncertain.
             precision = self.group_sizes[:, groups] / spread**2 + self.group_spread**-2
             spread = np.sqrt(spread**2 + 1 / precision)
-        if self.forecasts:
-            trend, (before, after) = self.mean.features[0], self.forecasts
-            for forecast, rows in ((before, x < before.end), (after, x > after.end)):
-                level, error = forecast.at(x[rows])
-                at_end = self.mean.coefficients[:, : trend.size] @ trend.at(np.r_[forecast.end]).T
-                mean[:, rows] += level - at_end
-                spread[:, rows] = np.hypot(spread[:, rows], error)
-        return self.centre + self.unit * mean, self.unit * spread
+        return self.mean.at(x, groups), spread
+
+    def _own_spread(self, x: Array, groups: Array) -> Array:
+        return _spread_of(self.log_spread.at(x, groups), self.least_spread)
 
 
-def _features(x: Array, is_series: bool) -> tuple[Features, tuple[Spline, ...]]:
+def _features(x: Array) -> tuple[Features, Features]:
     """For the expected value, and for the log of the spread."""
 
     def spline(pieces: tuple[int, int, int], goes_on: bool) -> Spline:
@@ -197,8 +139,6 @@ def _features(x: Array, is_series: bool) -> tuple[Features, tuple[Spline, ...]]:
 
     if x.min() == x.max():
         return (), ()
-    if is_series:  # A spread that follows the hour hides plain spikes at the busy ones.
-        return (spline(TREND_PIECES, goes_on=False), *cycles_in(x)), ()
     spread = replace(spline(SPREAD_PIECES, goes_on=False), by_rank=True)
     return (spline(CURVE_PIECES, goes_on=True),), (spread,)
 
@@ -211,12 +151,7 @@ def _design(features: Features, x: Array) -> Array:
 def _regression(
     x: Array, groups: Array, count: int, holdout: Holdout, features: Features
 ) -> Regression:
-    design, penalties, start = _design(features, x), [], 0
-    for each in features:
-        if not isinstance(each, Slots):
-            form = each.bends if isinstance(each, Spline) else each.wiggles
-            penalties.append(Penalty(start, form))
-        start += each.size
+    design, penalties = _design(features, x), [Penalty(0, each.bends) for each in features]
     if count > 1:
         penalties.append(Penalty(design.shape[1], np.eye(count)))
         design = np.hstack([design, np.eye(count)[groups]])
@@ -273,33 +208,6 @@ def _fit_mean(
     return regression.fit(y, weights, held_out_cost if is_choosing else None)
 
 
-def _with_swell(
-    regression: Regression,
-    means: Array,
-    y: Array,
-    spread: Array,
-    floor: float,
-    group_count: int,
-    holdout: Holdout,
-) -> tuple[Array, Swell | None]:
-    """If the noise swells, the mean is fitted again, or it would take busy hours for wild ones."""
-    shared = slice(-group_count if group_count > 1 else None)  # all but the groups' offsets
-
-    def measured() -> tuple[Array, Swell | None]:
-        levels = regression.design[:, shared] @ means[-1, shared]
-        held_out = y - regression.held_out(means)
-        quietest = max(QUIET_FLOOR * floor, LEAST_SHARE_ALONG_X * np.quantile(abs(held_out), 0.75))
-        return levels, Swell.of(levels, held_out / spread, quietest / spread, holdout)
-
-    levels, swell = measured()
-    for _ in range(2):
-        if swell:
-            swollen = spread * np.interp(levels, swell.levels, swell.factors[-1])
-            means = _fit_mean(regression, y, y - regression.design @ means[-1], swollen, False)
-            levels, swell = measured()
-    return means, swell
-
-
 def _fit_log_spread(
     regression: Regression, errors: Array, spread: Array, least: float, is_choosing: bool
 ) -> Array:
@@ -314,17 +222,3 @@ def _fit_log_spread(
         logs = regression.fit(target, np.ones(len(errors)), choose_by)
         spread = _spread_of(regression.design @ logs[-1], least)
     return logs
-
-
-def _forecasts(
-    days: Array, levels: Array, held_out: Array, blocks: Array
-) -> tuple[Forecast, Forecast] | None:
-    """``levels`` are the values less their cycles and their groups' offsets."""
-    times, levels, misses = (_medians(each, blocks).to_numpy() for each in (days, levels, held_out))
-    if len(times) < 2:
-        return None
-    usual_error = float(np.sqrt(np.mean(misses**2)))
-    return (
-        Forecast.of(times[::-1], levels[::-1], days.min(), usual_error),
-        Forecast.of(times, levels, days.max(), usual_error),
-    )

@@ -1,6 +1,7 @@
 """The scikit-learn estimator that judges a value in its context."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,19 +15,21 @@ from calibad_core.common import validation as check
 from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.context.frames import Layout
-from calibad_core.context.model import WHOLE, chunks, standardised
+from calibad_core.context.model import WHOLE
 from calibad_core.context.outward import SIDES, OutwardScore
 from calibad_core.context.residuals import Residuals
+from calibad_core.context.series_residuals import residuals_of
 from calibad_core.data.readings import Readings
 from calibad_core.detector import CalibratedAnomalyDetector
-from calibad_core.fitting.groundwork import Groundwork
+from calibad_core.series.expected import Expected
 
 
 class ContextDetector(CalibratedMixin, BaseEstimator):
     """Asks whether a value is unusual for its x, its time or its group.
 
-    A robust regression gives each row an expected value and a spread, and ``detector`` is fitted to
-    the residuals (value − expected) / spread of held-out rows. See docs/context.md.
+    A robust regression, or for dates a forecast, gives each row an expected value and a spread.
+    ``detector`` is fitted to the residuals (value − expected) / spread of held-out rows. New rows
+    of a series are judged in order of time, each by those before it. See docs/context.md.
 
     Parameters
     ----------
@@ -81,25 +84,25 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
                 CalibratedAnomalyDetector() if self.detector is None else clone(self.detector)
             )
             is_split, seed = detector.calibration == "split", detector.random_state
-            residuals = Residuals.of(readings, is_split=is_split, random_state=seed)
-            self.fit_residuals(residuals, detector, _fit_afresh)
+            residuals = residuals_of(readings, is_split=is_split, random_state=seed)
+            self.fit_residuals(residuals, detector, lambda each, rows: each.fit_quietly(rows))
         return self._warn()
 
     def fit_residuals(
-        self, residuals: Residuals, detector: Any, fitter: Callable[..., None]
+        self, residuals: Residuals, detector: Any, fitter: Callable[..., object]
     ) -> None:
         """The rest of ``fit``, for a caller that keeps work from one fit to the next.
 
-        The ``fitter`` is given the unfitted ``detector``, its rows, and each one's block of time.
+        The ``fitter`` is given the unfitted ``detector`` and its rows.
         """
         _check_side(self.side, residuals.values.shape[1])
         calibration = detector.calibration
-        fitter(_for_residuals(detector), residuals.to_fit, residuals.blocks_to_fit)
+        fitter(_for_residuals(detector), residuals.to_fit)
         own, ties = residuals.alike, residuals.ties
         self.model_, self.detector_, self.copies_ = residuals.model, detector, ties.copies
         self.score_ = OutwardScore.of(detector._fold_scores, residuals.values, self.side)
-        self.train_expected_ = _squeezed(own.expected)
-        self.train_spread_ = _squeezed(own.spread)
+        self.train_expected_ = _squeezed(own.expected.values)
+        self.train_spread_ = _squeezed(own.expected.spread_at(own.expected.values))
         self.train_residuals_ = _squeezed(own.values)
         # Under cross calibration, a new row meets each fold's residuals under that fold's own fit.
         self.judges_ = list(range(self.model_.fold_count)) if calibration == "cross" else [WHOLE]
@@ -109,7 +112,9 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
             scores = self.score_.at(residuals.values)
             self.calibration_ = Calibration.from_folds(scores, residuals.folds(calibration), ties)
             own_scores = scores if own is residuals else self.score_.at(own.values)
-            self.train_p_values_ = self.calibration_.own_p_values(own_scores, ties)
+            self.train_p_values_ = self.calibration_.own_p_values(
+                own_scores, ties, residuals.is_counted
+            )
 
     def p_values(self, X: Any) -> Array:
         """For each new row, the share of ordinary rows that are as unusual for their context."""
@@ -124,29 +129,36 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
 
         ``X`` needs only the context's columns. So it does for `spread` and `usual_range`.
         """
-        readings = self._readings(X, needs_values=False)
-        return _squeezed(self.model_.expect(readings)[0])
+        return _squeezed(self._expect(X).values)
 
     def spread(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
         """The scale of the noise round the expected value, shaped as `expected` is."""
-        readings = self._readings(X, needs_values=False)
-        return _squeezed(self.model_.expect(readings)[1])
+        expected = self._expect(X)
+        return _squeezed(expected.spread_at(expected.values))
 
     def residuals(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
-        """(value − expected) / spread, shaped as `expected` is."""
+        """(value − expected) / spread, shaped as `expected` is. A series has a scale of its own."""
         readings = self._readings(X)
-        return _squeezed(self.model_.residuals(readings))
+        return _squeezed(self.model_.expect(readings).residuals(readings.values))
 
     def usual_range(
         self, X: pd.DataFrame | ArrayLike | Readings, level: float | None = None
     ) -> Array:
         """The values that pass at ``level``, as (rows, 2). An open end is infinite."""
-        readings = self._readings(X, needs_values=False)
+        expected = self._expect(X)
         level = check.checked_level(self.level if level is None else level)
-        if readings.values.shape[1] != 1:
+        if len(expected.scales) != 1:
             raise CalibadError("A usual range is that of one judged column, and there are two.")
-        expected, spread = self.model_.expect(readings)
-        return expected + spread * self.usual_residuals(level)
+        return expected.between(self.usual_residuals(level))
+
+    def _expect(self, X: Any) -> Expected:
+        """A series learns from the rows' values, if they have any."""
+        try:
+            readings = self._readings(X)
+        except CalibadError:
+            readings = self.layout_.read(X, needs_values=False)
+            readings = replace(readings, values=np.nan * readings.values)
+        return self.model_.expect(readings)
 
     def usual_residuals(self, level: float) -> Array:
         """The lowest and highest residual of one column that is not flagged at this level."""
@@ -163,9 +175,9 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
     def density(self, X: pd.DataFrame | ArrayLike | Readings) -> Array:
         """The capped estimate of p(y | context), in the judged columns' units."""
         readings = self._readings(X)
-        expected, spread = self.model_.expect(readings)
-        residuals = standardised(readings.values, expected, spread)
-        return self.detector_.density(residuals) / spread.prod(axis=1)
+        expected = self.model_.expect(readings)
+        density = self.detector_.density(expected.residuals(readings.values))
+        return density / expected.spread_at(readings.values).prod(axis=1)
 
     def shortfalls_at(self, level: float) -> list[str]:
         if not isinstance(self.detector_, CalibratedAnomalyDetector):
@@ -178,24 +190,13 @@ class ContextDetector(CalibratedMixin, BaseEstimator):
     def _fold_scores(self, X: Any) -> Array:
         readings = self._readings(X)
         scores = np.empty((len(self.judges_), len(readings)))
-        for rows in chunks(len(readings)):
-            expected, spread = self.model_.by_every_fit(readings[rows])
-            for own, fit in zip(scores, self.judges_, strict=True):
-                residuals = standardised(readings.values[rows], expected[fit], spread[fit])
-                own[rows] = self.score_.at(residuals)
+        for rows, by_judge in self.model_.judged(readings, self.judges_):
+            scores[:, rows] = [self.score_.at(residuals) for residuals in by_judge]
         return scores
 
-    def _readings(self, X: Any, needs_values: bool = True) -> Readings:
+    def _readings(self, X: Any) -> Readings:
         check_is_fitted(self, "model_")
-        return X if isinstance(X, Readings) else self.layout_.read(X, needs_values)
-
-
-def _fit_afresh(detector: Any, rows: Array, blocks: Array | None) -> None:
-    if isinstance(detector, CalibratedAnomalyDetector):
-        terms = detector.terms_for(rows, ["of residuals"] * rows.shape[1])
-        detector.fit_quietly(rows, Groundwork.of(rows, terms, blocks))
-    else:
-        detector.fit_quietly(rows)
+        return X if isinstance(X, Readings) else self.layout_.read(X, needs_values=True)
 
 
 def _check_side(side: str, judged_columns: int) -> None:

@@ -1,5 +1,6 @@
 """What to expect of each judged column, for any x and group."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,23 +9,22 @@ import pandas as pd
 
 from calibad_core.common.arrays import Array
 from calibad_core.context.curve import Curve, cost
-from calibad_core.context.holding_out import FEWEST_DATES, Holdout
+from calibad_core.context.holding_out import Holdout
 from calibad_core.context.regression import is_clearly_lower
 from calibad_core.data.readings import Readings
 from calibad_core.scaling import FARTHEST, subsample
+from calibad_core.series.expected import Expected
 
 #: A curve is fitted to at most this many rows. More would hardly move it.
 MOST_ROWS = 20_000
-#: A group with so many rows is also tried with a curve of its own shape.
-FEWEST_FOR_OWN_CURVE = 30
+#: A group with so many rows, and so many that are no copies, is also tried with its own curve.
+FEWEST_FOR_OWN_CURVE, FEWEST_DISTINCT = 30, 10
 #: With fewer rows, a group's expected value leans on the other groups, and its rows are told so.
 TINY_GROUP = 5
 #: An x is wild if it lies beyond the middle 90% by this many times their range.
 WILD_BEYOND = 10
 #: All the fits' answers are held for so many rows at a time.
 CHUNK_ROWS = 100_000
-#: A smaller residual counts as 0. It is all that the solver leaves of rows on an exact line.
-NEGLIGIBLE = 2e-3
 #: The position of the fit to all rows, after those that each leave a fold out.
 WHOLE = -1
 
@@ -55,7 +55,7 @@ class ColumnCurves:
             rows = subsample(rows, 5 * MOST_ROWS // max(group_count, 5))
             if (
                 len(rows) >= FEWEST_FOR_OWN_CURVE
-                and len(np.unique(holdout.blocks[rows])) >= FEWEST_DATES
+                and len(np.unique(holdout.blocks[rows])) >= FEWEST_DISTINCT
             ):
                 alone = np.zeros(len(rows), int)
                 curve = Curve.fit(y[rows], x[rows], alone, 1, holdout[rows])
@@ -99,18 +99,20 @@ class ContextModel:
         means, spreads = zip(*(column.at(x, groups) for column in self.columns), strict=True)
         return np.stack(means, axis=-1), np.stack(spreads, axis=-1)
 
-    def expect(self, readings: Readings, fits: Array | int = WHOLE) -> tuple[Array, Array]:
-        """The same of shape (rows, columns), by the fit that is named for each row."""
+    def expect(self, readings: Readings, fits: Array | int = WHOLE) -> Expected:
+        """By the fit that is named for each row."""
         means, spreads = np.empty((2, *readings.values.shape))
         fits = np.broadcast_to(fits, len(readings))
         for rows in chunks(len(readings)):
             chosen = fits[rows], np.arange(len(rows))
             means[rows], spreads[rows] = (x[chosen] for x in self.by_every_fit(readings[rows]))
-        return means, spreads
+        return Expected.plain(means, spreads)
 
-    def residuals(self, readings: Readings) -> Array:
-        """Of new rows, by the fit to the whole reference."""
-        return standardised(readings.values, *self.expect(readings))
+    def judged(self, readings: Readings, fits: list[int]) -> Iterator[tuple[Array, Array]]:
+        """Some rows at a time, with their residuals by each of these fits."""
+        for rows in chunks(len(readings)):
+            means, spreads = self.by_every_fit(readings[rows])
+            yield rows, Expected.plain(means[fits], spreads[fits]).residuals(readings.values[rows])
 
     def codes(self, readings: Readings) -> Array:
         """Each row's position among `group_names`, or −1 if its group is new or not given."""
@@ -127,13 +129,6 @@ class ContextModel:
     def company(self, readings: Readings) -> Array:
         """How many fitted rows are in each row's group."""
         return np.append(self.group_sizes, 0)[self.codes(readings)]
-
-
-def standardised(values: Array, expected: Array, spread: Array) -> Array:
-    """The residuals. Rounding keeps arithmetic's own errors from telling equal rows apart."""
-    with np.errstate(over="ignore"):
-        residuals = ((values - expected) / spread).clip(-FARTHEST, FARTHEST).round(6)
-    return np.where(np.abs(residuals) < NEGLIGIBLE, 0, residuals)
 
 
 def chunks(count: int) -> list[Array]:

@@ -12,9 +12,11 @@ from calibad_core.common.kept import kept_property
 from calibad_core.common.ordering import canonical_order, in_given_order
 from calibad_core.common.threads import one_thread
 from calibad_core.common.validation import FEWEST_ROWS
-from calibad_core.context.holding_out import Holdout, blocks_of, is_series
-from calibad_core.context.model import WHOLE, ContextModel, standardised
+from calibad_core.context.holding_out import Holdout, blocks_of
+from calibad_core.context.model import WHOLE, ContextModel
 from calibad_core.data.readings import Readings
+from calibad_core.series.expected import Expected
+from calibad_core.series.model import SeriesModel
 from calibad_core.ties import Ties, number_rows
 
 #: If more than this share of a column's residuals are 0, the rest are too few for a density.
@@ -28,18 +30,15 @@ class Residuals:
     fits      Which of the model's fits measured it: the one without its fold. Under split
               calibration, it is `WHOLE` for the half that was kept back.
     blocks    A label that it shares with the rows that were held out with it.
-    expected  Its expected values, of shape (rows, columns). So are the next two.
-    spread    The scale of the noise round them.
-    values    (value − expected) / spread.
+    expected  What that fit expected of it.
+    values    Its residuals, of shape (rows, columns).
     """
 
-    model: ContextModel
+    model: ContextModel | SeriesModel
     readings: Readings
-    is_series: bool
     fits: Array
     blocks: Array
-    expected: Array
-    spread: Array
+    expected: Expected
 
     @classmethod
     def of(cls, readings: Readings, *, is_split: bool = False, random_state: Any = 0) -> Self:
@@ -49,12 +48,12 @@ class Residuals:
         fitted = _fitted_half(blocks, random_state) if is_split else np.arange(len(order))
         fits = np.full(len(order), WHOLE, np.int8)
         with one_thread():
-            holdout = Holdout.of(ordered[fitted], blocks[fitted], random_state)
+            holdout = Holdout.of(blocks[fitted], random_state)
             model = ContextModel.fit(ordered[fitted], holdout)
             fits[fitted] = holdout.folds
-            measured = fits, blocks, *model.expect(ordered, fits)
-        as_given = (in_given_order(each, order) for each in measured)
-        return cls(model, readings, is_series(ordered), *as_given)
+            expected = model.expect(ordered, fits)
+        as_given = in_given_order(np.arange(len(order)), order)
+        return cls(model, readings, fits[as_given], blocks[as_given], expected[as_given])
 
     def lent_to(self, readings: Readings) -> Self:
         """For a preview of similar rows, which has no time to fit a context."""
@@ -62,22 +61,25 @@ class Residuals:
         fits = blocks % self.model.fold_count
         if (self.fits == WHOLE).any():
             fits[::2] = WHOLE
-        expected, spread = self.model.expect(readings, fits)
-        return type(self)(self.model, readings, False, fits, blocks, expected, spread)
+        assert isinstance(self.model, ContextModel)
+        return type(self)(self.model, readings, fits, blocks, self.model.expect(readings, fits))
 
     def __getitem__(self, rows: Array) -> Self:
-        names = ("readings", "fits", "blocks", "expected", "spread")
+        names = ("readings", "fits", "blocks", "expected")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     @kept_property
     def values(self) -> Array:
-        return standardised(self.readings.values, self.expected, self.spread)
+        return self.expected.residuals(self.readings.values)
+
+    @property
+    def is_counted(self) -> Array:
+        """Which rows are evidence of what is ordinary."""
+        return np.ones(len(self.fits), bool)
 
     @kept_property
     def ties(self) -> Ties:
-        """Unless these are a series, the rows of one block are copies of its first."""
-        if self.is_series:
-            return Ties(self.values)
+        """The rows of one block are copies of its first."""
         return Ties(self.values, Splitter.by_label(self.blocks).groups)
 
     def folds(self, calibration: str) -> Folds:
@@ -99,7 +101,7 @@ class Residuals:
     @kept_property
     def to_fit(self) -> Array:
         """What a detector is fitted to. Under split calibration, only the fitted half."""
-        values = self.values[self.fits != WHOLE]
+        values = self.values[(self.fits != WHOLE) & self.is_counted]
         # Rows that lie exactly on their curve have no density. Any even one will rank the others.
         is_exact = (np.ptp(values, axis=0) == 0) | (np.mean(values == 0, axis=0) > NEARLY_ALL)
         if is_exact.any():
@@ -108,18 +110,17 @@ class Residuals:
             )
         return values
 
-    @property
-    def blocks_to_fit(self) -> Array | None:
-        """For a series, the block of each of those rows."""
-        return self.blocks[self.fits != WHOLE] if self.is_series else None
-
 
 def _fitted_half(blocks: Array, random_state: Any) -> Array:
     halves = Splitter.by_label(blocks, random_state).deal(PLANS["split"]).of_row
-    if np.count_nonzero(halves) < FEWEST_ROWS:
+    check_half(halves)
+    return np.flatnonzero(halves)
+
+
+def check_half(is_in_half: Array) -> None:
+    if np.count_nonzero(is_in_half) < FEWEST_ROWS:
         raise CalibadError(
             f"Split calibration fits a context to half the rows, and needs {FEWEST_ROWS} in that "
             "half. Add rows, or use cross calibration.",
             settings=("calibration",),
         )
-    return np.flatnonzero(halves)

@@ -47,19 +47,11 @@ class Groundwork:
     lender: "Groundwork | None" = None
 
     @classmethod
-    def of(
-        cls, X: Array, terms: Terms, groups: Array | None = None, folds: Array | None = None
-    ) -> Self:
-        """Rows with the same label in ``groups`` are held out together, as copies otherwise are.
-
-        A caller that has dealt the rows already gives each one's fold in ``folds`` instead.
-        """
+    def of(cls, X: Array, terms: Terms) -> Self:
         order = canonical_order(X)
         ties = Ties.of(X[order])
-        dealt = _deal(ties, terms, None if groups is None else groups[order])
-        if dealt and folds is not None:
-            dealt = Folds(dealt.plan, folds[order])
-        return cls(terms, X, order, ties, dealt, _scaling(ties.X, terms, dealt))
+        folds = _deal(ties, terms)
+        return cls(terms, X, order, ties, folds, _scaling(ties.X, terms, folds))
 
     def lent_to(self, X: Array) -> "Groundwork":
         """For a preview of similar rows, which has no time to fit a scaling and guides."""
@@ -122,12 +114,10 @@ class Groundwork:
         return fit_guide(Z, sample.original_folds, self.scaling, self.box, guide_reach(Z))
 
 
-def _deal(ties: Ties, terms: Terms, groups: Array | None = None) -> Folds | None:
+def _deal(ties: Ties, terms: Terms) -> Folds | None:
     if terms.calibration is None:
         return None
     splitter = Splitter.keeping_copies_together(ties, terms.random_state)
-    if groups is not None:
-        splitter = Splitter.by_label(groups, terms.random_state)
     return splitter.deal(PLANS[terms.calibration])
 
 

@@ -14,16 +14,19 @@ from scipy.constants import golden
 from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept
 from calibad_core.context.detector import ContextDetector
-from calibad_core.context.features import DAY, WEEK
-from calibad_core.context.model import ContextModel, standardised
+from calibad_core.context.model import ContextModel
 from calibad_core.data.readings import Readings
 from calibad_core.data.window import Grid
 from calibad_core.plots.chart import ChartLayout, Lanes
 from calibad_core.question.in_context import ContextFit
 from calibad_core.scaling import subsample
+from calibad_core.series.expected import Expected
+from calibad_core.series.model import History, SeriesModel
+from calibad_core.series.timeline import DAY, WEEK
 
 #: The part of a chart that is in view: left, right, bottom and top.
 View = tuple[float, ...]
+Forecaster = ContextModel | SeriesModel | History
 
 #: A view's nodes across and up. With more dates than that across, each node stands for several.
 ACROSS, UP = 384, 128
@@ -61,7 +64,7 @@ def flagged_among(chart: ChartLayout, fit: ContextFit, cutoff: float, rows: Arra
     return rows[score.at(chart.residuals[rows]) <= line]
 
 
-def reading_at(chart: ChartLayout, context: ContextDetector, spot: Sequence[float]) -> Readings:
+def reading_at(chart: ChartLayout, fit: ContextFit, spot: Sequence[float]) -> Readings:
     """The row that a spot stands for. A column that it does not show is as ordinary as can be."""
     (x, side), (y, (lane,)) = (
         lanes.read(np.array([at])) for lanes, at in zip((chart.across, chart.up), spot, strict=True)
@@ -71,11 +74,11 @@ def reading_at(chart: ChartLayout, context: ContextDetector, spot: Sequence[floa
     reading, column = chart.readings_at(x, side), int(chart.column_in(lane))
     reading.values[:, column] = y
     if len(chart.up) == 2:
-        expected, spread = context.model_.expect(reading)
-        own = standardised(reading.values, expected, spread)[:, column]
-        scores = context.score_.at(_beside_others(own, column))
+        expected = fit.forecaster.expect(reading)
+        own = expected.residuals(reading.values)[:, column]
+        scores = fit.model.score_.at(_beside_others(own, column))
         best = np.median(_OTHERS[scores == scores.max()])
-        reading.values[:, 1 - column] = (expected + best * spread)[:, 1 - column]
+        reading.values[:, 1 - column] = expected.at(best)[:, 1 - column]
     return reading
 
 
@@ -117,33 +120,33 @@ def _parts(lanes: Lanes, low: float, high: float, nodes: int) -> list[tuple[int,
 
 
 class _Stretch(NamedTuple):
-    """One lane across. ``expected`` and ``spread`` have shape (nodes, dates of each, columns)."""
+    """One lane across. ``expected`` has shape (nodes, dates of each, columns)."""
 
     nodes: Array
-    expected: Array
-    spread: Array
+    expected: Expected
     days_a_node: float = 0
 
 
-def _stretch(chart: ChartLayout, model: ContextModel, side: int, nodes: Array) -> _Stretch:
-    def expect(x: Array) -> Array:
-        return np.array(model.expect(chart.readings_at(x, np.full(len(x), side))))
+def _stretch(chart: ChartLayout, model: Forecaster, side: int, nodes: Array) -> _Stretch:
+    def expect(x: Array) -> Expected:
+        return model.expect(chart.readings_at(x, np.full(len(x), side)))
 
     x = chart.across.read(nodes)[0]
     if not chart.is_timeline:
-        expected, spread = expect(x)[:, :, None]
-        return _Stretch(nodes, expected, spread)
+        return _Stretch(nodes, expect(x)[:, None])
     first, last = np.searchsorted(chart.dates, x[[0, -1]])
     dates = chart.dates[max(first - 1, 0) : last + 1]
     if len(dates) <= len(x):  # Straight lines join the dates, and a node lies on each.
         on_dates = chart.across.drawn(dates[(dates > x[0]) & (dates < x[-1])], side)
         nodes = np.union1d(nodes[[0, *range(1, len(x) - 1, 2), -1]], on_dates)
         x = chart.across.read(nodes)[0]
-        joined = np.apply_along_axis(lambda each: np.interp(x, dates, each), 1, expect(dates))
-        return _Stretch(nodes, joined[0, :, None], joined[1, :, None])
+        known = expect(dates)
+        parts = [known.centre, known.spread, known.base]
+        centre, spread, base = np.apply_along_axis(lambda each: np.interp(x, dates, each), 1, parts)
+        return _Stretch(nodes, Expected(centre, spread, base, known.scales)[:, None])
     step = float(np.median(np.diff(dates)))
     width = step * np.ceil((x[1] - x[0]) / step)
-    for period in (DAY[0], WEEK[0]):
+    for period in (DAY, WEEK):
         if step < period <= UNSEEN_CYCLE * (x[1] - x[0]):
             width = period * np.ceil(width / period - 1e-6)
     count = max(int(np.ptp(x) / width), 2)
@@ -154,16 +157,15 @@ def _stretch(chart: ChartLayout, model: ContextModel, side: int, nodes: Array) -
     shares = golden * np.arange(min(2 * (end - begin).max() + 1, MOST_DATES)) % 1
     picks = (begin[:, None] + shares * (end - begin)[:, None]).astype(int).clip(max=len(dates) - 1)
     distinct, which = np.unique(picks, return_inverse=True)
-    expected, spread = expect(dates[distinct])[:, which.reshape(picks.shape)]
-    return _Stretch(nodes, expected, spread, float(width))
+    return _Stretch(nodes, expect(dates[distinct])[which.reshape(picks.shape)], float(width))
 
 
 def _nearest(stretch: _Stretch, values: Array, column: int) -> Array:
     """At each value and node, the `_position` of the residual nearest to 0 from either side."""
-    expected, spread = (x[..., column] for x in (stretch.expected, stretch.spread))
-    nearest = np.empty((2, len(values), len(expected)))
+    expected = stretch.expected.column(column)
+    nearest = np.empty((2, len(values), len(stretch.nodes)))
     for i, value in enumerate(values):
-        residuals = (value - expected) / spread
+        residuals = (expected.errors(value) / expected.spread)[..., 0]
         nearest[0, i] = np.where(residuals <= 0, residuals, -np.inf).max(axis=1)
         nearest[1, i] = np.where(residuals >= 0, residuals, np.inf).min(axis=1)
     return _position(np.where(np.isinf(nearest), nearest[::-1], nearest))
@@ -181,7 +183,7 @@ class _Ground:
     residuals: dict[int, Array]
 
     @classmethod
-    def of(cls, chart: ChartLayout, model: ContextModel, view: View) -> Self:
+    def of(cls, chart: ChartLayout, model: Forecaster, view: View) -> Self:
         count = ACROSS_FOR_PAIRS if chart.is_of_pairs else ACROSS
         left, right, bottom, top = view
         sides, lanes = _parts(chart.across, left, right, count), _parts(chart.up, bottom, top, UP)
@@ -189,9 +191,13 @@ class _Ground:
         x, y = np.hstack([x.nodes for x in stretches]), np.hstack([x for _, x in lanes])
         if chart.is_of_pairs:
             points = Grid((chart.across.read(x)[0], y)).points.reshape(len(y), len(x), 2)
-            expected = np.vstack([each.expected[:, 0] for each in stretches])
-            spread = np.vstack([each.spread[:, 0] for each in stretches])
-            pairs = standardised(points, expected, spread).reshape(-1, 2)
+            parts = np.split(
+                points, np.cumsum([len(each.nodes) for each in stretches[:-1]], dtype=int), axis=1
+            )
+            by_lane = [
+                x.expected[:, 0].residuals(part) for x, part in zip(stretches, parts, strict=True)
+            ]
+            pairs = np.hstack(by_lane).reshape(-1, 2)
             return cls(Grid((x, y)), stretches, {0: pairs})
         residuals = {}
         for lane, nodes in lanes:
@@ -224,7 +230,7 @@ class ChartMap:
     @classmethod
     def of(cls, chart: ChartLayout, fit: ContextFit, view: View) -> Self:
         ground = _whole_ground if view == view_of(chart, None) else _zoomed_ground
-        return cls(chart, fit, ground(chart, fit.model.model_, view))
+        return cls(chart, fit, ground(chart, fit.forecaster, view))
 
     @property
     def grid(self) -> Grid:
@@ -249,7 +255,7 @@ class ChartMap:
         """For pairs, the spot of each group's expected values."""
         across = self.chart.across
         sides = across.read(np.array([each.nodes[0] for each in self.ground.stretches]))[1]
-        x, y = np.transpose([each.expected[0, 0] for each in self.ground.stretches])
+        x, y = np.transpose([each.expected[0, 0].values for each in self.ground.stretches])
         return np.c_[across.placed(x, sides), y]
 
     def band(self, level: float) -> Band:
@@ -262,8 +268,8 @@ class ChartMap:
             # A curve may leave a lone lane, since the figure's frame cuts it off.
             margin = 100 * (top - bottom) if len(chart.up) == 1 else 0
             for each in self.ground.stretches:
-                expected, spread = each.expected[..., column], each.spread[..., column]
-                low, high = expected + least * spread, expected + most * spread
+                own = each.expected.column(int(column))
+                expected, low, high = (own.at(np.array(x))[..., 0] for x in (0, least, most))
                 y = np.array([np.median(expected, axis=1), low.min(axis=1), high.max(axis=1)])
                 if chart.reference.judges_amounts:
                     y[y < 0] = np.nan

@@ -82,7 +82,7 @@ def _stems(chart: ChartLayout, question: InContext, rows: Array) -> Array:
     if not len(rows):
         return np.empty((0, 2))
     rows = rows[np.argsort(-np.abs(chart.residuals[rows]).max(axis=1))[:_MOST_STEMS]]
-    expected = chart.expected_spots(rows, question.expected(rows))
+    expected = chart.expected_spots(rows, question.expectation[rows].values)
     ends = chart.spots[rows], expected, np.full((len(rows), 2), np.nan)
     return np.stack(ends, axis=1).reshape(-1, 2)
 
@@ -124,7 +124,7 @@ class ContextChart(ChartLayout, Picture):
         return self.in_lanes(new, self.lanes_of(result.fit.points_of(new)))
 
     def reading_at(self, result: Result, spot: Sequence[float]) -> Readings:
-        return reading_at(self, _fit_of(result).model, spot)
+        return reading_at(self, _fit_of(result), spot)
 
     def new_row_at(self, result: Result, spot: Sequence[float], fate: str) -> str:
         (reason,) = result.fit.reasons_for(self.reading_at(result, spot), result.cutoff)

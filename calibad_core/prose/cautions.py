@@ -15,7 +15,7 @@ from calibad_core.question.column_search import unexamined
 
 def reference_cautions(question: Question) -> list[str]:
     """About anomalies among the rows that new ones are compared with."""
-    if not question.new:
+    if not (question.new and question.learns_from_faults):
         return []
     reference, verdict, found = question.reference, question.reference_verdict, []
     if len(verdict.named):

@@ -39,9 +39,6 @@ def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
         f"{rates.high[at]:.1%}). Chance allows {check.fewest[at]:,} to {check.most[at]:,}."
     )
     needed = ROWS_PER_ROW_ASIDE * math.ceil(FEWEST_EXPECTED / max(check.level, 1e-12))
-    if (thinning := round(check.trial.thinning)) > 1:
-        figures += f" Neighbours are alike, so one reading in {thinning:,} is counted."
-        needed *= thinning
     advice = {
         "too many": " Chance does this in up to 1 check in 40, so try another seed. If it stays, "
         "use split calibration.",

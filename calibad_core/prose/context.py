@@ -22,7 +22,13 @@ def _asked(columns: Sequence[str], given: Given, side: str = "both") -> str:
 def judged_how(dataset: Dataset) -> str:
     """The columns and their context, why if calibad chose that, and their scale."""
     chosen = dataset.selection
-    why = ", since the date explains held-out rows clearly better" * dataset.is_context_automatic
+    why = ""
+    if dataset.is_context_automatic:
+        why = (
+            ", since the table has one row for each"
+            if dataset.given.group
+            else ", since the date matters"
+        )
     scale = f" On a log scale: {listed(chosen.log)}." if chosen.log else ""
     return f"Judged {_asked(dataset.judged_columns, dataset.given, chosen.side)}{why}.{scale}"
 

@@ -11,9 +11,16 @@ from calibad_core.prose.context import judged_how
 from calibad_core.prose.names import named_by, some_names
 from calibad_core.question import Question
 from calibad_core.question.column_search import Search
+from calibad_core.series.events import CLEARLY, MAY
 
 _UNSEEN = "An error of ordinary size would not show."
 _FAR_OUT = "An ordinary tail would not reach so far out, but a long one could."
+_BY_SIZE = {
+    "clearly": f"The forecast misses by over {CLEARLY:g} times its usual miss. That is a size, not "
+    "a probability.",
+    "may": f"The forecast misses by over {MAY:g} times its usual miss.",
+    "nothing": f"No forecast misses by {MAY:g} times its usual miss. {_UNSEEN}",
+}
 _BY_RULE = {
     "second group": "A second group lies far beyond all other rows, as values in other units do.",
     "exception": "Nearly every row has one and the same value in a column. What differs is named.",
@@ -38,6 +45,8 @@ def evidence(question: Question) -> str:
 
 def _grounds(question: Question) -> str:
     verdict = question.verdict
+    if verdict.ground == "size":
+        return _BY_SIZE[verdict.grade]
     if verdict.ground is None:
         if question.new:
             return f"No new row lies beyond the reach of the reference's own tail. {_UNSEEN}"

@@ -6,7 +6,7 @@ from calibad_core.analysis.result import Result
 from calibad_core.common.kept import kept
 from calibad_core.common.text import counted
 from calibad_core.prose.cases import cases
-from calibad_core.prose.episodes import episode_names, episode_size
+from calibad_core.prose.episodes import episode_line
 
 
 @kept
@@ -18,15 +18,16 @@ def named_standouts(
     If nothing stands apart, those that are only flagged take their place, unless `only_apart`.
     """
     apart = set(result.question.verdict.named.tolist())
-    is_of_flagged = not (apart or only_apart)
-    if result.episodes:
+    is_of_flagged = not (apart or only_apart or result.question.gaps)
+    if result.episodes or result.question.gaps:
         episodes = [x for x in result.episodes if is_of_flagged or x.peak in apart]
-        first, count, noun = episodes[:most], len(episodes), "more episode"
-        words = (
-            f", {episode_size(result, x)}" if len(x.rows) > 1 else f": {result.reasons(x.rows)[0]}"
-            for x in first
+        # What is news comes before what happens every year.
+        episodes = sorted(
+            [*episodes, *result.question.gaps],
+            key=lambda x: (x.grade != "clearly", not x.grade, bool(x.recurs)),
         )
-        named = list(zip(episode_names(result, first), words, strict=True))
+        named, count = [episode_line(result, x) for x in episodes[:most]], len(episodes)
+        noun = "more episode"
     else:
         rows = result.listed if is_of_flagged else result.question.lone
         named = [(case.name, f": {case.reason}") for case in cases(result, rows[:most])]

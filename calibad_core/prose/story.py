@@ -42,7 +42,9 @@ def leading_names(result: Result, count: int) -> list[str]:
         return row_names(dataset, result.leaders(count))
     days = dataset.readings.x
     assert days is not None
-    return episode_names(result, [replace(x, span=(days[x.peak],) * 2) for x in episodes])
+    return episode_names(
+        result, [replace(x, kind="spike", span=(days[x.peak],) * 2) for x in episodes]
+    )
 
 
 def what_stands_out(result: Result) -> Sentence:

@@ -33,20 +33,15 @@ from calibad_core.verdict import Verdict
 PREVIEW_ROWS = 10_000
 
 Estimator = CalibratedAnomalyDetector | Calibrated
-#: Fits an estimator to some rows. Those with the same label, if any are given, are held out as one.
-Fitter = Callable[[Estimator, Array, Array | None], None]
+Fitter = Callable[[Estimator, Array], object]
 
 
 class SetAside(NamedTuple):
-    """Positions in a reference of the rows to fit again, and of unrelated rows to try that fit on.
-
-    If neighbours are alike, one row in ``thinning`` of those that were left out is tried.
-    """
+    """Positions in a reference of the rows to fit again, and of those to try that fit on."""
 
     fitted: Array
     tried: Array
-    how: str = "at random"
-    thinning: float = 1
+    in_words: str = "A random third of the rows was set aside, and the model fitted without them."
 
 
 @dataclass(eq=False)
@@ -66,6 +61,8 @@ class Question(ABC):
 
     #: What the range in a reason is, for a reader's key.
     range_in_reasons: ClassVar[str]
+    #: Whether anomalies in a reference make their like look ordinary.
+    learns_from_faults: ClassVar[bool] = True
 
     @property
     def judged(self) -> Dataset:
@@ -119,6 +116,11 @@ class Question(ABC):
         tried, fitted = Splitter(len(originals), random_state).set_a_third_aside(most)
         return SetAside(originals[fitted], originals[tried])
 
+    @property
+    def is_evidence(self) -> Array:
+        """Which judged rows count on their own, as the later rows of one long fault do not."""
+        return np.ones(self.judged.row_count, bool)
+
     # The verdict
 
     @property
@@ -142,6 +144,11 @@ class Question(ABC):
     @property
     def groups(self) -> list[Array]:
         """Judged rows that stand apart together."""
+        return []
+
+    @property
+    def gaps(self) -> list[Episode]:
+        """Times that should have judged rows, and have none. The longest comes first."""
         return []
 
     @property

@@ -6,26 +6,33 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.kept import kept
 from calibad_core.common.ordering import canonical_order
+from calibad_core.common.validation import FEWEST_ROWS
 from calibad_core.context.curve import cost
-from calibad_core.context.holding_out import is_series
 from calibad_core.context.regression import is_clearly_lower
 from calibad_core.context.residuals import Residuals
+from calibad_core.context.series_residuals import SeriesResiduals, residuals_of
 from calibad_core.data.dataset import Dataset, select
+from calibad_core.data.readings import MOST_GROUPS as MOST_SERIES
 from calibad_core.data.readings import Given, Readings, holds_labels, read_groups
 from calibad_core.question.column_search import measurements
 from calibad_core.scaling import subsample
+from calibad_core.series.expected import Expected
+from calibad_core.series.gaps import gaps_in
+from calibad_core.series.incidents import incidents_in
+from calibad_core.verdict import stand_apart
 
 #: The share of the spread that a context must remove for a date to be taken, and for an offer.
-CLEARLY_BETTER, EXPLAINS_MUCH = 0.2, 0.3
+CLEARLY_BETTER, EXPLAINS_MUCH = 0.1, 0.3
 #: A context may leave at most this share of the rows unscored.
 MOST_LOST = 0.05
 # The work is bounded by these, whatever the table's size.
-TRIAL_ROWS, MOST_OF_A_KIND = 2000, 2
+TRIAL_ROWS, SERIES_TRIAL_ROWS, MOST_OF_A_KIND = 2000, 20_000, 2
 #: A column is tried as a group if it has at most so many values, and so many rows for each.
 MOST_GROUPS, ROWS_PER_GROUP = 50, 5
 
@@ -40,13 +47,53 @@ class Offer:
 
 
 def with_telling_date(dataset: Dataset) -> Dataset:
-    """With the table's date as its context, if that explains held-out rows clearly better."""
-    for name in _dates(dataset):
-        offer = _tried(dataset, Given(x=name))
-        if offer and offer.share >= CLEARLY_BETTER:
-            dated = select(dataset.table, replace(dataset.selection, given=(name,)))
-            return replace(dated, is_context_automatic=True)
+    """With the table's date as its context, if that matters. A long table gets its group too."""
+    given = dataset.given
+    for name in [given.x] if given.x else _dates(dataset):
+        asked = Given(name, given.group or _series_column(dataset, name))
+        if asked != given and (given.x or asked.group or _matters(dataset, asked)):
+            with suppress(CalibadError):
+                dated = select(dataset.table, replace(dataset.selection, given=asked.names))
+                if dated.row_count >= (1 - MOST_LOST) * dataset.row_count:
+                    return replace(dated, is_context_automatic=True)
     return dataset
+
+
+def _series_column(dataset: Dataset, date: str) -> str | None:
+    """The group of a long table: dates repeat, but hardly ever within one group."""
+    table, selection = dataset.table, dataset.selection
+    with suppress(CalibadError):  # A column that nobody chose may be ambiguous.
+        dates = pd.Series(table.numbers(date).values)
+        if dates.duplicated().mean() < 0.25 or dates.nunique() < FEWEST_ROWS:
+            return None
+        taken = {date, selection.identifier, selection.label, *selection.columns}
+        for name in (x for x in table.columns[:MOST_GROUPS] if x not in taken):
+            if holds_labels(table, name) and name not in table.date_columns:
+                codes = read_groups(table, name).codes
+                is_few = codes.max() < min(MOST_SERIES, len(codes) / FEWEST_ROWS)
+                if (
+                    is_few
+                    and pd.DataFrame({"x": dates, "group": codes}).duplicated().mean() < MOST_LOST
+                ):
+                    return name
+    return None
+
+
+def _matters(dataset: Dataset, given: Given) -> bool:
+    """Whether the date explains much, or changes what stands apart or how that is best told."""
+    readings = _trial_rows(dataset, given)
+    if readings is None:
+        return False
+    residuals = SeriesResiduals.of(readings)
+    cells = residuals.history.cells
+    incidents = incidents_in(residuals.history, readings, residuals.expected, "both")
+    faults = [each for each in incidents if each.is_clear]
+    return bool(
+        any(each.kind != "spike" or each.recurs for each in faults)
+        or bool(faults) != (stand_apart(readings.values).grade == "clearly")
+        or gaps_in(cells.timeline, cells.periods, ~np.isnan(cells.values[0]))
+        or _share_explained(residuals, Given()) >= CLEARLY_BETTER
+    )
 
 
 @kept
@@ -87,9 +134,13 @@ def _groups(dataset: Dataset) -> Iterator[str]:
                 yield name
 
 
-def _tried(dataset: Dataset, given: Given) -> Offer | None:
-    """None unless this context beats the dataset's own on held-out rows, beyond chance."""
-    columns = tuple(name for name in dataset.judged_columns if name not in given.names)
+def _judged_beside(dataset: Dataset, given: Given) -> tuple[str, ...]:
+    return tuple(name for name in dataset.judged_columns if name not in given.names)
+
+
+def _trial_rows(dataset: Dataset, given: Given) -> Readings | None:
+    """A sample, or the latest rows of a series. None if this can be no context."""
+    columns = _judged_beside(dataset, given)
     if not columns or set(columns) & set(dataset.table.date_columns):
         return None
     with suppress(CalibadError):  # A column that nobody chose may be ambiguous.
@@ -98,15 +149,35 @@ def _tried(dataset: Dataset, given: Given) -> Offer | None:
         if len(complete) < (1 - MOST_LOST) * len(readings):
             return None
         readings = readings[complete]
-        readings = readings[subsample(canonical_order(readings.matrix), TRIAL_ROWS)]
-        if readings.is_date and not is_series(readings):
-            return None
-        wider, present = Residuals.of(readings), Residuals.of(_only(readings, dataset.given))
-        after, before = _costs(wider), _costs(present)
-        if is_clearly_lower(after, before, wider.blocks):
-            gain = np.mean(before - after) / len(columns)
-            return Offer(columns, given, float(1 - np.exp(-gain)))
+        if readings.x is None or not readings.is_date:
+            return readings[subsample(canonical_order(readings.matrix), TRIAL_ROWS)]
+        if len(pd.unique(readings.x)) >= FEWEST_ROWS:
+            return readings[np.argsort(readings.x, kind="stable")[-SERIES_TRIAL_ROWS:]]
     return None
+
+
+def _tried(dataset: Dataset, given: Given) -> Offer | None:
+    if (readings := _trial_rows(dataset, given)) is None:
+        return None
+    with suppress(CalibadError):
+        share = _share_explained(residuals_of(readings), dataset.given)
+        return Offer(_judged_beside(dataset, given), given, share) if share else None
+    return None
+
+
+def _share_explained(wider: Residuals, present: Given) -> float:
+    """Of the spread that the ``present`` context leaves; 0 unless that is beyond chance."""
+    readings, expected = _only(wider.readings, present), wider.expected
+    scaled = Expected(0 * expected.centre, expected.spread, 0 * expected.base, expected.scales)
+    if readings.is_date:
+        before = _costs(residuals_of(readings))
+    else:  # On the same scale, so that a better one is not put down to the context.
+        before = _costs(residuals_of(replace(readings, values=scaled.errors(readings.values))))
+        before += np.log(scaled.spread_at(readings.values) / scaled.spread).sum(axis=1)
+    after = _costs(wider)
+    if not is_clearly_lower(after, before, wider.blocks):
+        return 0.0
+    return float(1 - np.exp(-np.mean(before - after) / readings.values.shape[1]))
 
 
 def _only(readings: Readings, given: Given) -> Readings:
@@ -117,4 +188,5 @@ def _only(readings: Readings, given: Given) -> Readings:
 
 def _costs(residuals: Residuals) -> Array:
     """A spread half as wide lowers each column's cost by log 2."""
-    return cost(residuals.readings.values - residuals.expected, residuals.spread).sum(axis=1)
+    spread = residuals.expected.spread_at(residuals.readings.values)
+    return cost(residuals.values * spread, spread).sum(axis=1)

@@ -9,7 +9,7 @@ import pandas as pd
 from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept_property
 from calibad_core.common.text import counted, quoted, shortened
-from calibad_core.context.model import TINY_GROUP
+from calibad_core.context.model import TINY_GROUP, ContextModel
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset, Selection, select, table_from_frame
 from calibad_core.data.readings import Readings
@@ -19,6 +19,7 @@ from calibad_core.question.episodes import Episode
 from calibad_core.question.one_sided import OneSided, ResidualFit
 from calibad_core.question.reasons.expected import group_names, in_units
 from calibad_core.scaling import subsample
+from calibad_core.series.expected import Expected
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class ContextFit(ResidualFit):
         return self.residuals
 
     def points_of(self, new: Readings) -> Array:
-        return self.model.model_.residuals(new)
+        return self.forecaster.expect(new).residuals(new.values)
 
     def p_values_at(self, points: Array) -> Array:
         return self.model.p_values_of(points)
@@ -46,7 +47,7 @@ class ContextFit(ResidualFit):
     def cautions(self) -> list[str]:
         return [
             f"For {counted(int(rows.sum()), 'row')}, {words}, so the expected value is less sure."
-            for words, rows in self.question.caveats_to_count.items()
+            for words, rows in self.question.caveats(self.question.judged.readings).items()
             if rows.any()
         ]
 
@@ -56,7 +57,7 @@ class ContextFit(ResidualFit):
         if values.shape[1] > 1:
             return {}
         ends = in_units(
-            self.question.reference, self.usual_range(cutoff), self.expectation[0], values
+            self.question.reference, self.usual_range(cutoff), self.expectation.values, values
         )
         low, high, expected = np.where(np.isinf(ends), np.nan, ends).T
         return {"expected": expected, "usual_low": low, "usual_high": high}
@@ -79,9 +80,15 @@ class InContext(OneSided):
         return replace(dataset, labels=self.reference.labels)
 
     @kept_property
+    def expectation(self) -> Expected:
+        """Of the judged rows."""
+        own = self.residuals
+        return own.model.expect(self.new.readings) if self.new else own.alike.expected
+
+    @kept_property
     def judged_points(self) -> Array:
         if self.new:
-            return self.residuals.model.residuals(self.new.readings)
+            return self.expectation.residuals(self.new.readings.values)
         return self.residuals.alike.values
 
     @kept_property
@@ -94,12 +101,6 @@ class InContext(OneSided):
         if self.lender:
             return self.lender.point_window
         return Window.around(self.residuals.alike.values)
-
-    def expected(self, rows: Array) -> Array:
-        """The expected values of these judged rows."""
-        if self.new:
-            return self.residuals.model.expect(self.new.readings[rows])[0]
-        return self.residuals.expected[rows]
 
     def circumstances(self, readings: Readings) -> list[list[str]]:
         parts = []
@@ -118,15 +119,12 @@ class InContext(OneSided):
     def caveats(self, readings: Readings) -> dict[str, Array]:
         return self._beyond_the_reference(readings) | self._in_small_groups(readings)
 
-    @property
-    def caveats_to_count(self) -> dict[str, Array]:
-        return self.caveats(self.judged.readings)
-
     def _beyond_the_reference(self, readings: Readings) -> dict[str, Array]:
-        if (name := self.reference.given.x) is None:
+        name, model = self.reference.given.x, self.residuals.model
+        if name is None or not isinstance(model, ContextModel):
             return {}
         others = "the reference's" if self.new else "the other rows'"
-        return {f"{quoted(name)} lies beyond {others}": self.residuals.model.is_beyond(readings)}
+        return {f"{quoted(name)} lies beyond {others}": model.is_beyond(readings)}
 
     def _in_small_groups(self, readings: Readings) -> dict[str, Array]:
         if (name := self.reference.given.group) is None:

@@ -23,7 +23,7 @@ class OnItsOwn(Question):
     range_in_reasons = "“Usual” is the middle 95% of the fitted rows."
 
     def fit(self, estimator: Estimator, fitter: Fitter, is_preview: bool) -> Fit:
-        fitter(estimator, self.point_sample if is_preview else self.reference.X, None)
+        fitter(estimator, self.point_sample if is_preview else self.reference.X)
         return DensityFit(self, estimator, estimator, is_preview)
 
     def law_of(self, data: str) -> Law | None:

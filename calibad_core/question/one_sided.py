@@ -13,14 +13,17 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept, kept_property
 from calibad_core.context.detector import ContextDetector
 from calibad_core.context.frames import Layout
-from calibad_core.context.model import standardised
+from calibad_core.context.model import ContextModel
 from calibad_core.context.residuals import Residuals
+from calibad_core.context.series_residuals import residuals_of
 from calibad_core.context.verdict import ResidualVerdict, beyond_rounding
 from calibad_core.data.readings import Readings
 from calibad_core.question.base import PREVIEW_ROWS, Estimator, Fit, Fitter, Question
 from calibad_core.question.dependence import strong_correlation
 from calibad_core.question.reasons.expected import against_the_expected, with_caveats
 from calibad_core.scaling import subsample
+from calibad_core.series.expected import Expected
+from calibad_core.series.model import History, SeriesModel
 from calibad_core.verdict import Verdict
 
 #: Whether calibration is split, and the seed. The verdict rests on the residuals under these.
@@ -31,6 +34,13 @@ _USUAL_HOLDOUT = False, 0
 class ResidualFit(Fit):
     question: "OneSided"
     model: ContextDetector
+    #: The rows that it was fitted to.
+    fitted: Residuals
+
+    @property
+    def forecaster(self) -> ContextModel | SeriesModel | History:
+        """What says what to expect of any row."""
+        return self.fitted.model
 
     def p_values_of(self, new: Readings) -> Array:
         return self.model.p_values(new)
@@ -39,31 +49,30 @@ class ResidualFit(Fit):
         return self.model.score_samples(new)
 
     def model_input(self, points: Array) -> Array:
-        return self.model.model_.residuals(Readings(points))
+        return self.forecaster.expect(Readings(points)).residuals(points)
 
     @kept_property
-    def expectation(self) -> tuple[Array, Array]:
-        """The `readings`' expected values and spreads, each of shape (rows, judged columns)."""
+    def expectation(self) -> Expected:
+        """Of the `readings`."""
         if self.question.new:
-            return self.model.model_.expect(self.readings)
-        shape = self.readings.values.shape
-        return self.model.train_expected_.reshape(shape), self.model.train_spread_.reshape(shape)
+            return self.forecaster.expect(self.readings)
+        return self.fitted.alike.expected
 
     @kept_property
     def residuals(self) -> Array:
-        return standardised(self.readings.values, *self.expectation)
+        return self.expectation.residuals(self.readings.values)
 
     @kept
     def usual_range(self, cutoff: float) -> Array:
         """For one judged column, as (rows, 2). A row is flagged if it is outside."""
-        score, (expected, spread) = self.model.score_, self.expectation
+        score, expected = self.model.score_, self.expectation.values
         flagged = self.p_values <= cutoff
         if self.question.new or not flagged.any():
             limits = self.model.usual_residuals(cutoff)
         else:  # A table's own rows are ranked, so the line runs through the last that passes.
             line = score.at(self.residuals[~flagged]).min(initial=0)
             limits = score.limits(lambda scores: scores < line)
-        ends = expected + spread * limits
+        ends = self.expectation.between(limits)
         # New rows are judged by every fold's fit, whose lines differ by a hair from this one.
         values = self.readings.values
         is_near_side = (values > expected) == np.array([False, True])
@@ -78,19 +87,20 @@ class ResidualFit(Fit):
         apart = self.question.verdict.named
         if self.question.new or (self.p_values[apart] <= cutoff).all():
             return self.usual_range(cutoff)
-        score, (expected, spread) = self.model.score_, self.expectation
+        score = self.model.score_
         others = score.at(np.delete(self.residuals, apart, axis=0))
         line = np.quantile(others, cutoff, method="lower")
-        return expected + spread * score.limits(lambda scores: scores < line)
+        return self.expectation.between(score.limits(lambda scores: scores < line))
 
     def reasons(self, rows: Array, cutoff: float) -> Array:
         readings = self.readings[rows]
         usual = self._quoted_range(cutoff)[rows] if readings.values.shape[1] == 1 else None
-        return self._reasons(readings, self.expectation[0][rows], usual)
+        return self._reasons(readings, self.expectation[rows].values, usual)
 
     def reasons_for(self, new: Readings, cutoff: float) -> Array:
-        usual = self.model.usual_range(new, cutoff) if new.values.shape[1] == 1 else None
-        return self._reasons(new, self.model.model_.expect(new)[0], usual)
+        expected, is_one = self.forecaster.expect(new), new.values.shape[1] == 1
+        usual = expected.between(self.model.usual_residuals(cutoff)) if is_one else None
+        return self._reasons(new, expected.values, usual)
 
     def _reasons(self, readings: Readings, expected: Array, usual: Array | None) -> Array:
         """Such as "5,773; expected 14,900–21,200 for a Monday at 14:00"."""
@@ -121,7 +131,7 @@ class OneSided(Question):
         readings = self.reference.readings
         if self.lender:
             return self.lender._residuals_under(is_split, seed).lent_to(readings)
-        return Residuals.of(readings, is_split=is_split, random_state=seed)
+        return residuals_of(readings, is_split=is_split, random_state=seed)
 
     @kept
     def _sampled(self, residuals: Residuals) -> Residuals:
@@ -140,33 +150,25 @@ class OneSided(Question):
         )
         columns = (*given.names, *reference.judged_columns)
         context.layout_ = Layout(columns, True, given, reference.readings.is_date)
-        context.fit_residuals(
-            self._sampled(residuals) if is_preview else residuals, estimator, fitter
-        )
-        return self.fit_type(self, estimator, context, is_preview)
+        fitted = self._sampled(residuals) if is_preview else residuals
+        context.fit_residuals(fitted, estimator, fitter)
+        return self.fit_type(self, estimator, context, is_preview, fitted)
 
     @kept_property
     def _tested(self) -> ResidualVerdict:
-        return self._test(block=None)
-
-    def _test(self, block: float | None) -> ResidualVerdict:
-        readings, side = self.reference.readings, self.reference.selection.side
-        return ResidualVerdict.of(readings, self.residuals.alike.values, side, block)
+        return ResidualVerdict.of(self.residuals.alike.values, self.reference.selection.side)
 
     @kept_property
     def reference_verdict(self) -> Verdict:
         own = self.residuals.alike
-        return self._verdict(own.readings, own.expected, own.spread, are_new=False)
+        return self._verdict(own.readings.values, own.expected, are_new=False)
 
     def verdict_on(self, new: Readings) -> Verdict:
-        return self._verdict(new, *self.residuals.model.expect(new), are_new=True)
+        return self._verdict(new.values, self.residuals.model.expect(new), are_new=True)
 
-    def _verdict(
-        self, readings: Readings, expected: Array, spread: Array, are_new: bool
-    ) -> Verdict:
-        residuals = standardised(readings.values, expected, spread)
-        verdict = self._tested.on(readings, residuals, are_new)
-        return beyond_rounding(verdict, self.reference.readings.values, readings.values - expected)
+    def _verdict(self, values: Array, expected: Expected, are_new: bool) -> Verdict:
+        verdict = self._tested.on(expected.residuals(values), are_new)
+        return beyond_rounding(verdict, self.reference.readings.values, values - expected.values)
 
     @kept_property
     def dependence(self) -> list[str]:

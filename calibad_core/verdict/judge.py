@@ -76,7 +76,7 @@ class Verdict:
 
     rows      Positions of the rows that stand clearly apart, the farthest first.
     doubtful  Positions of further rows that may: they are errors, or a long tail.
-    p_value   About how often a clean table of this size shows so wide a gap.
+    p_value   About how often a clean table of this size shows so wide a gap. NaN for a series.
     distance  For every row, how far outside the bulk it lies, in robust standard deviations.
     level     The level that was asked for.
     ground    What the grade mainly rests on; None if no row is named.
@@ -88,7 +88,8 @@ class Verdict:
     distance: Array = field(repr=False)
     level: float
     ground: Ground | None
-    _reference: Reference = field(repr=False)
+    #: None for a series, whose rows are judged by their forecasts.
+    _reference: Reference | None = field(repr=False)
 
     @classmethod
     def of(
@@ -117,29 +118,35 @@ class Verdict:
         return np.r_[self.rows, self.doubtful]
 
     @property
+    def _table(self) -> Reference:
+        assert self._reference
+        return self._reference
+
+    @property
     def scaling(self) -> Scaling:
         """The coordinates in which distances are measured."""
-        return self._reference.bulk.scaling
+        return self._table.bulk.scaling
 
     @property
     def note(self) -> str:
         """A caution if a tail looks heavy, or else nothing."""
-        tails = [x.long_tail for x in self._reference.looks if not x.look.is_one_sided]
+        looks = self._reference.looks if self._reference else []
+        tails = [x.long_tail for x in looks if not x.look.is_one_sided]
         if not any(len(x.excesses) >= FEWEST_FOR_SHAPE and x.shape > HEAVY_SHAPE for x in tails):
             return ""
         return "The tail looks heavy: very far rows are usual here, so the verdict is less sure."
 
     def distance_of(self, X: ArrayLike) -> Array:
         """How far new rows lie outside this table's bulk; 0 inside."""
-        bulk = self._reference.bulk
-        return (bulk.remoteness(self._reference.matched(X)) - bulk.reach).clip(0)
+        bulk = self._table.bulk
+        return (bulk.remoteness(self._table.matched(X)) - bulk.reach).clip(0)
 
     def of_new_rows(self, X: ArrayLike) -> Self:
         """The verdict on new rows: which lie farther out than this table's tails would reach.
 
         A DataFrame's columns are matched by name, if this table was one too.
         """
-        reference = self._reference
+        reference = self._table
         rows = reference.matched(X)
         findings = reference.by_rule(rows)
         findings += [x.of_new_rows(x.look.measure(rows), self.level) for x in reference.looks]

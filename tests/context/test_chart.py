@@ -8,11 +8,11 @@ import pytest
 from calibad_core.analysis import preview
 from calibad_core.board import BoardState, pack
 from calibad_core.board.story import STEPS, story_frame
-from calibad_core.context.residuals import Residuals
 from calibad_core.plots import four_views
 from calibad_core.plots.pointing import note, row_at, spot_of
 from calibad_core.plots.result_scene import picture_of, scene_of, with_kept
 from calibad_core.plots.watch import arrival_dots, arrivals_view
+from calibad_core.series.model import SeriesModel
 from tests.context.tables import line, series
 from tests.tables import result_of, watch_of
 
@@ -74,7 +74,7 @@ def test_each_group_has_a_lane_and_a_spot_in_it_is_judged_for_that_group():
 def test_a_drag_refits_no_context(monkeypatch):
     result = result_of(series(), columns=("load",), given=("t",))
     before = scene_of(result).chart.expectation.band
-    monkeypatch.setattr(Residuals, "of", None)
+    monkeypatch.setattr(SeriesModel, "fit", None)
     dragged = preview(result.settings.but(gamma=3, level=0.2), result.question, result)
     after = scene_of(dragged).chart.expectation.band
     np.testing.assert_array_equal(after.expected, before.expected)

@@ -8,7 +8,6 @@ import pytest
 from sklearn.base import clone
 
 from calibad_core import CalibadError, CalibratedAnomalyDetector, ContextDetector
-from calibad_core.context.episodes import episodes_among, memory_of
 from calibad_core.context.model import WHOLE
 from calibad_core.context.residuals import Residuals
 from calibad_core.data.readings import Readings
@@ -98,7 +97,7 @@ def test_a_row_does_not_shape_its_own_expected_value():
     x = np.r_[np.linspace(0, 1, 60), 3]
     y = np.r_[np.random.default_rng(0).normal(0, 1, 60), 30]
     residuals = Residuals.of(Readings(y[:, None], x))
-    assert abs(residuals.expected[-1, 0]) < 10
+    assert abs(residuals.expected.values[-1, 0]) < 10
 
 
 def test_under_split_calibration_the_context_sees_only_the_fitted_half(monkeypatch):
@@ -111,7 +110,7 @@ def test_under_split_calibration_the_context_sees_only_the_fitted_half(monkeypat
     moved = first.readings.values + 5 * kept_back[:, None]
     second = Residuals.of(Readings(moved, first.readings.x), is_split=True)
     assert kept_back.sum() == 100
-    np.testing.assert_array_equal(second.expected, first.expected)
+    np.testing.assert_array_equal(second.expected.values, first.expected.values)
     np.testing.assert_array_equal(second.to_fit, first.to_fit)
 
 
@@ -123,14 +122,6 @@ def test_cycles_follow_the_local_clock_through_a_change_with_gaps_and_repeats():
         detector = ContextDetector("t").fit(table.assign(t=stamps))
         # An hour's slip would add an error of 2.6 at the steepest hours.
         assert np.std(table.load - detector.train_expected_) < 1.1
-
-
-@pytest.mark.parametrize("slope", [0, 0.2])
-def test_a_trend_is_carried_on_for_a_quarter_of_the_span_and_then_held(slope):
-    table = hourly(pd.date_range("2024-01-01", periods=960, freq="h"), slope=slope)
-    detector = ContextDetector("t").fit(table.set_index("t"))
-    later = pd.DataFrame({"t": pd.Timestamp("2024-01-01") + pd.to_timedelta([49, 490], "D")})
-    np.testing.assert_allclose(detector.expected(later), [49 * slope, 50 * slope], atol=0.7)
 
 
 def test_groups_have_their_own_height_spread_and_shape():
@@ -188,14 +179,3 @@ def test_an_exact_line_and_a_wild_x_both_fit():
 def test_bad_tables_are_refused_in_words(given, changes, words):
     with pytest.raises(CalibadError, match=words):
         ContextDetector(given).fit(fan(300).assign(**changes))
-
-
-def test_episodes_join_rows_within_the_memory_of_the_noise():
-    noise = np.convolve(np.random.default_rng(0).normal(size=4009), np.ones(10) / 10**0.5, "valid")
-    readings = Readings(noise[:, None], np.arange(4000.0), is_date=True)
-    lag, step = memory = memory_of(readings, readings.values)
-    assert 6 <= lag <= 8  # The correlation is 1 − lag/10.
-    assert step == 1
-    rows = np.array([500, 12, 3, 100, 101])
-    runs = episodes_among(readings, rows, rows > 100, memory.days)
-    assert [run.tolist() for run in runs] == [[3, 12], [100], [101], [500]]

@@ -66,7 +66,8 @@ def test_a_pickled_detector_gives_the_same_answers(path, expected):
     with gzip.open(path) as file:
         loaded = load(file)
     detectors = [loaded, pickle.loads(pickle.dumps(loaded))]
-    if path.parent != FIRST:
+    # The model for dates has been replaced, so only `load` opens it.
+    if path.parent != FIRST and "dates" not in expected:
         detectors.append(pickle.loads(gzip.decompress(path.read_bytes())))
     rows = rows_of(expected)
     for detector in detectors:

@@ -1,7 +1,8 @@
-"""Opens a pickled detector of any release. What has changed since each one is recorded only here.
+"""What has changed in pickled detectors since each release.
 
 Format 1 (commit 9bb2190) names modules that have since moved, and lacks some attributes.
 Format 2 (commit a340008) names today's classes, which must therefore stay where they are.
+Format 3 (commit f439e1f) has a model for dates that has been replaced.
 """
 
 import os
@@ -20,8 +21,13 @@ from calibad_core.solvers.grid.problem import GridFit
 
 State = dict[str, Any]
 
-#: Each class of format 1 that has moved, and where it is now.
+#: Each class that has moved, and where it is now.
 _MOVED = {
+    "context.curve.Curve": "migrations.series_curve.SeriesCurve",
+    "context.features.Cycle": "migrations.series_curve.Harmonics",
+    "context.forecast.Forecast": "migrations.series_curve.Forecast",
+    "context.slots.Slots": "migrations.series_curve.Slots",
+    "context.swell.Swell": "migrations.series_curve.Swell",
     "histogram.Histogram": "ranker.Histogram",
     "model.Model": "fitting.model.Model",
     "scoring.Neighbours": "fitting.scoring.Neighbours",
@@ -88,7 +94,7 @@ def _upgrading(kind: Any) -> type:
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         package, _, inner = module.partition(".")
-        if package == __package__ and (moved := _MOVED.get(f"{inner}.{name}")):
+        if package == "calibad_core" and (moved := _MOVED.get(f"{inner}.{name}")):
             module, _, name = f"{package}.{moved}".rpartition(".")
         found = super().find_class(module, name)
         return _upgrading(found) if isinstance(found, type) and found in _UPGRADES else found
