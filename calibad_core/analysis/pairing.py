@@ -11,6 +11,7 @@ from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset, Selection, select
 from calibad_core.data.naming import BY_LINE
 from calibad_core.data.reader import Table
+from calibad_core.data.reader.joined import following
 from calibad_core.data.readings import Given
 from calibad_core.question import Question, question_of
 
@@ -31,6 +32,7 @@ def paired(reference: Dataset, table: Table, settings: Settings) -> Question:
 def matched(reference: Dataset, table: Table, settings: Settings) -> Dataset:
     """The reference's columns, by name. So are its identifier and label, if the table has them."""
     chosen = reference.selection
+    table = following(table.with_names(chosen.columns), reference.conventions)
     selection = Selection(
         chosen.columns,
         chosen.log,

@@ -108,9 +108,11 @@ class Answer:
         """A file's cells, with its measurements as numbers and the date in use as dates."""
         dataset = self.result.judged
         table, frame = dataset.table, dataset.table.output_cells()
-        for name in {*dataset.columns, *measurements(dataset), dataset.given.x} - {None}:
+        for name in {*dataset.columns, *measurements(dataset), dataset.given.x} & {*frame.columns}:
             numbers = table.numbers(str(name))
-            if numbers.is_date:
+            if name in table.number_forms:
+                frame[name] = pd.to_numeric(frame[name], errors="coerce")
+            elif numbers.is_date:
                 ticks = (numbers.values * SECONDS_A_DAY * 1000).round().astype("datetime64[ms]")
                 frame[name] = pd.DatetimeIndex(ticks, tz="UTC").tz_convert(numbers.zone)
             elif name not in table.duration_columns:

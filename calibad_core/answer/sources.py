@@ -44,4 +44,6 @@ def with_row_labels(table: Table, source: Source) -> tuple[Table, str | None]:
         return table, None
     labels = labels if labels.dtype.kind in "iuf" else labels.map(str).astype("str")
     name = unused_name("Row", table.cells.columns)
-    return replace(table, cells=table.cells.assign(**{name: labels.array})), name
+    cells = table.cells.copy(deep=False)
+    cells.insert(len(table.own_columns), name, labels.array)
+    return replace(table, cells=cells), name

@@ -13,7 +13,9 @@ from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import listed, quoted
 from calibad_core.common.validation import FEWEST_ROWS, check_fitting_data
 from calibad_core.data.reader import Table, table_from_frame
+from calibad_core.data.reader.conventions import Convention
 from calibad_core.data.reader.frames import column_name, listed_labels
+from calibad_core.data.reader.joined import following
 from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
 
 
@@ -25,6 +27,8 @@ class Layout:
     has_names: bool
     given: Given
     is_date: bool
+    #: How the context's number or date, and the judged columns, were read.
+    conventions: tuple[tuple[str, Convention], ...] = ()
 
     @classmethod
     def of(cls, X: Any, given: Any) -> tuple[Self, Readings]:
@@ -34,37 +38,47 @@ class Layout:
         if isinstance(X, np.ndarray) and X.ndim == 2:
             _check_array(X, fewest_columns=len(labels) + 1)
         context = Given.of(table, [_name(table, label) for label in labels])
-        is_date = context.x in table.date_columns
-        layout = cls(_features(table, context), _has_names(X, table), context, is_date)
-        judged = layout.judged
+        sources = (*context.names, *(table.parts if context.x == table.joined_time else ()))
+        columns = _features(table, sources)
+        judged = [name for name in columns if name not in sources]
         if len(judged) not in (1, 2):
             raise CalibadError(
                 f"Beside its context, a table needs one or two columns to judge, not {len(judged)}"
                 f"{f' ({listed(judged)})' if judged else ''}. Choose the columns first."
             )
+        table = table.under(dict.fromkeys(judged, Convention(is_date=False)))
+        conventions = tuple((x, table.convention(x)) for x in filter(None, (context.x, *judged)))
+        is_date = context.x in table.date_columns
+        layout = cls(columns, _has_names(X, table), context, is_date, conventions)
         readings = layout._readings(table, needs_values=True)
         check_fitting_data(readings.values, [quoted(name) for name in judged])
         if readings.groups is not None and context.group is not None:
-            check_group_count(readings.groups, context.group)
+            check_group_count(table, readings.groups, context.group)
         return layout, readings
 
     @property
     def judged(self) -> list[str]:
-        return [name for name in self.columns if name not in self.given.names]
+        return [name for name in self.columns if name not in self._sources]
+
+    @property
+    def _sources(self) -> tuple[str, ...]:
+        """The context's columns, and those that its time is joined from."""
+        return (*self.given.names, *(x for _, each in self.conventions for x in each.parts))
 
     def read(self, X: Any, needs_values: bool) -> Readings:
         """Columns are found by name; or, if either table has no names, by position."""
         table = table_from_frame(X)
         if not (self.has_names and _has_names(X, table)):
-            cells = table.cells[list(_features(table, self.given))]
+            cells = table.cells[list(_features(table, self._sources))]
             if cells.shape[1] != len(self.columns):
                 raise CalibadError(
                     f"X has {cells.shape[1]} features, but ContextDetector is expecting "
                     f"{len(self.columns)} features as input. Reshape your data to the columns "
                     f"{listed(self.columns)}."
                 )
-            table = replace(table, cells=cells.set_axis(self.columns, axis="columns"))
-        return self._readings(table, needs_values)
+            table = replace(table, cells=cells.set_axis(self.columns, axis="columns"), parts=())
+        kinds = {x: Convention(self.is_date and x == self.given.x) for x in self.columns}
+        return self._readings(following(table, kinds | dict(self.conventions)), needs_values)
 
     def _readings(self, table: Table, needs_values: bool) -> Readings:
         values = np.zeros((len(table.cells), len(self.judged)))
@@ -87,10 +101,10 @@ def _check_array(X: Array, fewest_columns: int) -> None:
         raise CalibadError(str(error).splitlines()[0]) from None
 
 
-def _features(table: Table, given: Given) -> tuple[str, ...]:
+def _features(table: Table, context: tuple[str, ...]) -> tuple[str, ...]:
     """A series often keeps its dates in the index, which counts only where it is the context."""
-    own = [name for name in table.columns if name not in table.index_columns]
-    return (*(name for name in table.index_columns if name in given.names), *own)
+    own = [name for name in table.own_columns if name not in table.index_columns]
+    return (*(name for name in table.index_columns if name in context), *own)
 
 
 def _has_names(X: Any, table: Table) -> bool:
@@ -100,7 +114,7 @@ def _has_names(X: Any, table: Table) -> bool:
 
 
 def _name(table: Table, column: Any) -> str:
-    own = _features(table, Given())
+    own = _features(table, ())
     if isinstance(column, Integral) and -len(own) <= int(column) < len(own):
         return own[int(column)]
     return table.find(column_name(column))

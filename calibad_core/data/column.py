@@ -50,6 +50,8 @@ class Column:
     is_date: bool = False
     is_duration: bool = False
     zone: tzinfo | None = field(default=None, hash=False)
+    #: Whether its numbers are years, which are written without a comma.
+    is_year: bool = field(default=False, compare=False)
 
     @property
     def axis_title(self) -> str:
@@ -81,14 +83,18 @@ class Column:
 
     def written(self, value: float, step: float = math.inf, digits: int = 4) -> str:
         """A value of the table, with the digits that it was written with."""
-        return duration(value) if self.is_duration else as_written(value, step, digits)
+        return duration(value) if self.is_duration else self.bare(as_written(value, step, digits))
+
+    def bare(self, number: str) -> str:
+        """A written number, less the comma if it is a year."""
+        return number.replace(",", "") if self.is_year else number
 
     def ticks(self, coordinates: Array) -> dict[float, str] | None:
         """Labels of round values, by coordinate. `None` if the coordinates can label themselves."""
         if self.is_duration:
             return {float(self.to_map(x)): duration(x) for x in self._round_durations(coordinates)}
         if not self.is_log:
-            return None
+            return _round_years(coordinates) if self.is_year else None
         low, high = np.quantile(subsample(coordinates), [0.01, 0.99])
         decades = high - low
         # The more decades an axis spans, the fewer labels each has room for.
@@ -99,7 +105,7 @@ class Column:
             1 + int(decades) // 7,
         )
         values = np.array([multiple * 10.0**power for power in powers for multiple in multiples])
-        labels = [round_number(value) for value in values]
+        labels = [self.bare(round_number(value)) for value in values]
         return dict(zip(self.to_map(values).tolist(), labels, strict=True))
 
     def _round_durations(self, coordinates: Array) -> Array:
@@ -148,7 +154,7 @@ class Units:
             return self._dates(coordinates)
         if self.column.is_duration:
             return list(map(duration, self.values(coordinates).tolist()))
-        return numbers(self.values(coordinates).tolist(), self._step)
+        return list(map(self.column.bare, numbers(self.values(coordinates).tolist(), self._step)))
 
     def text(self, value: float, step: float = math.inf) -> str:
         """One value as it was written. A computed one still shows a change of ``step``."""
@@ -159,7 +165,7 @@ class Units:
     def exact(self, value: float) -> str:
         """One value with all its digits."""
         is_time = self.column.is_date or self.column.is_duration
-        return self.text(value) if is_time else number(value, digits=15)
+        return self.text(value) if is_time else self.column.bare(number(value, digits=15))
 
     def span(self, low: float, high: float) -> str:
         """The range between two coordinates."""
@@ -198,6 +204,12 @@ class Units:
         seconds = np.round(np.clip(days, *_CALENDAR) * SECONDS_A_DAY)
         dates = seconds.astype("datetime64[s]").astype(f"datetime64[{self.date_step}]")
         return [text.replace("T", " ") for text in dates.astype(str)]
+
+
+def _round_years(years: Array) -> dict[float, str]:
+    """Enough to label a map that has been moved or zoomed out."""
+    step = next((x for x in (1, 2, 5, 10, 20, 50) if np.ptp(years) <= 6 * x), 100)
+    return {float(x): f"{x:.0f}" for x in step * (years.min() // step + np.arange(-30, 60))}
 
 
 def _floor(values: Array, powers: Array) -> Array:

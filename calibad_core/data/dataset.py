@@ -15,9 +15,12 @@ from calibad_core.data.drawn_rows import NO_LINE
 from calibad_core.data.labels import read_labels
 from calibad_core.data.naming import naming_column
 from calibad_core.data.reader import Table, table_from_frame
+from calibad_core.data.reader.conventions import Convention
+from calibad_core.data.reader.date_forms import SPREADSHEET_DAYS, UNIX_UNITS
 from calibad_core.data.readings import Given, Readings, check_group_count, read_groups
 from calibad_core.data.screening import is_skewed, suspected_codes
-from calibad_core.data.selection import Selection, resolved
+from calibad_core.data.selection import Selection, resolved, with_judged_numbers
+from calibad_core.data.time_hints import not_read_as_dates, time_runs_across
 
 # The manual imports `Selection` and `table_from_frame` from here.
 __all__ = ["ConstantColumnError", "Dataset", "Selection", "select", "table_from_frame"]
@@ -148,6 +151,12 @@ class Dataset:
         return _values(self.table, self.columns, self.given)[self.usable]
 
     @kept_property
+    def conventions(self) -> dict[str, Convention]:
+        """What these rows settle about their columns, for new rows."""
+        names = filter(None, (self.given.x, *self.judged_columns))
+        return {name: self.table.convention(name) for name in names}
+
+    @kept_property
     def name_column(self) -> str | None:
         """The column that names the rows: the one chosen, or else the likeliest, if any."""
         if self.selection.identifier is not None:
@@ -160,6 +169,9 @@ class Dataset:
         """Every row's name, or "" where it has none."""
         if self.name_column is None:
             return pd.Series("", self.table.cells.index, "str")
+        form = self.table.number_forms.get(self.name_column)
+        if form and form.format in (*UNIX_UNITS, SPREADSHEET_DAYS):  # Nobody can read a count.
+            return self.table.iso_text(self.name_column)
         text = self.table.text(self.name_column)
         # Whole numbers with a gap among them are stored as floats.
         is_float = self.table.cells[self.name_column].dtype.kind == "f"
@@ -188,7 +200,8 @@ def select(
     """
     table = table.with_names(selection.columns) if selection else table
     try:
-        selection = resolved(table, selection or Selection())
+        table = with_judged_numbers(table, selection := selection or Selection())
+        selection = resolved(table, selection)
         given = given or Given.of(table, selection.named_context)
         selection = replace(selection, given=given.names)
     except CalibadError as error:
@@ -202,15 +215,18 @@ def select(
     points = _points(table, selection, numeric, given)
     usable = np.asarray(~np.isnan(points).any(axis=1))
     notes = _notes(table, numeric, points)
+    warnings = [doubt.text for doubt in table.doubts]
     if given.group is not None:
         groups = read_groups(table, given.group)
         notes[groups.isna() & ~usable] += "; "
         notes[groups.isna()] += f"{quoted(given.group)} is missing, so the row has no group"
         usable &= ~groups.isna()
         if not new_rows:
-            check_group_count(groups[usable], given.group)
+            check_group_count(table, groups[usable], given.group)
+            if len(groups.categories) > usable.sum() / 2:
+                warnings += filter(None, [not_read_as_dates(table, given.group)])
     X = points[usable, -len(on_map) :]
-    warnings = [doubt.text for doubt in table.doubts]
+    warnings += time_runs_across(table, selection.columns)
     warnings += [remark for name in numeric for remark in table.numbers(name).remarks]
     markers = {name: found for name in numeric if (found := _marker(table, name))}
     causes = [

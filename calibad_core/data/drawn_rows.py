@@ -11,12 +11,24 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept_property
 from calibad_core.common.text import duration
 from calibad_core.data.column import SECONDS_A_DAY
+from calibad_core.data.reader.conventions import Convention
+from calibad_core.data.reader.date_forms import NumberForm
 from calibad_core.data.reader.numbers import Numbers
 from calibad_core.data.reader.table import Table
 
 #: The line of a row that is in no file.
 NO_LINE = 0
-_KEPT = "options", "left_out", "sheets", "_account", "doubts", "index_columns", "category_columns"
+_KEPT = (
+    "options",
+    "left_out",
+    "sheets",
+    "_account",
+    "doubts",
+    "index_columns",
+    "category_columns",
+    "parts",
+    "conventions",
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,6 +45,13 @@ class ExtendedTable(Table):
         lines = np.r_[source.lines, np.full(len(added), NO_LINE)]
         kept = {each: getattr(source, each) for each in _KEPT}
         return cls(name, cells, lines, **kept, source=source, added=added)
+
+    def under(self, conventions: Mapping[str, Convention]) -> Table:
+        return self.of(self.source.under(conventions), self.name, dict(self.added.items()))
+
+    @kept_property
+    def number_forms(self) -> dict[str, NumberForm]:
+        return self.source.number_forms
 
     @kept_property
     def _survey(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from calibad_core.data.drawn_rows import NO_LINE
 from calibad_core.data.reader import Table
+from calibad_core.data.reader.date_forms import YEAR_WORDS
 
 #: As the choice of an identifier: no column, so that rows go by their lines.
 BY_LINE = ""
@@ -18,7 +19,7 @@ _NAME = re.compile(
 )
 _COUNT = re.compile(r"(?i)(total|count|mean|average)[\W_].*|number|no\.?")
 _REMARKS = re.compile(r"(?i)(.*[\W_])?(comment|note|remark|description|message|text|url)s?")
-_YEAR = re.compile(r"(?i)y(ea)?r|jahr|ann[ée]e|a[ñn]o")
+_YEAR = re.compile(f"(?i){YEAR_WORDS}")
 #: The work is bounded by these, whatever the table's size.
 _FIRST_ROWS, _FIRST_COLUMNS = 5000, 50
 #: Of the rows, this share must have a name of their own; or the second, under a name's heading.

@@ -12,6 +12,8 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import listed, quoted
 from calibad_core.data.reader import Table
+from calibad_core.data.reader.date_forms import PERIOD
+from calibad_core.data.time_hints import not_read_as_dates
 
 MOST_GROUPS = 200
 #: A column with such a name labels things even if it does so with numbers.
@@ -86,16 +88,14 @@ class Given:
     def of(cls, table: Table, names: Sequence[str]) -> Self:
         """Tell the group from the number or date. Of two numbers, it has the fewer values."""
         names = list(dict.fromkeys(map(table.find, names)))
-        dates = [name for name in names if name in table.date_columns]
-        groups = [name for name in names if name not in dates and holds_labels(table, name)]
-        numbers = [name for name in names if name not in dates + groups]
-        if len(names) == 2 and numbers and not groups:
-            groups = [min(numbers, key=lambda name: table.cells[name].nunique())]
+        groups = [name for name in names if holds_labels(table, name)]
+        if len(names) == 2 and not groups:
+            groups = _likelier_group(table, names)
         others = [name for name in names if name not in groups]
         if len(groups) > 1 or len(others) > 1:
             raise CalibadError(
                 f"A context is one number or date, one group, or one of each, not {listed(names)}. "
-                "Leave one out.",
+                f"{not_read_as_dates(table, *groups) or 'Leave one out.'}",
                 settings=("given",),
             )
         return cls(next(iter(others), None), next(iter(groups), None))
@@ -105,7 +105,18 @@ class Given:
         return tuple(name for name in (self.x, self.group) if name is not None)
 
 
+def _likelier_group(table: Table, names: list[str]) -> list[str]:
+    """Of two numbers or dates. Months or quarters are groups only where no number can be."""
+    counts = {name: table.cells[name].nunique() for name in names}
+    numbers = [x for x in names if x in table.number_forms or x not in table.date_columns]
+    few = [name for name in numbers if counts[name] <= MOST_GROUPS]
+    periods = (x for x in names if table.text(x).str.fullmatch(PERIOD).any())
+    return sorted(few or [*periods] or numbers, key=counts.__getitem__)[:1]
+
+
 def holds_labels(table: Table, name: str) -> bool:
+    if name in table.date_columns:
+        return False
     is_number = name in table.numeric_columns and name not in table.category_columns
     return not is_number or bool(_LABEL.fullmatch(name))
 
@@ -116,15 +127,17 @@ def read_groups(table: Table, name: str) -> pd.Categorical:
     # A gap turns a frame's whole numbers into floats, yet 7.0 is still group 7.
     text = pd.Series(cells).astype("str").fillna("").str.strip()
     text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
-    # "None" or "unknown" may well be a group, so fewer words mean no value here than among numbers.
-    is_gap = text.isin(["", "NA", "N/A", "#N/A", "NaN", "nan", "null", *table.options.missing])
+    # "None" or "NA" may well be a group, so fewer words mean no value here than among numbers.
+    gaps = ["", "N/A", "#N/A", "NaN", "nan", "null", *table.options.missing]
+    is_gap = text.isin([*gaps, "NA"] if name in table.numeric_columns else gaps)
     return pd.Categorical(text.mask(is_gap)).take(codes)
 
 
-def check_group_count(groups: pd.Categorical, name: str) -> None:
+def check_group_count(table: Table, groups: pd.Categorical, name: str) -> None:
     if (count := len(np.unique(groups.codes))) > MOST_GROUPS:
+        remedy = not_read_as_dates(table, name) or "Choose a coarser grouping, or split the table."
         raise CalibadError(
             f"Column {quoted(name)} has {count:,} different values, and a context can have at most "
-            f"{MOST_GROUPS} groups. Choose a coarser grouping, or split the table.",
+            f"{MOST_GROUPS} groups. {remedy}",
             settings=("given",),
         )

@@ -5,6 +5,13 @@ import re
 import numpy as np
 
 from calibad_core.common.arrays import Array
+from calibad_core.data.reader.date_forms import (
+    FIRST_YEAR,
+    LAST_YEAR,
+    UNIX_UNITS,
+    YEAR_WORDS,
+    words_of,
+)
 
 _IDENTIFIER = re.compile(
     r"(?i)(^|[\W_])(id|key|code|zip|postcode|phone|date|timestamp)$|^(id[\W_]|unnamed)"
@@ -20,8 +27,9 @@ _TIME = re.compile(r"(?i)t|(.*[\W_])?(time|year|day|hour|minute|week|month)s?([\
 _CLOCK = re.compile(
     r"(?i)((.*[\W_])?(start|end|clock|local|utc).?)?(time|hour)?|(uhr)?zeit|heure|hora"
 )
-#: Seconds since 1970 in the years 2001 to 2039, and the finer units that they are also kept in.
-_UNIX_TIMES, _TICKS_A_SECOND = (1e9, 2.2e9), (1, 1e3, 1e6, 1e9)
+#: Seconds since 1970 in the years 2001 to 2039. With no name to go by, no more are suspected.
+_UNIX_TIMES = 1e9, 2.2e9
+_LIKELY_YEARS, _SAMPLE = (1800, 2100), 500
 _NOON = 12 * 3600
 _MOST_CODES = 3
 #: The digits of a code: a single one before any zeros, a run of nines, or one digit repeated.
@@ -43,11 +51,21 @@ def why_bookkeeping(name: str, values: Array) -> str:
         return "named like an identifier or a date"
     if is_sorted and _TIME.fullmatch(name):
         return "times in order"
-    if (is_sorted and lie_within(1800, 2100)) or (are_whole and lie_within(1900, 2040)):
+    if (is_sorted and lie_within(*_LIKELY_YEARS)) or (are_whole and lie_within(1900, 2040)):
         return "looks like years"
-    if are_whole and any(lie_within(*np.multiply(_UNIX_TIMES, x)) for x in _TICKS_A_SECOND):
+    if are_whole and any(lie_within(*np.multiply(_UNIX_TIMES, x)) for x in UNIX_UNITS.values()):
         return "looks like times counted from 1970"
     return ""
+
+
+def are_years(name: str, values: Array) -> bool:
+    """Whether numbers that are not read as dates are years all the same, as in "Year built"."""
+    sample = values[:: len(values) // _SAMPLE + 1]
+    sample = sample[~np.isnan(sample)]
+    is_named = re.search(rf"\b({YEAR_WORDS})\b", words_of(name))
+    low, high = (FIRST_YEAR, LAST_YEAR) if is_named else _LIKELY_YEARS
+    could_be = (low <= sample) & (sample <= high) & (bool(is_named) | (sample % 1 == 0))
+    return bool(could_be.sum() > 0.9 * len(sample))
 
 
 def are_times_of_day(name: str, seconds: Array, is_padded: bool) -> bool:

@@ -10,7 +10,8 @@ from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import listed, quoted
 from calibad_core.data.column import Column
 from calibad_core.data.reader import Table
-from calibad_core.data.screening import are_times_of_day, is_numbering, why_bookkeeping
+from calibad_core.data.reader.conventions import Convention
+from calibad_core.data.screening import are_times_of_day, are_years, is_numbering, why_bookkeeping
 
 #: Numbers with a leading zero, or with more digits than a float holds, are codes.
 _CODE = r"0[0-9]+|[0-9]{16,}"
@@ -49,8 +50,9 @@ class Selection:
     def column(self, table: Table, name: str) -> Column:
         """The table's column of this name, on the scale that was chosen for it."""
         is_date, is_duration = name in table.date_columns, name in table.duration_columns
-        zone = table.numbers(name).zone if is_date else None
-        return Column(name, name in self.log, is_date, is_duration, zone)
+        numbers = table.numbers(name)
+        is_year = not (is_date or is_duration) and are_years(name, numbers.values)
+        return Column(name, name in self.log, is_date, is_duration, numbers.zone, is_year)
 
 
 class ColumnKind(IntEnum):
@@ -75,6 +77,8 @@ def judge_column(table: Table, name: str) -> tuple[ColumnKind, str]:
         return ColumnKind.DATE, "dates"
     if name in table.index_columns:
         return ColumnKind.BOOKKEEPING, "the index"
+    if name in table.parts:
+        return ColumnKind.BOOKKEEPING, "part of the time"
     try:
         values = table.numbers(name).values
     except CalibadError:
@@ -130,6 +134,18 @@ def _no_numbers(table: Table) -> CalibadError:
         )
     remedy = "Check the separator and the header line, or choose another file."
     return CalibadError(f"{cause} {remedy}", settings=("separator", "header_line"))
+
+
+def with_judged_numbers(table: Table, selection: Selection) -> Table:
+    """A date such as 1913 is the number that it is, where it is judged or has a log scale.
+
+    Beside a measurement and with the context left open, it is the context, as any date is.
+    """
+    columns, given = ({*map(table.find, x)} for x in (selection.columns, selection.named_context))
+    is_open = selection.given == "auto" and columns - {*table.date_columns}
+    wanted = {*map(table.find, selection.log), *(() if is_open else columns - given)}
+    names = wanted & {*table.number_forms}
+    return table.under(dict.fromkeys(names, Convention(is_date=False))) if names else table
 
 
 def resolved(table: Table, selection: Selection) -> Selection:

@@ -26,8 +26,8 @@ def _names(dataset: Dataset, positions: Array) -> list[str]:
     table, column, group = dataset.table, dataset.name_column, dataset.given.group
     cells = dataset.name_cells.iloc[positions]
     # A bare number would read as a value, so it follows its column's name: "Order 1042".
-    if column not in table.date_columns:
-        cells = cells.mask(cells.str.fullmatch(r"\d+"), f"{column} " + cells)
+    bare = r"\d{4}" if column in table.date_columns else r"\d+"
+    cells = cells.mask(cells.str.fullmatch(bare), f"{column} " + cells)
     names = shortened(cells.tolist())
     is_alike = dataset.name_cells.isin(dataset.name_cells.iloc[positions].unique()).to_numpy()
     alike = dataset.name_cells[is_alike].to_frame("name")

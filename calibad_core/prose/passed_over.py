@@ -28,7 +28,7 @@ def not_examined(dataset: Dataset) -> list[str]:
 def _other_columns(dataset: Dataset) -> list[str]:
     table, selection = dataset.table, dataset.selection
     in_use = {*dataset.columns, selection.identifier, selection.label}
-    in_use |= {*dataset.given.names, *table.date_columns, *table.index_columns}
+    in_use |= {*dataset.given.names, *table.date_columns, *table.parts, *table.index_columns}
     most = min(MOST_COLUMNS, max(MOST_CELLS // len(dataset.usable), 3))
     return [name for name in table.numeric_columns if name not in in_use][:most]
 

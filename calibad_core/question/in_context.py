@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept_property
-from calibad_core.common.text import counted, quoted, shortened
+from calibad_core.common.text import counted, listed, quoted, shortened
 from calibad_core.context.model import TINY_GROUP, ContextModel
 from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset, Selection, select, table_from_frame
@@ -20,6 +20,8 @@ from calibad_core.question.one_sided import OneSided, ResidualFit
 from calibad_core.question.reasons.expected import group_names, in_units
 from calibad_core.scaling import subsample
 from calibad_core.series.expected import Expected
+
+_MOST_MISSPELT = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class ContextFit(ResidualFit):
             f"For {counted(int(rows.sum()), 'row')}, {words}, so the expected value is less sure."
             for words, rows in self.question.caveats(self.question.judged.readings).items()
             if rows.any()
-        ]
+        ] + self.question.strange_groups
 
     def added_columns(self, cutoff: float, episodes: list[Episode]) -> dict[str, Array]:
         """Of one judged column, in its units. An open end of a range is left empty."""
@@ -119,6 +121,28 @@ class InContext(OneSided):
     def caveats(self, readings: Readings) -> dict[str, Array]:
         return self._beyond_the_reference(readings) | self._in_small_groups(readings)
 
+    @kept_property
+    def strange_groups(self) -> list[str]:
+        """Names the groups that the reference lacks, and those that may be misspelt."""
+        known, judged = self.reference.readings.groups, self.judged.readings.groups
+        if known is None or judged is None:
+            return []
+        names, met = (
+            [*x.value_counts().loc[lambda n: n > 0].sort_values().index] for x in (known, judged)
+        )
+        commonest = {_spelling(name): name for name in names}
+        strange = [x for x in met if x not in names] if self.new else met
+        alike = {x: y for x in strange if (y := commonest.get(_spelling(x), x)) != x}
+        fault = "is not in the reference" if self.new else "is a group of its own"
+        sentences = [f"{quoted(x)} {fault}; did you mean {quoted(y)}?" for x, y in alike.items()]
+        sentences = sentences[:_MOST_MISSPELT]
+        if self.new and (others := [x for x in strange if x not in [*alike][:_MOST_MISSPELT]]):
+            sentences.append(
+                f"{listed(others)} {'are' if others[1:] else 'is'} not in the reference."
+            )
+        column = f"In column {quoted(self.reference.given.group)},"
+        return [" ".join([column, *sentences])] if sentences else []
+
     def _beyond_the_reference(self, readings: Readings) -> dict[str, Array]:
         name, model = self.reference.given.x, self.residuals.model
         if name is None or not isinstance(model, ContextModel):
@@ -135,3 +159,7 @@ class InContext(OneSided):
             f"{group} is not in the reference": company == 0,
             f"{group} has fewer than {TINY_GROUP} rows to learn from": is_tiny,
         }
+
+
+def _spelling(group: str) -> str:
+    return "".join(group.casefold().split())

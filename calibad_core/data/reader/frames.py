@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 
 from calibad_core.common.errors import CalibadError
 from calibad_core.data.reader.header import unique_names
+from calibad_core.data.reader.joined import with_joined_time
 from calibad_core.data.reader.options import AUTOMATIC, ReadOptions
 from calibad_core.data.reader.table import Table
 
@@ -27,7 +28,7 @@ def table_from_frame(frame: Any, name: str = "", options: ReadOptions = AUTOMATI
     index = tuple(names[len(own) :])
     # Dates and names lead, as they would in a file.
     leading = [x for x in index if not _is_numeric(columns[x])]
-    return Table(
+    table = Table(
         name,
         pd.DataFrame({x: _typed(columns[x]) for x in dict.fromkeys([*leading, *names])}),
         np.arange(1, len(frame) + 1),
@@ -36,6 +37,7 @@ def table_from_frame(frame: Any, name: str = "", options: ReadOptions = AUTOMATI
         index_columns=index,
         category_columns=tuple(x for x in names if _is_categorical(columns[x])),
     )
+    return with_joined_time(table)
 
 
 def _frame_of(rows: Any) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from calibad_core.common.text import counted, quoted
 from calibad_core.data.reader import header as naming
 from calibad_core.data.reader import limits
 from calibad_core.data.reader.body import Body
+from calibad_core.data.reader.joined import with_joined_time
 from calibad_core.data.reader.options import ONE_COLUMN, SPACES, Doubt, ReadOptions
 from calibad_core.data.reader.patterns import COMMENT
 from calibad_core.data.reader.records import Records
@@ -77,7 +78,8 @@ def lay_out(records: Records, name: str, options: ReadOptions) -> Table:
         for x in sorted(above)[-_LONGEST_ASIDE:]
     }
     lines = records.lines[rows]
-    return Table(name, cells, lines, used, left_out, (), *account, (*doubts,), other_names)
+    table = Table(name, cells, lines, used, left_out, (), *account, (*doubts,), other_names)
+    return with_joined_time(table)
 
 
 def _at_line(body: Body, line: int) -> int | None:

@@ -43,6 +43,8 @@ class Numbers:
     #: For dates with a time zone, whose `values` are in UTC: the same by the local clock.
     clock: Array | None = None
     zone: tzinfo | None = None
+    #: Of the day and the month, if the year comes last.
+    order: str = ""
 
     @property
     def as_written(self) -> Array:

@@ -3,6 +3,8 @@
 import re
 from enum import Enum
 
+from calibad_core.data.reader.date_forms import DATE
+
 #: A spreadsheet's errors, in any language, and LibreOffice's numbered ones.
 ERROR = r"(?i:#[^\s#!?]{2,12}[!?]|#n/a|#nv|err:[0-9]{3})"
 MISSING = (
@@ -35,18 +37,6 @@ BOUND = rf"[<>≤≥]=? ?[+-]?{_DIGITS}{EXPONENT}(?: ?[^0-9\s]{{1,8}})?"
 DURATION = (
     r"(?P<sign>-?)(?:(?P<days>[0-9]{1,6}) days?,? )?(?P<hours>[0-9]{1,6}):(?P<minutes>[0-5][0-9])"
     r":(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?)"
-)
-TIME = (
-    r"(?:T|,? +)(?P<time>[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]+)? ?(?:[ap]m)?"
-    r" ?(?:z|utc|gmt|[+-][0-9]{2}:?(?:[0-9]{2})?)?)"
-)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-YEAR_LAST = r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2})"
-DATE = (
-    rf"(?i)(?:[12][0-9]{{3}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|{YEAR_LAST}"
-    rf"|[0-9]{{1,2}}[ -]{_MONTH}[ -][0-9]{{2,4}}"
-    rf"|{_MONTH} (?:[0-9]{{1,2}},? )?[0-9]{{4}}"
-    rf"|[12][0-9]{{3}}-(?:0[1-9]|1[0-2])|[12][0-9]{{3}}-?q[1-4])(?:{TIME})?"
 )
 
 

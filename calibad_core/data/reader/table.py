@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +14,16 @@ import pyarrow as pa
 from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.kept import kept_property
-from calibad_core.common.text import quoted, suggestion
-from calibad_core.data.reader.dates import days_since_1970, read_clock, read_dates, zone_of
+from calibad_core.common.text import listed, quoted, suggestion
+from calibad_core.data.reader import dates, zones
+from calibad_core.data.reader.conventions import Convention
+from calibad_core.data.reader.date_forms import DATE, UNIX_UNITS, NumberForm
 from calibad_core.data.reader.durations import read_durations
 from calibad_core.data.reader.header import tidy, unique_names
 from calibad_core.data.reader.numbers import MARK_NAMES, Digits, Numbers
 from calibad_core.data.reader.options import AUTOMATIC, SPACES, Doubt, ReadOptions
 from calibad_core.data.reader.patterns import (
     BOUND,
-    DATE,
     DURATION,
     ERROR,
     INFINITE,
@@ -56,7 +59,7 @@ def header_decision(line: int | None) -> str:
 
 def _loosely(name: str) -> str:
     """Without case, the x before a position, or the marks of a tuple: "X0" is "0"."""
-    return tidy(re.sub(r"^x(?=[0-9]+$)|[(),']", " ", name.casefold()))
+    return tidy(re.sub(r"^x(?=[0-9]+$)|[(),']", " ", name.casefold().replace("+", " + ")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,15 +88,41 @@ class Table:
     #: The columns that were levels of that frame's index, and those that it had as categories.
     index_columns: tuple[str, ...] = ()
     category_columns: tuple[str, ...] = ()
+    #: The columns that a time was joined from. It is then the last of the `cells`.
+    parts: tuple[str, ...] = ()
+    conventions: Mapping[str, Convention] = field(default_factory=dict, repr=False)
     _numbers: dict[str, Numbers] = field(default_factory=dict, repr=False, init=False)
 
     @kept_property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.cells.columns)
 
+    @property
+    def own_columns(self) -> tuple[str, ...]:
+        """Without a joined time."""
+        return self.columns[:-1] if self.parts else self.columns
+
+    @property
+    def joined_time(self) -> str | None:
+        return self.columns[-1] if self.parts else None
+
     @kept_property
     def date_columns(self) -> tuple[str, ...]:
-        return tuple(self._survey.index[self._survey["dates"]])
+        """A joined time comes first, as it is finer than its parts."""
+        is_date = self._survey["dates"] | self._survey.index.isin([*self.number_forms])
+        return tuple(sorted(self._survey.index[is_date], key=lambda x: x != self.joined_time))
+
+    @kept_property
+    def number_forms(self) -> dict[str, NumberForm]:
+        """The columns whose numbers stand for dates, and how."""
+        found = {}
+        for name in self._survey.index[self._survey["numbers"]]:
+            is_date = self._usual(name).is_date
+            is_free = is_date is None and name not in (*self.parts[1:], *self.category_columns)
+            if is_date or (is_free and dates.forms_named_by(name)):
+                with suppress(CalibadError):  # Its decimal mark is in doubt.
+                    found[name] = dates.number_form(name, self._amounts(name)[0], bool(is_date))
+        return {name: form for name, form in found.items() if form}
 
     @kept_property
     def duration_columns(self) -> tuple[str, ...]:
@@ -115,6 +144,9 @@ class Table:
     @kept_property
     def decisions(self) -> tuple[str, ...]:
         sentences = [f"The decimal mark is a {MARK_NAMES[self.decimal]}."] if self.decimal else []
+        if self.parts:
+            sentences.append(f"{listed(self.parts)} are joined as {quoted(self.joined_time)}.")
+        sentences += [f"The numbers in {quoted(x)} are read as dates." for x in self.number_forms]
         return (*self._account, *sentences, *self.omissions)
 
     @property
@@ -141,6 +173,25 @@ class Table:
             self._numbers[name] = self._read(name)
         return self._numbers[name]
 
+    def convention(self, name: str) -> Convention:
+        """How this column was read, for new rows to follow."""
+        numbers, form = self.numbers(name), self.number_forms.get(name)
+        if not numbers.is_date:
+            mark = self.options.decimal or self._survey["mark"][name] or self.decimal
+            return Convention(is_date=False, decimal=str(mark or ""))
+        parts = self.parts if name == self.joined_time else ()
+        known = Convention(is_date=True, parts=parts, order=numbers.order)
+        if self.cells[name].dtype.kind == "M":
+            return replace(known, zone=numbers.zone)
+        if numbers.clock is None:
+            return replace(known, zone=UTC if form and form.format in UNIX_UNITS else None)
+        ahead = numbers.clock - numbers.values
+        return replace(known, offsets=zones.offsets_of(numbers.values, ahead))
+
+    def under(self, conventions: Mapping[str, Convention]) -> "Table":
+        """The same cells, read by these conventions too."""
+        return replace(self, conventions={**self.conventions, **conventions})
+
     def bounds(self, column: str) -> tuple[Array, list[str], Array]:
         """The rows whose cell is such as "<0.5", those cells, and the numbers in them."""
         reasons = self.numbers(column).reasons
@@ -162,25 +213,26 @@ class Table:
         def has_them(names: Iterable[str]) -> bool:
             return {tidy(x).casefold() for x in wanted} <= {tidy(x).casefold() for x in names}
 
-        width, header = len(self.columns), self.options.header_line
+        width, header = len(self.own_columns), self.options.header_line
         lines = [line for line, cells in self._other_names.items() if has_them(cells[:width])]
         if has_them(self.columns) or not lines:
             return self
         line = lines[-1]
         names = unique_names([*self._other_names[line], *[""] * width][:width])
-        renamed = dict(zip(self.columns, names, strict=True))
+        renamed = dict(zip(self.own_columns, names, strict=True))
         left_out = [each for each in self.left_out if each.line != line]
         if header:
-            left_out.append(LeftOut(header, "other names for the columns", ", ".join(self.columns)))
+            left_out.append(LeftOut(header, "other names for the columns", ", ".join(renamed)))
         before, now = header_decision(header), header_decision(line)
         return replace(
             self,
-            cells=self.cells.rename(columns=renamed),
+            cells=self.cells[[*renamed]].rename(columns=renamed),
+            parts=(),
             options=replace(self.options, header_line=line),
             left_out=tuple(sorted(left_out)),
             doubts=tuple(each for each in self.doubts if each.setting != "header_line"),
             _account=tuple(now if each == before else each for each in self._account),
-            _stored={renamed[name]: values for name, values in self._stored.items()},
+            _stored={renamed[x]: values for x, values in self._stored.items() if x in renamed},
             _other_names={},
         )
 
@@ -189,13 +241,13 @@ class Table:
 
         Digits are never rounded. Flags, units, text and ambiguous columns stay as they were.
         """
-        return self._output.copy(deep=False)
+        return self._output.iloc[:, : len(self.own_columns)]
 
     @kept_property
     def _output(self) -> pd.DataFrame:
         changed: dict[str, object] = {}
         for names, text in self._end_to_end(self._survey["numbers"], slice(None)):
-            if self.decimal != "," and text.str.fullmatch(f"(?:{PLAIN_NUMBER})?").all():
+            if self._usual_mark != "," and text.str.fullmatch(f"(?:{PLAIN_NUMBER})?").all():
                 continue
             digits = Digits(text, len(names))
             plain = digits.plain(self._certain_marks(digits))
@@ -213,6 +265,11 @@ class Table:
     def text(self, name: str) -> pd.Series:
         """A column as trimmed text."""
         return self.cells[name].astype("str").fillna("").str.strip()
+
+    def iso_text(self, name: str) -> pd.Series:
+        """A column of dates as 2024-01-31, with the time if any has one."""
+        seconds = (self.numbers(name).as_written * 86_400).round()
+        return pd.Series(seconds.astype("datetime64[s]")).astype("str").fillna("")
 
     def _end_to_end(self, wanted: pd.Series, rows: slice) -> Iterator[tuple[list[str], pd.Series]]:
         """Text columns in batches, less the cells that a workbook stored as numbers."""
@@ -238,56 +295,84 @@ class Table:
         for rows in passes:
             for names, text in self._end_to_end(survey["seen"] < 5, rows):
                 survey.loc[names] = self._surveyed(names, text, rows)
+        for name in survey.index[survey["dates"] & (kinds != "M")]:
+            survey.loc[name, "dates"] = not dates.lack_years(self.cells[name][:_SAMPLE].str.strip())
         return survey
 
     def _surveyed(self, names: list[str], text: pd.Series, rows: slice) -> pd.DataFrame:
         text = text.mask(self.is_missing(text), "")
         digits = Digits(text.where(text.str.contains("[0-9０-９]"), ""), len(names))
         is_number = digits.fits["."] | digits.fits[","]
-        others = text.mask(is_number, "")  # Most cells are numbers, and need no more patterns.
+        # Most cells are numbers, and need no more patterns. But 2019 JAN has no unit.
+        others = text.mask(is_number & ~text.index.isin(digits.suffixes.index), "")
         is_number = is_number | others.str.fullmatch(BOUND).to_numpy()
         stored = [np.isfinite(self._stored[x][rows]).sum() for x in names] if self._stored else 0
         filled, words = digits.tally(text != "") + stored, text[(text != "") & ~is_number]
         counts = words.groupby([words.index // (len(text) // len(names)), words]).size()
         marker = counts[counts > 1].groupby(level=0).max().reindex(range(len(names)), fill_value=0)
-        dates = digits.tally(others.str.fullmatch(DATE)) > filled / 2
+        dated = digits.tally(others.str.fullmatch(DATE)) > filled / 2
         seen = filled - marker.to_numpy()
         durations = digits.tally(others.str.fullmatch(DURATION)) > filled / 2
-        numbers = ~dates & ~durations & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
-        found = {"dates": dates, "durations": durations, "numbers": numbers}
+        numbers = ~dated & ~durations & (digits.tally(is_number) + stored >= np.fmax(seen / 2, 1))
+        found = {"dates": dated, "durations": durations, "numbers": numbers}
         return pd.DataFrame(found | {"mark": digits.own_marks, "seen": seen}, names)
 
     def _read(self, name: str) -> Numbers:
         cells, is_date = self.cells[name], name in self.date_columns
         remarks: tuple[str, ...] = ()
         holds = "date" if is_date else "duration" if name in self.duration_columns else "number"
-        if holds == "duration":
+        found = self._dates(name) if is_date else None
+        if found:
+            values = found.clock
+        elif holds == "duration":
             values = read_durations(cells)
-        elif cells.dtype.kind in "iufM":
-            values = days_since_1970(cells) if is_date else cells.to_numpy(float, True, np.nan)
-        elif is_date:
-            values = read_dates(self.text(name), self.options.day_first, name, self.lines)
         else:
-            stored = self._stored.get(name, np.full(len(cells), np.nan))
-            digits = Digits(self.text(name).where(np.isnan(stored), ""))
-            mark = self._certain_marks(digits)[0] or self._likelier_mark(digits, name)
-            values = np.fmax(digits.floats(np.array([mark])), stored)
-            remarks = tuple(f"In column {quoted(name)}, {each}." for each in digits.remarks)
+            values, remarks = self._amounts(name)
 
         reasons = np.full(len(values), "", dtype=object)
         if (unread := ~np.isfinite(values)).any():
             reasons[unread] = self._why_unread(cells[unread], values[unread], holds)
         if self.options.missing:
             codes = Digits(pd.Series(self.options.missing, dtype="str"), len(self.options.missing))
-            numbers = codes.floats(np.where(codes.own_marks == ",", ",", "."))
+            marked = codes.floats(np.where(codes.own_marks == ",", ",", "."))
             is_code = self.text(name).isin(self.options.missing).to_numpy()
-            reasons[is_code if is_date else is_code | np.isin(values, numbers)] = _MARKED
+            reasons[is_code if is_date else is_code | np.isin(values, marked)] = _MARKED
         if self._misaligned is not None:
             reasons[self._misaligned] = "is in a row whose cells do not match the columns"
-        clock = read_clock(cells, self.options.day_first, name, self.lines) if is_date else None
-        values = np.where(reasons == "", values, np.nan)
-        zone = None if clock is None else zone_of(cells, values, clock)
-        return Numbers(values, reasons, is_date, remarks, clock, zone)
+        numbers = Numbers(np.where(reasons == "", values, np.nan), reasons, is_date, remarks)
+        if found is None:
+            return numbers
+        numbers = replace(numbers, order=found.order)
+        if found.ahead is None:
+            return numbers
+        own_zone, usual = getattr(cells.dtype, "tz", None), self._usual(name)
+        return zones.in_one_zone(numbers, found.ahead, own_zone, usual, name, self.lines)
+
+    def _usual(self, name: str) -> Convention:
+        return self.conventions.get(name, Convention())
+
+    def _amounts(self, name: str) -> tuple[Array, tuple[str, ...]]:
+        """A column's numbers, and remarks on how they were read."""
+        if (cells := self.cells[name]).dtype.kind in "iuf":
+            return cells.to_numpy(float, True, np.nan), ()
+        stored = self._stored.get(name, np.full(len(cells), np.nan))
+        digits = Digits(self.text(name).where(np.isnan(stored), ""))
+        mark = self._certain_marks(digits)[0] or self._likelier_mark(digits, name)
+        values = np.fmax(digits.floats(np.array([mark])), stored)
+        return values, tuple(f"In column {quoted(name)}, {each}." for each in digits.remarks)
+
+    def _dates(self, name: str) -> dates.Dates:
+        usual = self._usual(name)
+        if form := self.number_forms.get(name):
+            found = dates.numbered_dates(self._amounts(name)[0], form)
+            # A count from 1970 is in UTC, which matters only beside a reference in another zone.
+            is_zoned = usual.offsets or usual.zone not in (None, UTC)
+            is_zoned = is_zoned and form.format in UNIX_UNITS
+            return found._replace(ahead=np.zeros(len(self.cells))) if is_zoned else found
+        if self.cells[name].dtype.kind == "M":
+            return dates.typed_dates(self.cells[name])
+        text = self.text(name)
+        return dates.written_dates(text, self.options.day_first, usual.order, name, self.lines)
 
     def _why_unread(self, cells: pd.Series, values: Array, holds: str) -> Array:
         text = cells.astype("str").fillna("").str.strip()
@@ -298,6 +383,11 @@ class Table:
         reasons = reasons.mask(text.str.fullmatch(INFINITE) | np.isinf(values), "is infinite")
         return reasons.mask(text == "", "is empty").to_numpy(object)
 
+    @property
+    def _usual_mark(self) -> str:
+        """That of the other columns, or else the reference's, or ""."""
+        return self.decimal or max((each.decimal for each in self.conventions.values()), default="")
+
     def _certain_marks(self, digits: Digits) -> Array:
         """Each column's decimal mark, or "" where it is in doubt."""
         if self.options.decimal or "" not in digits.own_marks:
@@ -306,7 +396,7 @@ class Table:
         is_plain = self.options.separator in (",", SPACES, None) and not self._stored
         has_comma = digits.digits.str.contains(",", regex=False)
         doubtful = digits.two_way() & (has_comma | (not is_plain or self.decimal == ","))
-        others = np.where(digits.tally(doubtful), self.decimal or "", ".")
+        others = np.where(digits.tally(doubtful), self._usual_mark, ".")
         return np.where(digits.own_marks != "", digits.own_marks, others)
 
     def _likelier_mark(self, digits: Digits, name: str) -> str:

@@ -54,7 +54,8 @@ MENUS: dict[str, tuple[str, dict, str]] = {
 
 def reading_account(table: Table) -> None:
     """The decisions, the first rows as read, and every line left out."""
-    size = f"Read {len(table.cells):,} rows and {len(table.columns):,} columns from {table.name}."
+    width = len(table.own_columns)
+    size = f"Read {len(table.cells):,} rows and {width:,} columns from {table.name}."
     st.markdown(literal(" ".join([size, *table.decisions])))
     preview = table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_ROWS]
     st.dataframe(preview.set_axis(pd.Index(table.lines[:PREVIEW_ROWS], name="line")), height=250)
