@@ -142,6 +142,8 @@ def with_judged_numbers(table: Table, selection: Selection) -> Table:
     Beside a measurement and with the context left open, it is the context, as any date is.
     """
     columns, given = ({*map(table.find, x)} for x in (selection.columns, selection.named_context))
+    if not columns and {*table.numeric_columns} <= {*table.date_columns}:
+        columns = {*table.number_forms}  # There is nothing else to judge.
     is_open = selection.given == "auto" and columns - {*table.date_columns}
     wanted = {*map(table.find, selection.log), *(() if is_open else columns - given)}
     names = wanted & {*table.number_forms}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -162,4 +163,5 @@ class InContext(OneSided):
 
 
 def _spelling(group: str) -> str:
-    return "".join(group.casefold().split())
+    """Without case, spaces, a closing full stop, or differences that only the encoding makes."""
+    return "".join(normalize("NFKC", group).casefold().split()).removesuffix(".")

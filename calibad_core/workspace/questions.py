@@ -52,6 +52,8 @@ class ColumnChoice:
 def possible_groups(dataset: Dataset) -> list[str]:
     """Columns of labels that repeat, and are not too many."""
     table, taken = dataset.table, (dataset.selection.label, *dataset.judged_columns)
+    if dataset.given.x == table.joined_time:
+        taken += table.parts
     stride = len(table.cells) // _CELLS_SEEN + 1
 
     def is_group(name: str) -> bool:

@@ -17,7 +17,7 @@ from calibad_core.data.reader import read_table, table_from_frame
 from calibad_core.export import scored_table
 from calibad_core.export.tables import flagged_rows
 from calibad_core.prose.names import row_names
-from calibad_core.workspace.questions import ways_to_judge
+from calibad_core.workspace.questions import possible_groups, ways_to_judge
 
 N = 60
 HOURS = pd.date_range("2024-03-04", periods=N, freq="h")
@@ -158,6 +158,12 @@ def test_a_joined_time_is_scored_named_and_offered_and_adds_no_column(tmp_path):
         assert frame["month"].astype(int).tolist() == MONTHS.month.tolist()
 
 
+def test_a_part_of_the_time_is_not_offered_as_its_group():
+    table = read_table(csv(HOURS, FORMS[20][1]))
+    assert possible_groups(select(table, Selection(given="Date"))) == ["Time"]
+    assert possible_groups(select(table, Selection(given="Date + Time"))) == []
+
+
 def test_a_count_names_its_row_by_the_date_and_stays_a_count_in_the_frame(tmp_path):
     (path := tmp_path / "load.csv").write_text(csv(HOURS, FORMS[15][1]))
     found = score(path, given="timestamp")
@@ -172,6 +178,7 @@ def test_a_year_that_is_judged_stays_a_number_and_has_no_comma():
     assert result.judged.X[0, 0] == 1890
     assert "2150" in result.reasons(np.array([N - 1]))[0]
     assert "1900" in result.judged.axes[0].ticks(result.judged.X[:, 0]).values()
+    assert select(table_from_frame(frame[["Year"]]), Selection(given="auto")).X[0, 0] == 1890
     table = table_from_frame(frame)
     assert select(table, Selection(("Year", "y"), given="auto")).readings.is_date
     assert not select(table, Selection(("y",), log=("Year",), given="Year")).readings.is_date

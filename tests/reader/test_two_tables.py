@@ -145,5 +145,11 @@ def test_new_and_misspelt_groups_are_named():
         "In column 'shop', 'S1' is not in the reference; did you mean 's1'? 's 2' is not in the "
         "reference; did you mean 's2'? 'York' is not in the reference."
     ) in all_warnings(result)
-    alone = score(pd.concat([shops("s1", "s2"), new[:1]]), given="shop").result
-    assert "'S1' is a group of its own; did you mean 's1'?" in str(all_warnings(alone))
+
+
+@pytest.mark.parametrize("typed", ["Café", "café.", "cafe\u0301"])
+def test_a_misspelt_group_in_one_table_is_named(typed):
+    result = score(pd.concat([shops("café", "bar"), shops(typed, rows=1)]), given="shop").result
+    assert f"'{typed}' is a group of its own; did you mean 'café'?" in " ".join(
+        all_warnings(result)
+    )

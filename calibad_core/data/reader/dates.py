@@ -15,6 +15,8 @@ from calibad_core.data.reader import date_forms as forms
 
 _SECONDS_A_DAY, _MICROSECONDS_A_DAY = 86_400, 86_400e6
 _ISO = r"(?:[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-2][0-9]:[0-5][0-9](?::[0-5][0-9])?)?)?"
+#: One pattern passes over the thousands of other names that a wide table has.
+_ANY_NAME = re.compile("|".join({y for x in forms.NUMBERS for y in (x.names, x.unsure_names)}))
 #: 1 January 1970, as a spreadsheet numbers it.
 _SPREADSHEET_1970 = 25_569
 #: So many numbers tell a column's form, and this share of them must have it.
@@ -80,6 +82,8 @@ def lack_years(cells: pd.Series) -> bool:
 def forms_named_by(name: str) -> dict[forms.NumberForm, bool]:
     """The forms that numbers under this name may have, and whether the name is sure of each."""
     words = forms.words_of(name)
+    if not _ANY_NAME.fullmatch(words):
+        return {}
     named = (x for x in forms.NUMBERS if re.fullmatch(f"{x.names}|{x.unsure_names}", words))
     return {form: bool(re.fullmatch(form.names, words)) for form in named}
 

@@ -30,6 +30,7 @@ _PARTS = {
     "minute": ("minute|mm|mn", 0, 59),
     "time": (r"(\w+ )?time( of day| utc| gmt| local)?|(uhr)?zeit|hhmm", 0, 2400),
 }
+_ANY_PART = re.compile("|".join(names for names, _, _ in _PARTS.values()))
 #: The finest that a table has is taken.
 _WITH_A_YEAR = {("month", "day"): "-", ("week",): "-W", ("month",): "-", ("quarter",): "-Q"}
 #: A "day" that is never above 7 is one of the week, and such a "week" one of the month.
@@ -59,7 +60,7 @@ def with_joined_time(table: Table, known_parts: tuple[str, ...] = ()) -> Table:
         return table
     # A few rows can only be new ones, and cannot show what their columns hold.
     is_sure = bool(known_parts) or len(table.cells) < FEWEST_ROWS
-    dates = [x for x in table.date_columns if x in names and x not in (parts.get("year"),)]
+    dates = [x for x in table.date_columns if x in names and x != parts.get("year")]
     used, days = _date(table, dates, parts) if dates else _with_year(table, parts, is_sure)
     if days is None:
         return table
@@ -77,7 +78,8 @@ def with_joined_time(table: Table, known_parts: tuple[str, ...] = ()) -> Table:
 
 def _parts_named(names: tuple[str, ...]) -> Parts:
     parts: Parts = {}
-    for name, words in zip(names, map(forms.words_of, names), strict=True):
+    for name in (x for x in names if _ANY_PART.fullmatch(forms.words_of(x))):
+        words = forms.words_of(name)
         free = (x for x in _PARTS if x not in parts and re.fullmatch(_PARTS[x][0], words))
         if part := next(free, None):
             parts[part] = name

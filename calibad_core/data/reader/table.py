@@ -349,7 +349,7 @@ class Table:
         return zones.in_one_zone(numbers, found.ahead, own_zone, usual, name, self.lines)
 
     def _usual(self, name: str) -> Convention:
-        return self.conventions.get(name, Convention())
+        return self.conventions.get(name) or Convention()
 
     def _amounts(self, name: str) -> tuple[Array, tuple[str, ...]]:
         """A column's numbers, and remarks on how they were read."""

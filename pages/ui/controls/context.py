@@ -5,6 +5,7 @@ import streamlit as st
 from calibad_core.common.text import shortened
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.laws import LAWS
+from calibad_core.data.time_hints import time_runs_across
 from calibad_core.prose.context import judged_how, offer_in_words
 from calibad_core.question.context_search import best_offer
 from calibad_core.workspace import edits
@@ -48,18 +49,21 @@ def way_out_of_context() -> None:
 
 
 def context_line() -> None:
-    """Says that calibad took the date, and offers a context that would explain much.
+    """Says that calibad took the date or could not, and offers a context that would explain much.
 
     It is about the rows without their drawing, so that the maps hold still under the brush.
     """
     data = session().settings.data
     dataset = undrawn_question().reference if data not in LAWS and has_rows() else None
     is_taken = dataset is not None and dataset.is_context_automatic
-    if dataset is None or not (is_taken or best_offer(dataset)):
+    across = time_runs_across(dataset.table, dataset.judged_columns) if dataset else []
+    if dataset is None or not (is_taken or across or best_offer(dataset)):
         st.empty()  # Holds the place, so that what follows is not mounted anew.
         return
     with st.container(key="context", gap="xxsmall"):
-        if is_taken:
+        if across:  # The page's warnings are out of sight, and this one undoes the whole answer.
+            st.warning(literal(across[0]))
+        elif is_taken:
             st.caption(literal(judged_how(dataset)))
         if offer := best_offer(dataset):
             with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
