@@ -5,8 +5,9 @@ from enum import Enum
 
 from calibad_core.data.reader.date_forms import DATE
 
+# Patterns for whole columns avoid \s, which pandas would match cell by cell in Python.
 #: A spreadsheet's errors, in any language, and LibreOffice's numbered ones.
-ERROR = r"(?i:#[^\s#!?]{2,12}[!?]|#n/a|#nv|err:[0-9]{3})"
+ERROR = r"(?i:#[^ \t#!?]{2,12}[!?]|#n/a|#nv|err:[0-9]{3})"
 MISSING = (
     r"(?i)|n\.?/?a\.?|nan|nat|<na>|null|none|nil|missing|unknown|n\.?/?d\.?|\\n|[-–—*?._:]+"
     rf"|##+|{ERROR}"
@@ -31,7 +32,7 @@ DRESSED_NUMBER = (
     r"(?P<suffix> ?(?:[^0-9\s.,;:|()/+_=-][^0-9\s,;:|()]{0,7}|\([a-zA-Z]\))?)(?P<close>\)?)"
 )
 #: Such as "<0.5", as a laboratory writes a reading beyond the range of its method.
-BOUND = rf"[<>≤≥]=? ?[+-]?{_DIGITS}{EXPONENT}(?: ?[^0-9\s]{{1,8}})?"
+BOUND = rf"[<>≤≥]=? ?[+-]?{_DIGITS}{EXPONENT}(?: ?[^0-9 \t]{{1,8}})?"
 
 #: Always with seconds, since 3:45 could be hours or minutes.
 DURATION = (
