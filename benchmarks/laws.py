@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from calibad_core.common.arrays import Array
 from calibad_core.data.laws import LAWS
-from calibad_core.data.shapes import Column, Mixture, Normal, Shape
+from calibad_core.data.shapes import Mixture, Normal, OneColumn, Shape
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,11 @@ _AWKWARD = (
     Named("Triangle", Conditional(stats.beta(2, 4), lambda x: stats.beta(1, 3, 0, 1 - x))),
     Named("Log-normal", Conditional(stats.lognorm(0.7), lambda x: stats.lognorm(0.5, 0, x**0.6))),
     Named("Fan", Conditional(stats.expon(), lambda x: stats.t(5, x, 0.2 + 0.4 * x))),
-    Named("Exponential", Column(stats.expon())),
-    Named("Two skews", Mixture((0.7, 0.3), (Column(stats.gumbel_r()), Column(stats.t(4, 9, 0.4))))),
+    Named("Exponential", OneColumn(stats.expon())),
+    Named(
+        "Two skews",
+        Mixture((0.7, 0.3), (OneColumn(stats.gumbel_r()), OneColumn(stats.t(4, 9, 0.4)))),
+    ),
 )
 
 #: Broad clouds, round which strays are hard to see. No rule was built with these in view.

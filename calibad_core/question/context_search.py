@@ -66,7 +66,7 @@ def _series_column(dataset: Dataset, date: str) -> str | None:
         dates = pd.Series(table.numbers(date).values)
         if dates.duplicated().mean() < 0.25 or dates.nunique() < FEWEST_ROWS:
             return None
-        taken = {date, selection.identifier, selection.label, *selection.columns}
+        taken = {date, selection.identifier, selection.label, *selection.columns, *table.parts}
         for name in (x for x in table.columns[:MOST_GROUPS] if x not in taken):
             if holds_labels(table, name) and name not in table.date_columns:
                 codes = read_groups(table, name).codes
@@ -117,14 +117,15 @@ def best_offer(dataset: Dataset) -> Offer | None:
 
 
 def _dates(dataset: Dataset) -> list[str]:
-    return list(dataset.table.date_columns[:MOST_OF_A_KIND])
+    table = dataset.table
+    return [name for name in table.date_columns if name not in table.parts][:MOST_OF_A_KIND]
 
 
 def _groups(dataset: Dataset) -> Iterator[str]:
     table, selection = dataset.table, dataset.selection
     taken = {selection.identifier, selection.label, *selection.columns, *dataset.given.names}
     for name in table.columns:
-        if name not in taken and holds_labels(table, name):
+        if name not in (*taken, *table.parts) and holds_labels(table, name):
             first_cells = table.cells[name].iloc[:TRIAL_ROWS]
             most = min(MOST_GROUPS, len(first_cells) // ROWS_PER_GROUP)
             if (

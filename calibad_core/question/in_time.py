@@ -238,14 +238,16 @@ class InTime(InContext):
     def _date_format(self) -> str:
         """Names a date by the cycles that its expected value follows."""
         cycles = {cycle.days for column in self._own.model.columns for cycle in column.cycles}
-        season = "in Q{0.quarter}" if self.timeline.months == 3 else "in {0:%B}"
+        months = self.timeline.months
+        season = "in Q{0.quarter}" if months == 3 else "in {0:%B}"
         words = {WEEK: "a {0:%A}", YEAR: season, DAY: "at {0:%H:%M}"}
-        return " ".join(word for days, word in words.items() if days in cycles) or "that date"
+        plain = {1: "that month", 3: "that quarter", 12: "that year"}.get(months, "that date")
+        return " ".join(word for days, word in words.items() if days in cycles) or plain
 
     def _x_in_words(self, x: Array, follows_group: bool) -> list[str]:
         form = self._date_format
         if form.startswith(("a ", "that")):
-            form = f"on {form}" if follows_group else form
+            form = f"{'in' if self.timeline.months else 'on'} {form}" if follows_group else form
         elif not follows_group:
             form = form[3:]
         written = cache(lambda days: form.format(timestamp(days)))

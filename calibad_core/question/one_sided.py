@@ -149,7 +149,8 @@ class OneSided(Question):
             level=estimator.level,
         )
         columns = (*given.names, *reference.judged_columns)
-        context.layout_ = Layout(columns, True, given, reference.readings.is_date)
+        conventions = tuple(reference.conventions.items())
+        context.layout_ = Layout(columns, True, given, reference.readings.is_date, conventions)
         fitted = self._sampled(residuals) if is_preview else residuals
         context.fit_residuals(fitted, estimator, fitter)
         return self.fit_type(self, estimator, context, is_preview, fitted)

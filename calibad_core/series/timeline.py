@@ -130,7 +130,7 @@ class Calendar:
         return order[is_taken], (is_taken.cumsum() - 1)[links]
 
     def level(self, table: Array, cycle: float) -> Array:
-        """The centred mean over one cycle. Towards the table's ends it goes on at its usual slope."""
+        """The centred mean over one cycle. At the ends it goes on at its usual slope."""
         level, half = self.smoothed(table, cycle), round(cycle / self.timeline.length) / 2
         middles = self.periods.clip(self.periods[0] + half - 0.5, self.periods[-1] - half + 0.5)
         inner = np.flatnonzero(middles == self.periods)
