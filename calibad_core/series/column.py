@@ -150,11 +150,9 @@ class ColumnModel:
 
 def _patience(turns: int, days: float) -> int:
     """The longer a level has held, the longer a fault must last to replace it."""
-    return int(
-        max(
-            min(turns / 3, max(turns / 10, 30), max(LONGEST_FAULT * turns / max(days, 1e-9), 12)), 3
-        )
-    )
+    a_day = turns / max(days, 1e-9)
+    least, most = max(30, WEEK * a_day), max(12, LONGEST_FAULT * a_day)
+    return int(max(min(max(turns / 10, least), most, turns / 3), 3))
 
 
 def _widths(calendar: Calendar, factors: dict[float, Array]) -> Array:

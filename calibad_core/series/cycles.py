@@ -11,7 +11,13 @@ import numpy as np
 
 from calibad_core.common.arrays import Array
 from calibad_core.scaling import subsample
-from calibad_core.series.noise import cost, is_clear_gain, long_tailed_miss, usual_miss
+from calibad_core.series.noise import (
+    COST_OF_A_CHOICE,
+    cost,
+    is_clear_gain,
+    long_tailed_miss,
+    usual_miss,
+)
 from calibad_core.series.timeline import DAY, HOUR, MONTH, WEEK, YEAR, Calendar
 
 #: Each cycle in days, and the widths that its shape is smoothed over, of which 0 is one period.
@@ -46,10 +52,11 @@ class Cycle:
         # In a long series, an offset serves for a few repeats in a row.
         rows, served_by = calendar.every(shape.size // MOST_CELLS + 1, self.days)
         repeats = shape[calendar.repeats(self.days, self.repeats, rows)]
-        mean, count, gap = _trimmed_mean(repeats)
+        return self._judged(*_trimmed_mean(repeats, self.days)).take(served_by, axis=1)
+
+    def _judged(self, mean: Array, count: Array, gap: Array) -> Array:
         # Of two repeats that disagree, either may be the fault.
-        doubt = np.where(count == 2, gap / 2 - self.noise, 0).clip(0)
-        return np.array([_shrunk(mean, count, self.noise), doubt]).take(served_by, axis=1)
+        return np.array([_shrunk(mean, count, self.noise), (gap / 2 - self.noise).clip(0)])
 
 
 def _shape(calendar: Calendar, table: Array, days: float, width: float) -> tuple[Array, Array]:
@@ -58,13 +65,15 @@ def _shape(calendar: Calendar, table: Array, days: float, width: float) -> tuple
     return own, np.vstack([calendar.smoothed(own, width), np.nan * own[:1]])
 
 
-def _trimmed_mean(repeats: Array) -> tuple[Array, Array, Array]:
-    """Of (periods, repeats, groups): the middle half's mean, the count, and the lowest gap."""
+def _trimmed_mean(repeats: Array, days: float) -> tuple[Array, Array, Array]:
+    """Of (periods, repeats, groups): the middle half's mean, the count, and the gap between two."""
     ordered, count = np.sort(repeats, axis=1), (~np.isnan(repeats)).sum(axis=1)
-    trimmed, rank = (count + 1) // 4, np.arange(repeats.shape[1])[:, None]
+    # Weekends already fill a quarter of a day's repeats, so only their median can bear a fault.
+    trimmed = (count - 1).clip(0) // 2 if days == DAY else (count + 1) // 4
+    rank = np.arange(repeats.shape[1])[:, None]
     is_middle = (rank >= trimmed[:, None]) & (rank < (count - trimmed)[:, None])
     mean = np.where(is_middle, ordered, 0).sum(axis=1) / (count - 2 * trimmed).clip(1)
-    return mean, count, ordered[:, 1] - ordered[:, 0]
+    return mean, count, np.where(count == 2, ordered[:, 1] - ordered[:, 0], 0)
 
 
 def _shrunk(mean: Array, count: Array, noise: Array | float) -> Array:
@@ -89,16 +98,20 @@ def choose_cycles(calendar: Calendar, table: Array, least: Array) -> tuple[list[
     """
     cycles, total = [], np.zeros((2, *table.shape))
     rows = subsample(np.arange(len(table)), max(TRIED_CELLS // table.shape[1], 200))
-    for days, width in _candidates(calendar):
+    for days, width in (candidates := list(_candidates(calendar))):
         own, shape = _shape(calendar, table - total[0], days, width)
         trials = {}
         for count in REPEATS:
-            mean, present, _ = _trimmed_mean(shape[calendar.repeats(days, count, rows)])
-            noise = np.nan_to_num(usual_miss(shape[rows] - mean))
-            trials[Cycle(days, width, count, noise)] = own[rows] - _shrunk(mean, present, noise)
-        spread = np.fmax(np.fmin.reduce([*map(usual_miss, trials.values())]), least)
-        cycle = min(trials, key=lambda each: cost(trials[each], spread).sum())
-        if is_clear_gain(cost(own[rows], spread) - cost(trials[cycle], spread)):
+            found = _trimmed_mean(shape[calendar.repeats(days, count, rows)], days)
+            cycle = Cycle(days, width, count, np.nan_to_num(usual_miss(shape[rows] - found[0])))
+            offsets, doubt = cycle._judged(*found)
+            trials[cycle] = own[rows] - offsets, doubt
+        spread = np.fmax(np.fmin.reduce([usual_miss(x) for x, _ in trials.values()]), least)
+        costs = {x: cost(errors, np.hypot(spread, doubt)) for x, (errors, doubt) in trials.items()}
+        cycle = min(costs, key=lambda each: costs[each].sum())
+        gains = cost(own[rows], spread) - costs[cycle]
+        # The shortest cycle that the dates can show is the likeliest, and needs less evidence.
+        if is_clear_gain(gains) or (days == candidates[0][0] and gains.sum() > COST_OF_A_CHOICE):
             cycles.append(cycle)
             total += cycle._from(calendar, shape)
     return cycles, total

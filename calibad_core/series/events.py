@@ -102,12 +102,13 @@ class Follower:
     def _examine(self, at: int, group: int, depths: Array, sizes: Array) -> None:
         """Records the largest excursion that starts here, if one does."""
         level, values = self.level, self.table.values[at:, group]
+        spreads = level.spread[group] * self.table.widths[at:, group].clip(max=1)
         for first in np.argsort(-sizes)[: np.count_nonzero(sizes > MAY)]:
             which = level.window_of(np.arange(len(values))).clip(first)
             forecasts, depth = self.state.ahead(group, which), depths[first]
             shares, window = (values - forecasts) / depth, int(level.windows[first])
             # It is over when it is half as deep, or no farther off than so old a forecast may be.
-            by_age = 2 * level.misses[which] * level.spread[group] / abs(depth)
+            by_age = 2 * level.misses[which] * spreads / abs(depth)
             if length := _length(shares / by_age.clip(0.5) - 1, window):
                 break
         else:

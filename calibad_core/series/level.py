@@ -90,6 +90,8 @@ class Level:
             sample = subsample(errors.transpose(0, 2, 1).reshape(-1, len(GAINS)))
             usual = np.fmax(long_tailed_miss(sample), 1e-9)
             costs = cost(sample, usual).sum(axis=0) / window + COST_OF_A_CHOICE * (GAINS[:, 1] > 0)
+            # Among counts near zero the last value is often exactly right, but no forecast.
+            costs[GAINS[:, 0] > max(GAINS[best[0] if best else -1, 0], window**-0.5)] = np.inf
             best.append(costs.argmin())
             # A size that rests on few windows gets the benefit of the doubt.
             if window == 1:

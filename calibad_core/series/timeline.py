@@ -134,6 +134,7 @@ class Calendar:
         level, half = self.smoothed(table, cycle), round(cycle / self.timeline.length) / 2
         middles = self.periods.clip(self.periods[0] + half - 0.5, self.periods[-1] - half + 0.5)
         inner = np.flatnonzero(middles == self.periods)
+        inner = inner[inner < self.known - half]
         if len(inner := inner[:: max(len(inner) // 100, int(half), 1)]) > 1:
             slopes = np.diff(level[inner], axis=0) / np.diff(self.periods[inner])[:, None]
             level = level + (self.periods - middles)[:, None] * np.nan_to_num(quantile(slopes, 0.5))

@@ -47,7 +47,7 @@ def test_an_episode_keeps_to_one_side_and_a_long_outage_stands_clearly_apart():
     found = score(frame, level=0.002, **QUICK)
     first = found.episodes.loc[1]
     assert (first.rows, first.stands_apart) == (7, "clearly")
-    assert first["size"] == "up to 43% below the expected"
+    assert first["size"] == "37% below the expected"
     assert found.to_frame()["episode"][2413] > 1
 
 
@@ -105,7 +105,11 @@ def test_the_edges_of_office_hours_are_expected(seed):
 
 @pytest.mark.parametrize(
     ("frequency", "words"),
-    [("QS", "Q4 2012: .* for Q4"), ("QE", "Q4 2012: .* for Q4"), ("YE", "\n  2021: ")],
+    [
+        ("QS", "Q4 2012: .* for that quarter"),
+        ("QE", "Q4 2012: .* for that quarter"),
+        ("YE", "\n  2021: "),
+    ],
 )
 def test_quarters_and_years_go_by_their_own_names(frequency, words):
     dates = pd.date_range("2010-01-01", periods=40, freq=frequency)
