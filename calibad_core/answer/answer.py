@@ -12,6 +12,7 @@ from calibad_core.analysis import Result
 from calibad_core.analysis.wording import headline
 from calibad_core.answer.verdict import TableVerdict
 from calibad_core.data.column import SECONDS_A_DAY
+from calibad_core.data.reader.part import TablePart
 from calibad_core.export.notebook import notebook_html
 from calibad_core.export.report import report_html
 from calibad_core.export.tables import added_columns, unused_name
@@ -19,7 +20,7 @@ from calibad_core.plots import p_value_view
 from calibad_core.plots.result_scene import scene_of
 from calibad_core.prose.cases import cases
 from calibad_core.prose.episodes import episode_size
-from calibad_core.prose.summary import offer_to_call, summary
+from calibad_core.prose.summary import news, offer_to_call, summary
 from calibad_core.question.column_search import measurements
 from calibad_core.verdict import Verdict
 
@@ -34,7 +35,7 @@ class Answer:
     result: Result
 
     def to_frame(self) -> pd.DataFrame:
-        """Every row and column with its index and type, then the command's added columns."""
+        """Every judged row, with its index and types, then the command's added columns."""
         own = self.result.judged.table.frame
         frame = self._read_frame() if own is None else own
         added = added_columns(self.result).set_axis(frame.index)
@@ -98,6 +99,8 @@ class Answer:
         return None
 
     def __repr__(self) -> str:
+        if isinstance(self.result.judged.table, TablePart):
+            return "\n".join(news(self.result))
         lines = "".join(headline(self.result)), *summary(self.result), offer_to_call(self.result)
         return "\n".join(lines).rstrip()
 
@@ -117,4 +120,4 @@ class Answer:
                 frame[name] = pd.DatetimeIndex(ticks, tz="UTC").tz_convert(numbers.zone)
             elif name not in table.duration_columns:
                 frame[name] = numbers.values
-        return frame
+        return frame.set_axis(table.rows) if isinstance(table, TablePart) else frame

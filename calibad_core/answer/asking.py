@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import date
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -13,6 +14,7 @@ from calibad_core.analysis.samples import chosen_rows
 from calibad_core.analysis.settings import FILE
 from calibad_core.answer.answer import Answer
 from calibad_core.answer.options import READING, settings_of
+from calibad_core.answer.since import cut, with_date_given
 from calibad_core.answer.sources import Source, table_of, with_row_labels
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import counted, quoted
@@ -21,7 +23,7 @@ from calibad_core.data.reader import Table
 from calibad_core.data.reader.frames import column_name
 from calibad_core.prose.cautions import cautions
 from calibad_core.question import Question, question_of
-from calibad_core.question.context_search import best_offer
+from calibad_core.question.context_search import best_offer, with_telling_date
 
 _MANY_ROWS = 100_000
 _Choose = Callable[[Table, Settings], Dataset]
@@ -32,6 +34,7 @@ def score(
     columns: str | int | Sequence[str | int] | None = None,
     *,
     reference: Source | None = None,
+    since: str | date | None = None,
     settings: Settings | str | PathLike[str] | None = None,
     progress: Callable[[str], object] = lambda step: None,
     **options: Any,
@@ -46,6 +49,8 @@ def score(
         By default, the first measurements.
     reference : the same kinds as ``data``
         Ordinary rows to fit. ``data`` then holds new rows. Without it, they rank each other.
+    since : a date, or "last" for the table's last day
+        Judge only the rows from then on. The earlier rows are their reference.
     settings : Settings, or the path of a settings file
         The other arguments override it.
     progress : a function that is told of each step, such as ``print``
@@ -54,14 +59,18 @@ def score(
     """
     if columns is not None:
         options["columns"] = columns
-    chosen = settings_of(options, settings, reference is not None)
+    chosen = settings_of(options, settings, reference is not None, since is not None)
     # A table that is already read may be a built-in one, which brings its own columns.
     if not isinstance(data if reference is None else reference, Table) or settings is None:
         chosen = chosen.but(data=FILE)
     progress("Reading")
     choose = partial(_chosen, seeks_date=settings is None or "columns" in options)
-    if reference is None:
-        question, chosen = _own_rows(data, chosen, choose)
+    if since is not None:
+        whole, chosen = _own_rows(data, chosen, _chosen_in_time)
+        question = cut(whole, since, chosen)
+    elif reference is None:
+        whole, chosen = _own_rows(data, chosen, choose)
+        question = question_of(whole)
     else:
         question, chosen = _pair(data, reference, chosen, choose)
     progress(f"Fitting {counted(question.reference.row_count, 'row')}")
@@ -73,14 +82,14 @@ def score(
     return Answer(analyse(chosen, question))
 
 
-def _own_rows(data: Source, settings: Settings, choose: _Choose) -> tuple[Question, Settings]:
+def _own_rows(data: Source, settings: Settings, choose: _Choose) -> tuple[Dataset, Settings]:
     with _errors_about(""):
         table = table_of(data, settings.read_options)
         settings = _with_whole_labels(settings, table)
         if settings.identifier is None:
             table, labels = with_row_labels(table, data)
             settings = settings.but(identifier=labels)
-        return question_of(choose(table, settings)), settings
+        return choose(table, settings), settings
 
 
 def _pair(
@@ -118,6 +127,11 @@ def _chosen(table: Table, settings: Settings, seeks_date: bool) -> Dataset:
                 settings=("columns",),
             )
     return dataset
+
+
+def _chosen_in_time(table: Table, settings: Settings) -> Dataset:
+    dataset = _chosen(table, with_date_given(table, settings), seeks_date=False)
+    return dataset if settings.selection.named_context else with_telling_date(dataset)
 
 
 @contextmanager

@@ -26,7 +26,10 @@ DEFAULTS = Settings(guide="auto", given="auto")
 
 
 def settings_of(
-    options: dict[str, Any], stored: Settings | str | PathLike[str] | None, has_reference: bool
+    options: dict[str, Any],
+    stored: Settings | str | PathLike[str] | None,
+    has_reference: bool,
+    has_since: bool,
 ) -> Settings:
     """The options override the ``stored`` settings."""
     for name in options.keys() - OPTIONS:
@@ -35,25 +38,43 @@ def settings_of(
     of_reference = {
         x: changes.pop(f"reference_{x}") for x in READING if f"reference_{x}" in changes
     }
+    if has_since:
+        _check_since(has_reference, changes.get("given") == ())
+    has_new_rows = has_reference or has_since
     if has_reference:  # A setting with no prefix is about the table that is fitted.
         for name in changes.keys() & {*READING, "identifier", "label"}:
             changes[f"new_{name}"] = changes.pop(name)
-    elif of_reference or "leave_out" in changes:
+    elif of_reference or ("leave_out" in changes and not has_since):
         raise CalibadError(
             "Only a reference has rows to leave out, or a reading of its own. Add one.",
             settings=("reference",),
         )
     if "level" in changes:
         changes.setdefault("fdr", None)
-    question = "new_rows" if has_reference else "own_rows"
+    question = "new_rows" if has_new_rows else "own_rows"
     settings = _stored(stored).but(**changes, **of_reference, question=question)
-    if settings.fdr and not has_reference:
+    if settings.fdr and not has_new_rows:
         raise CalibadError(
             "False-discovery control tests new rows against ordinary ones. Add a reference, or "
             "use an alarm level.",
             settings=("reference", "level"),
         )
     return settings
+
+
+def _check_since(has_reference: bool, has_no_context: bool) -> None:
+    if has_reference:
+        raise CalibadError(
+            "With a date to judge from, the table's earlier rows are the reference. Give that date "
+            "or a reference, not both.",
+            settings=("since", "reference"),
+        )
+    if has_no_context:
+        raise CalibadError(
+            "Rows since a date are judged for their date, so they cannot go without a context. "
+            "Leave out one of the two.",
+            settings=("since", "given"),
+        )
 
 
 def _as_setting(option: str, value: Any) -> Any:

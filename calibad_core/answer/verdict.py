@@ -13,6 +13,7 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import listed
 from calibad_core.data.dataset import Dataset
+from calibad_core.data.reader.part import TablePart
 from calibad_core.verdict import Verdict
 
 
@@ -25,7 +26,10 @@ class TableVerdict(Verdict):
     @classmethod
     def about(cls, result: Result, verdict: Verdict, dataset: Dataset) -> Self:
         """From a ``verdict`` on the dataset's usable rows."""
-        positions, distance = np.flatnonzero(dataset.usable), np.full(len(dataset.usable), np.nan)
+        table, positions = dataset.table, np.flatnonzero(dataset.usable)
+        if isinstance(table, TablePart):
+            positions, table = table.rows[positions], table.whole
+        distance = np.full(len(table.lines), np.nan)
         distance[positions] = verdict.distance
         rows, doubtful = positions[verdict.rows], positions[verdict.doubtful]
         findings = verdict.p_value, distance, verdict.level, verdict.ground

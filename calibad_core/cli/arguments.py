@@ -43,7 +43,7 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         usage="%(prog)s FILE [--columns A [B]] [--given C] [--reference FILE] [-o FILE] [options]",
         description="Write FILE again with p_value, is_anomaly, stands_apart and a reason added. "
         "Alone, its rows are ranked against each other; with --reference, they are tested against "
-        "that table.",
+        "that table. With --since, only the latest rows are judged, in a few lines.",
     )
     _add_score_flags(score)
     course = commands.add_parser(
@@ -86,13 +86,14 @@ def _add_score_flags(score: ArgumentParser) -> None:
         nargs="+",
         metavar="NAME",
         help="judge values for this number, date or group, or a group and either; none for no "
-        "context; default: a date that is chosen, or that explains much",
+        "context; default: a date that matters, and a long table's group",
     )
     add("--side", metavar="SIDE", help="flag only values that are too low or high; default: both")
     add("--reference", metavar="FILE", help="ordinary rows to fit; FILE then holds new rows")
+    add("--since", metavar="DATE", help="judge only rows from DATE on; last for the last day")
     add("--leave-out", metavar="ROWS", help="of the reference: apart, labelled or both")
     add("--level", type=_share, metavar="P", help="flag p-values at or under this; default: 0.05")
-    add("--fdr", type=_share, metavar="P", help="control false discoveries; needs --reference")
+    add("--fdr", type=_share, metavar="P", help="control false discoveries; only for new rows")
     add("--log", nargs="+", action="extend", metavar="NAME", help="columns to put on a log scale")
     add("--id", dest="identifier", metavar="NAME", help="names the rows, or none; default: found")
     add("--label", metavar="NAME", help="the column that marks known anomalies")
@@ -109,7 +110,8 @@ def _add_score_flags(score: ArgumentParser) -> None:
     add(
         "--alert",
         action="store_true",
-        help="exit with 1 if a row stands clearly apart, or if --fdr flags any",
+        help="exit with 1 for a gap, for what stands clearly apart and does not recur, or if "
+        "--fdr flags any row",
     )
 
     reading = score.add_argument_group("reading FILE (each is detected if not given)")

@@ -8,9 +8,10 @@ from calibad_core import answer, export
 from calibad_core.answer.options import OPTIONS
 from calibad_core.cli.files import STANDARD_STREAM, write_files, write_standard_output
 from calibad_core.cli.progress import Progress
-from calibad_core.cli.summary import flags_for, summary
+from calibad_core.cli.summary import flags_for, printable, summary
 from calibad_core.common.errors import CalibadError
 from calibad_core.export.csv_text import csv_chunks
+from calibad_core.prose.summary import news
 
 _WRITERS = {
     "--report": lambda result: [export.report_html(result).encode(errors="replace")],
@@ -24,7 +25,8 @@ def score(flags: dict[str, Any], outputs: dict[str, str], progress: Progress) ->
 
     ``flags`` holds only what was given on the command line; ``outputs`` names each output.
     """
-    options = {x: value for x, value in flags.items() if x in {*OPTIONS, "reference", "settings"}}
+    arguments = {*OPTIONS, "reference", "since", "settings"}
+    options = {x: value for x, value in flags.items() if x in arguments}
     try:
         found = answer.score(flags["file"], progress=progress.show, **options)
     except CalibadError as error:
@@ -38,10 +40,13 @@ def score(flags: dict[str, Any], outputs: dict[str, str], progress: Progress) ->
     files = {name: content(flag) for flag, name in outputs.items() if name != STANDARD_STREAM}
     write_files(files)
     progress.show("Summing up")
-    lines = summary(found.result, is_verbose="verbose" in flags)
+    is_verbose = "verbose" in flags
+    is_brief = "since" in flags and not is_verbose
+    lines = news(found.result) if is_brief else summary(found.result, is_verbose)
     # A pager or the table itself may be about to use the terminal.
     progress.stop()
     for flag in (flag for flag, name in outputs.items() if name == STANDARD_STREAM):
         write_standard_output(content(flag))
-    print(*lines, *(f"Wrote {name}" for name in files), sep="\n", file=sys.stderr)
+    wrote = [] if is_brief else [f"Wrote {name}" for name in files]
+    print(*map(printable, lines), *wrote, sep="\n", file=sys.stderr)
     return "alert" in flags and found.raises_alarm

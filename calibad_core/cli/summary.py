@@ -34,9 +34,12 @@ def summary(result: Result, is_verbose: bool = False) -> list[str]:
         if result.has_new_rows:
             lines += _reading("Read the reference", result.reference)
         lines.append(smallest_p_value(result))
-    lines += _check(result, is_verbose)
-    # A file's text must not be able to move the cursor or recolour the terminal.
-    return ["".join(x if x.isprintable() else " " for x in line) for line in lines]
+    return lines + _check(result, is_verbose)
+
+
+def printable(line: str) -> str:
+    """A file's text must not be able to move the cursor or recolour the terminal."""
+    return "".join(x if x.isprintable() else " " for x in line)
 
 
 def flags_for(options: Iterable[str]) -> str:

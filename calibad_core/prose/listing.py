@@ -21,9 +21,10 @@ def named_standouts(
     is_of_flagged = not (apart or only_apart or result.question.gaps)
     if result.episodes or result.question.gaps:
         episodes = [x for x in result.episodes if is_of_flagged or x.peak in apart]
+        gaps = [x for x in result.question.gaps if x.grade or not only_apart]
         # What is news comes before what happens every year.
         episodes = sorted(
-            [*episodes, *result.question.gaps],
+            [*episodes, *gaps],
             key=lambda x: (x.grade != "clearly", not x.grade, bool(x.recurs)),
         )
         named, count = [episode_line(result, x) for x in episodes[:most]], len(episodes)

@@ -1,7 +1,8 @@
 """The short summary that follows the headline, in a terminal and in a notebook."""
 
 from calibad_core.analysis.result import Result
-from calibad_core.common.text import quoted
+from calibad_core.analysis.wording import leading_verdict
+from calibad_core.common.text import counted, quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.context import judged_how, offer_in_words
@@ -13,9 +14,9 @@ from calibad_core.question.context_search import best_offer
 _NAMED = 5
 
 
-def named_lines(result: Result) -> list[str]:
+def named_lines(result: Result, only_apart: bool = False) -> list[str]:
     """The groups, episodes and rows that stand apart, or else the first that are flagged."""
-    named, more = named_standouts(result, _NAMED)
+    named, more = named_standouts(result, _NAMED, only_apart)
     lines = [f"{name}{words}." for name, words in named]
     return [*groups_in_words(result.question), *lines, *([f"… and {more}."] if more else [])]
 
@@ -42,6 +43,18 @@ def offer_to_call(result: Result) -> str:
     if not (offer := best_offer(result.reference) if result.settings.given else None):
         return ""
     return f"{offer_in_words(offer)} Add given={list(offer.given.names)!r}."
+
+
+def news(result: Result) -> list[str]:
+    """For a check that is run every day: the verdict, and nothing that the reference shares."""
+    new, reference = result.judged, result.reference
+    warnings = [x for x in new.warnings if x not in reference.warnings]
+    return [
+        f"{leading_verdict(result, 'row')}.",
+        *(f"  {line}" for line in named_lines(result, only_apart=True)),
+        f"{judged_how(reference)} Looked at {counted(new.row_count, 'row')} of {new.name}.",
+        *(f"Warning: {message}" for message in [*warnings, *result.fit.cautions]),
+    ]
 
 
 def summary(result: Result) -> list[str]:
