@@ -161,6 +161,9 @@ def test_a_refusal_names_its_cause(morning, words, cause):
 def test_a_table_without_dates_or_new_values_is_refused():
     with pytest.raises(CalibadError, match="No column holds dates"):
         since(visits()[["visits"]], "last")
+    for names in (["date"], ["date", "site"]):
+        with pytest.raises(CalibadError, match=r"No column holds numbers \(.*\). Check the sep"):
+            since(sites()[names], "last")
     table = visits()
     table.loc[99, "visits"] = np.nan
     with pytest.raises(CalibadError, match="In the rows since 2024-04-09: Found 0 usable rows"):

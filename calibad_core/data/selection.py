@@ -125,6 +125,7 @@ def _no_numbers(table: Table) -> CalibadError:
     """It quotes the cell that is most like a number, if one is."""
     cause = f"No column holds numbers (found {listed(table.columns)})."
     cells = table.cells.iloc[:10, :100].astype("str").fillna("")
+    cells = cells.drop(columns=[*table.date_columns], errors="ignore")
     digits = cells.apply(lambda x: x.str.count("[0-9]") - x.str.count("[^0-9]")).to_numpy()
     if len(table.columns) > 1 and digits.max(initial=0) > 0:
         row, place = np.unravel_index(digits.argmax(), digits.shape)
