@@ -22,7 +22,7 @@ lint: .venv/installed-lint node_modules/installed
 	npm run --silent lint
 
 bench: .venv/installed-bench
-	for name in speed accuracy context verdicts reading live compare experiments; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in speed accuracy context series verdicts reading live compare experiments; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("calibad needs Python 3.11 or later. Try: make PYTHON=python3.12")'

@@ -1,4 +1,4 @@
-"""A value in its context: accuracy beside peers, false alarms, series, real tables, and cost.
+"""A value in its context: accuracy beside peers, false alarms, real tables, and cost.
 
 Run with `python -m benchmarks.context`, or choose parts with `--only`. `--tables FOLDER` adds the
 public tables that docs/context.md names, which are not in the repository.
@@ -19,7 +19,6 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.mixture import GaussianMixture
-from statsmodels.tsa.seasonal import MSTL
 from threadpoolctl import threadpool_limits
 
 from benchmarks import context_cases as cases
@@ -32,7 +31,6 @@ from calibad_core.data.reader import table_from_frame
 from calibad_core.question import Question, question_of
 
 LEVEL, ROWS, NEW_ROWS, SAMPLES = 0.05, 1000, 10_000, 10
-CLEAN_SERIES, SPOILT_SERIES = 40, 12
 #: From rows to fit and new rows, to the new rows' scores. Higher is more ordinary.
 Scorer = Callable[[Array, Array], Array]
 
@@ -116,55 +114,10 @@ def rows_of(table: pd.DataFrame, settings: Settings) -> Question:
     return question_of(chosen_rows(table_from_frame(table), settings))
 
 
-def clean_series() -> None:
-    settings, rows = Settings(data="file", given=("t",)), []
-    for correlation in (0, 0.5, 0.8, 0.95):
-        rng, shares = np.random.default_rng(1), []
-        for make in (cases.hourly, cases.daily):
-            tables = (make(correlation, rng) for _ in range(CLEAN_SERIES))
-            grades = [rows_of(table, settings).verdict.grade for table in tables]
-            shares += [grades.count(grade) / len(grades) for grade in ("clearly", "may")]
-        rows.append([f"{correlation:g}", *percents(np.array(shares))])
-    header = ["Lag-1 correlation", "Hourly: clearly", "may", "Daily: clearly", "may"]
-    print_table("Verdicts on clean series, in per cent", header, rows)
-
-
-def faults() -> None:
-    rows = []
-    for correlation in (0, 0.5, 0.8):
-        rng, found = np.random.default_rng(2), []
-        for _ in range(SPOILT_SERIES):
-            table, spoilt = cases.with_faults(cases.hourly(correlation, rng), rng)
-            scores = [ContextDetector("t").fit(table).train_p_values_]
-            for options in ({}, {"robust": True}):
-                fit = MSTL(table["y"].to_numpy(), periods=(24, 168), stl_kwargs=options).fit()
-                scores.append(-np.abs(fit.resid))
-            alarms = [np.argsort(each)[: len(table) // 50] for each in scores]
-            found += [[np.isin(fault, each).any() for each in alarms] for fault in spoilt]
-        rows.append([f"{correlation:g}", *percents(np.mean(found, axis=0))])
-    header = ["Lag-1 correlation", "Context", "MSTL", "MSTL, robust"]
-    print_table("Faults found among 2% of the readings, in per cent", header, rows)
-
-
-def new_dates() -> None:
-    rows = []
-    for correlation in (0, 0.8):
-        rng, rates = np.random.default_rng(3), []
-        for _ in range(SPOILT_SERIES):
-            table = cases.hourly(correlation, rng, weeks=10)
-            flagged = ContextDetector("t").fit(table[: 8 * 168]).predict(table[8 * 168 :]) == -1
-            rates.append(flagged.reshape(2, -1).mean(axis=1))
-        rows.append([f"{correlation:g}", *percents(np.r_[np.mean(rates, axis=0), np.max(rates)])])
-    header = ["Lag-1 correlation", "First week", "Second week", "Worst week"]
-    print_table("False alarms at 5% after eight weeks that drift, in per cent", header, rows)
-
-
 def real_tables(folder: Path) -> None:
-    def judged(names: str, column: str, given: str, level: float = LEVEL) -> Result:
+    def judged(names: str, column: str, given: str) -> Result:
         table = pd.concat(pd.read_csv(folder / f"{name}.csv") for name in names.split())
-        settings = Settings(
-            data="file", columns=(column,), given=(given,), guide="auto", level=level
-        )
+        settings = Settings(data="file", columns=(column,), given=(given,), guide="auto")
         return analyse(settings, rows_of(table, settings))
 
     rows = []
@@ -184,24 +137,6 @@ def real_tables(folder: Path) -> None:
     stopped = result.judged.table.cells["stop"].to_numpy() == 1
     rows.append(["wind", f"{result.flagged[stopped].sum():,} of {stopped.sum():,} stoppages"])
 
-    result = judged("nyc_taxi", "value", "timestamp", level=0.01)
-    days = pd.to_datetime(result.judged.table.cells["timestamp"][result.flagged]).dt.floor("D")
-    events = [
-        "2014-11-01 2014-11-02",
-        "2014-11-27",
-        "2014-12-25",
-        "2015-01-01",
-        "2015-01-26 2015-01-27",
-    ]
-    spans = [pd.to_datetime(event.split()) for event in events]
-    margin = pd.Timedelta(days=2)
-    near = np.array([days.between(span[0] - margin, span[-1] + margin) for span in spans])
-    others = days[~near.any(axis=0)].dt.strftime("%d %b").unique().tolist()
-    rows.append(["nyc_taxi", f"{near.any(axis=1).sum()} of 5 events; other days {others}"])
-
-    result = judged("births", "births", "date")
-    first_days = result.judged.table.cells["date"].iloc[result.listed[:25]].str[5:]
-    rows.append(["births", f"The first 25: {first_days.value_counts().sort_index().to_dict()}"])
     print_table("Public tables; rows are counted from 0", ["Table", "Result"], rows)
 
 
@@ -209,11 +144,7 @@ def timed(rows: int, given: str | None) -> tuple[float, float]:
     """Processor seconds of the quickest fit, and this process's peak memory in GB."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(cases.LAWS["Kept back"]["Spending"].sample(rows, rng), columns=["x", "y"])
-    if given == "t":
-        minutes = np.arange(rows) * (60 if rows == ROWS else 1)
-        y = 10 * np.sin(minutes * np.pi / 720) + cases.noise(rows, 0.5, rng)
-        table = pd.DataFrame({"t": pd.to_datetime(minutes, unit="m"), "y": y})
-    elif given == "group":
+    if given == "group":
         table = cases.groups(rows, rng)
     detector, seconds = ContextDetector(given) if given else CalibratedAnomalyDetector(), []
     for _ in range(5 if rows == ROWS else 2):
@@ -224,10 +155,10 @@ def timed(rows: int, given: str | None) -> tuple[float, float]:
 
 
 def cost() -> None:
-    contexts, rows = {"A number": "x", "A date": "t", "A group": "group"}, []
+    contexts, rows = {"A number": "x", "A group": "group"}, []
     for size in (ROWS, 1_000_000):
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            (plain, _), *others = pool.map(timed, [size] * 4, [None, *contexts.values()])
+            (plain, _), *others = pool.map(timed, [size] * 3, [None, *contexts.values()])
         cells = [f"{seconds / plain:.2f} times, {memory:.2f} GB" for seconds, memory in others]
         rows.append([f"{size:,}", f"{plain:.2f} s", *cells])
     print_table("Time and memory", ["Rows", "Default fit of x and y", *contexts], rows)
@@ -235,7 +166,7 @@ def cost() -> None:
 
 def main() -> None:
     # Cost comes first, since a new process inherits the peak memory of its parent.
-    parts = {x.__name__: x for x in (cost, laws, groups, clean_series, faults, new_dates)}
+    parts = {x.__name__: x for x in (cost, laws, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     parser.add_argument("--tables", type=Path, metavar="FOLDER")

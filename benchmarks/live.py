@@ -6,9 +6,6 @@ the lessons, and `crowd` 30 sessions that each have rows of their own.
 """
 
 import argparse
-import subprocess
-import tarfile
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,11 +14,11 @@ from statistics import median
 from playwright.sync_api import Browser, Locator
 
 from benchmarks import crowd
+from benchmarks.release import RELEASE, released_code
 from benchmarks.report import print_table
 from calibad_core.lessons import TITLES
 from tests.browser.driver import ROOT, Tab, chromium, serve
 
-RELEASE = "f439e1f"
 SECONDS, LESSON_SECONDS, SLOWEST_RETIMED = 3, 0.6, 3
 #: A time is the median of so many tries.
 TRIES = 3
@@ -68,16 +65,6 @@ DRAG = """async (slider, seconds) => {
     while (+views.dataset.frame === last || views.dataset.settled !== "true") await pause();
     return (last - first) / seconds;
 }"""
-
-
-@contextmanager
-def released_code() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        archive = Path(folder, "release.tar")
-        subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=ROOT, check=True)
-        with tarfile.open(archive) as files:
-            files.extractall(folder, filter="data")
-        yield Path(folder)
 
 
 @contextmanager

@@ -94,8 +94,9 @@ def test_only_the_questions_and_their_chart_know_the_kinds_of_question():
         r"calibad_core\.(question\.(on_its_own|one_sided|in_\w+)|context\.(?!detector)\w+)"
     )
     knowing = {x for x in MODULES if any(map(kinds.fullmatch, imports(x)))}
-    outside = {x for x in knowing if x.split(".")[1:2] not in (["question"], ["context"], [])}
-    chart = {"chart", "chart_map", "chart_scene", "result_scene"}
+    insiders = ["question"], ["context"], ["migrations"], []
+    outside = {x for x in knowing if x.split(".")[1:2] not in insiders}
+    chart = {"chart", "chart_map", "chart_scene", "result_scene", "timeline"}
     assert outside == {f"calibad_core.plots.{name}" for name in chart}
 
 

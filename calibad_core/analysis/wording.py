@@ -43,6 +43,10 @@ def leading_verdict(result: Result, noun: str) -> str:
         if excess > 3 * variance**0.5 + 1 or (result.settings.fdr and result.flagged.any()):
             return f"No {noun} stands apart, but more are unusual than chance explains"
     words = graded(verdict, f"new {noun}" if result.has_new_rows else noun)
+    if verdict.grade == "clearly" and (
+        clear := [x for x in result.episodes if x.grade == "clearly"]
+    ):
+        words += ", as in other years" * all(each.recurs for each in clear)
     if any(gap.grade for gap in result.question.gaps):
         return (
             f"{noun.capitalize()}s are missing"
@@ -61,6 +65,8 @@ def _why_so_many(result: Result) -> str:
     short = level * len(p_values) - np.count_nonzero(result.flagged)
     if abs(short) <= max(level * len(p_values) / 10, 1):
         return f"; this alarm level flags about {percent(level)} of any table."
+    if short < 0 and not result.question.is_evidence.all():
+        return f": about {percent(level)} by this alarm level, and the rest in faults that last."
     tied = np.count_nonzero(p_values == p_values[~result.flagged].min(initial=1))
     return f": too many tie for {name} to flag more." if tied > short > 0 else f" at {name}."
 

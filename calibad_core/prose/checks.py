@@ -40,8 +40,7 @@ def check_verdict(check: CalibrationCheck | None) -> tuple[str, str]:
     )
     needed = ROWS_PER_ROW_ASIDE * math.ceil(FEWEST_EXPECTED / max(check.level, 1e-12))
     advice = {
-        "too many": " Chance does this in up to 1 check in 40, so try another seed. If it stays, "
-        "use split calibration.",
+        "too many": f" {check.trial.model.question.if_too_many}",
         "fewer": f" {_WHY_FEWER}",
         "too few rows": f" A check at this level needs a table of about {needed:,} rows."
         if needed <= MOST_ROWS

@@ -25,7 +25,7 @@ def judged_how(dataset: Dataset) -> str:
     why = ""
     if dataset.is_context_automatic:
         why = (
-            ", since the table has one row for each"
+            ", since each group has one row for each date"
             if dataset.given.group
             else ", since the date matters"
         )

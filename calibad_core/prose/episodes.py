@@ -76,6 +76,8 @@ def _how_far(result: Result, episode: Episode) -> str:
     is_share = are_amounts and expected.min() > 0 and (values / expected).max() < 10
     misses = values / expected - 1 if is_share else values - expected
     miss = float(np.median(misses) if episode.grade else misses[np.abs(misses).argmax()])
+    if is_share and episode.grade and miss <= -0.995 and episode.kind != "step":
+        return "growth " * episode.is_growth + "nearly zero"
     size = (
         f"{number(100 * abs(miss), digits=2)}%" if is_share else column.written(abs(miss), digits=3)
     )

@@ -63,6 +63,11 @@ class Question(ABC):
     range_in_reasons: ClassVar[str]
     #: Whether anomalies in a reference make their like look ordinary.
     learns_from_faults: ClassVar[bool] = True
+    #: What to make of a calibration check that finds too many false alarms.
+    if_too_many: ClassVar[str] = (
+        "Chance does this in up to 1 check in 40, so try another seed. If it stays, "
+        "use split calibration."
+    )
 
     @property
     def judged(self) -> Dataset:

@@ -63,6 +63,10 @@ class SeriesFit(ContextFit):
 class InTime(InContext):
     fit_type = SeriesFit
     learns_from_faults: ClassVar[bool] = False
+    if_too_many: ClassVar[str] = (
+        "The later dates were harder to forecast, or held real events. For an alarm, go by what "
+        "stands clearly apart."
+    )
 
     @property
     def _own(self) -> SeriesResiduals:

@@ -88,20 +88,34 @@ class ColumnModel:
         if turn == 1 and np.ptp(widths := _widths(calendar, factors)):
             level, _ = Level.tuned(replace(table, widths=widths * table.widths), least, patience)
         model = cls(scale, calendar.zone, cycles, peers, factors, level, turn, patience, faults)
-        return model, model._follow(calendar, values, faults, offsets)
+        return model, model._follow(calendar, values, offsets)
 
     def follow(self, calendar: Calendar, values: Array, known: Array) -> Course:
         """A larger table, in which the reference has the ``known`` periods and the first groups."""
         if values.shape[1] > self.faults.shape[1]:
             return self._with_groups_of(values).follow(calendar, values, known)
         calendar = Calendar(calendar.timeline, calendar.periods, calendar.known, self.zone)
-        faults, offsets = np.zeros(values.shape), np.zeros((2, *values.shape))
+        faults, first_new = np.zeros(values.shape), known[-1] + 1
         faults[known] = self.faults
-        faults[known[-1] + 1 :] = pd.DataFrame(self.faults).ffill().fillna(0).to_numpy()[-1]
+        faults[first_new:] = pd.DataFrame(self.faults).ffill().fillna(0).to_numpy()[-1]
         sound = self.scale.forward(values) - faults
+        course = self._follow(calendar, values, self._offsets(calendar, sound))
+        # A fault in the new rows echoes through the cycles, at under half its depth. So the
+        # deepest are replaced by their forecasts.
+        lasting = [x for x in course.excursions if x.is_clear and first_new < x.end < len(values)]
+        if not (lasting and self.cycles):
+            return course
+        deepest = max(abs(x.depth) for x in lasting)
+        for x in (x for x in lasting if abs(x.depth) > deepest / 2):
+            cells = slice(x.start, x.end), x.group
+            sound[cells] = course.centres[cells] - faults[-1, x.group]
+        return self._follow(calendar, values, self._offsets(calendar, sound))
+
+    def _offsets(self, calendar: Calendar, sound: Array) -> Array:
+        offsets = np.zeros((2, *sound.shape))
         for cycle in self.cycles:
             offsets += cycle.offsets(calendar, sound - offsets[0])
-        return self._follow(calendar, values, faults, offsets)
+        return offsets
 
     def _with_groups_of(self, values: Array) -> Self:
         """A new group has its own past to go by, and is taken to be as noisy as the noisiest."""
@@ -124,7 +138,7 @@ class ColumnModel:
             faults=wider(self.faults, "constant"),
         )
 
-    def _follow(self, calendar: Calendar, values: Array, faults: Array, offsets: Array) -> Course:
+    def _follow(self, calendar: Calendar, values: Array, offsets: Array) -> Course:
         scaled, (offsets, doubt), turn = self.scale.forward(values), offsets, self.turn
         shared = self.peers and self.peers.part_in(scaled - offsets, self.patience)
         if shared:
@@ -150,9 +164,8 @@ class ColumnModel:
 
 def _patience(turns: int, days: float) -> int:
     """The longer a level has held, the longer a fault must last to replace it."""
-    a_day = turns / max(days, 1e-9)
-    least, most = max(30, WEEK * a_day), max(12, LONGEST_FAULT * a_day)
-    return int(max(min(max(turns / 10, least), most, turns / 3), 3))
+    most = max(LONGEST_FAULT * turns / max(days, 1e-9), 12)
+    return int(max(min(max(turns / 10, 30), most, turns / 3), 3))
 
 
 def _widths(calendar: Calendar, factors: dict[float, Array]) -> Array:

@@ -36,7 +36,8 @@ class Excursion(NamedTuple):
 class Follower:
     """Goes through a table once. A large excursion does not become the baseline while it lasts.
 
-    One that lasts for ``longest`` periods is a step, and the way back from a step is no excursion.
+    One that lasts for ``longest`` periods is a step, unless it is seen to end within as many more.
+    The way back from a step is no excursion.
     """
 
     def __init__(self, level: Level, table: Adjusted, longest: int) -> None:
@@ -127,11 +128,13 @@ class Follower:
             self._restart(group, at, at + length)
             self.steps[at, group] = settled
             return
-        if length >= self.longest and not is_zero:
+        after = float(quantile(np.append(shares[length : length + 3], np.nan), 0.5))
+        is_over = length < 2 * self.longest and abs(after) < 0.25
+        if length >= self.longest and not (is_zero or is_over):
             self._before_step[group], self.steps[at, group] = forecasts[0], settled
             self._restarts[at + 1].append((group, at + length))
             found, length = found._replace(end=at + 1, depth=settled, is_step=True), 1
-        elif length < len(values) and quantile(shares[length : length + 3], 0.5) > 0.5:
+        elif after > 0.5:
             self._restarts[at + length].append((group, at + length + max(length, 3)))
         self.forecasts[at : at + length, group] = forecasts[:length]
         self.excursions.append(found)

@@ -98,10 +98,11 @@ def _other_years(history: History, each: Excursion, column: int) -> tuple[int, .
     first, last = days[each.start], days[min(each.end, len(days)) - 1]
     if each.is_step or last - first > MONTH or history.cells.timeline.length > YEAR / 2:
         return ()
-    shifts = YEAR * np.arange(np.ceil((days[0] - first - 1) / YEAR), (days[-1] - first + 1) / YEAR)
-    alike = []
-    for shift in (shifts := shifts[shifts != 0]):
-        near = days.searchsorted([first + shift - MOVES_BY, last + shift + MOVES_BY])
-        if (errors[slice(*near)] / each.depth > 0.5).any():
-            alike.append(pd.Timestamp(first, unit="D").year + round(shift / YEAR))
-    return tuple(alike) if len(alike) > len(shifts) / 2 else ()
+    start, alike = pd.Timestamp(np.datetime64(int(np.floor(first)), "D")), {}
+    for years in range(int((days[0] - first) / YEAR) - 1, int((days[-1] - first) / YEAR) + 2):
+        shift = (start + pd.DateOffset(years=years) - start).days
+        if years and days[0] <= last + shift and first + shift <= days[-1]:
+            near = days.searchsorted([first + shift - MOVES_BY, last + shift + MOVES_BY])
+            alike[start.year + years] = (errors[slice(*near)] / each.depth > 0.5).any()
+    found = tuple(year for year, is_alike in alike.items() if is_alike)
+    return found if len(found) > len(alike) / 2 else ()

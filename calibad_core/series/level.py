@@ -83,7 +83,8 @@ class Level:
 
         most = max(min(longest, periods / WINDOWS_IN_SERIES), 1)
         windows = 3 ** np.arange(int(np.log(most) / np.log(3) + 1e-9) + 1)
-        best, misses = [], []
+        best: list[int] = []
+        misses = []
         for window, medians, widths in zip(windows, *table.ahead(windows), strict=True):
             errors = (medians * table.counts)[:, None] - levels - slopes * (window - 1) / 2
             errors /= widths[:, None] * spread
@@ -92,7 +93,7 @@ class Level:
             costs = cost(sample, usual).sum(axis=0) / window + COST_OF_A_CHOICE * (GAINS[:, 1] > 0)
             # Among counts near zero the last value is often exactly right, but no forecast.
             costs[GAINS[:, 0] > max(GAINS[best[0] if best else -1, 0], window**-0.5)] = np.inf
-            best.append(costs.argmin())
+            best.append(int(costs.argmin()))
             # A size that rests on few windows gets the benefit of the doubt.
             if window == 1:
                 own = errors[:, best[0]]

@@ -119,7 +119,17 @@ def rerun(script, tmp_path, monkeypatch):
     return then, now
 
 
-@every("script", "*_script.txt", [THIRD])
+@every("script", "*date*_script.txt", [THIRD])
+def test_an_exported_script_for_dates_runs_on_the_model_that_replaced_its_own(rerun):
+    then, now = rerun
+    assert now["p_value"].notna().equals(then["p_value"].notna())
+    assert now["stands_apart"].eq("clearly").equals(then["stands_apart"].eq("clearly"))
+    assert (now["expected"].between(then["usual_low"], then["usual_high"])).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    "script", [THIRD / f"{name}_script.txt" for name in ("example", "new_rows", "number")]
+)
 def test_an_exported_script_gives_the_same_p_values(rerun):
     then, now = rerun
     # Another processor may round two near-equal scores the other way, which swaps their ranks.

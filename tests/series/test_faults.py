@@ -169,3 +169,12 @@ def test_a_side_names_only_its_own_faults():
     rows["2024-03-05"] *= 2
     rows["2024-04-10"] *= 0.5
     assert clear_episodes(judged(rows, side="low")) == [("spike", "2024-04-10", "2024-04-10")]
+
+
+@seeds
+@pytest.mark.parametrize("since", ["2025-02-10", "2025-02-12"])
+def test_a_bad_week_among_the_new_rows_has_no_echo_in_later_weeks(seed, since):
+    rows = hourly(84, seed)
+    rows["2025-02-10":"2025-02-14"] *= 0.6
+    found = judged(rows, since=since)
+    assert clear_episodes(found) == [("stretch", "2025-02-10", "2025-02-14")]

@@ -63,6 +63,7 @@ def test_a_holiday_recurs_and_only_a_new_fault_raises_the_alarm():
     found = judged(rows)
     assert len(clear_episodes(found)) == found.episodes.recurs.sum() == 4
     assert "as in 2021, 2022 and 2024." in repr(found)
+    assert repr(found).startswith("4 rows stand clearly apart, as in other years.")
     assert not found.raises_alarm
     rows["2024-06-11"] *= 0.3
     found = judged(rows)
@@ -124,4 +125,4 @@ def test_a_step_takes_the_date_and_plain_noise_does_not():
 def test_a_long_table_is_judged_for_its_date_within_its_group():
     for columns in (None, "bikes", ["date", "bikes"]):
         found = score(sites(3), columns, **QUICK)
-        assert "for its 'date' within its 'site', since the table has one row for" in repr(found)
+        assert "for its 'date' within its 'site', since each group has one row for each date" in repr(found)
