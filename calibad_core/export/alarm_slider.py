@@ -7,7 +7,7 @@ from calibad_core.board import BoardState, Button, Frame, Slider
 from calibad_core.board.recording import Recording, Tree, one_slider
 from calibad_core.common.text import percent
 from calibad_core.plots import p_value_view
-from calibad_core.plots.result_scene import scene_of
+from calibad_core.plots.result_scene import picture_of, scene_of
 
 #: For each rule: its name, its help, and the percentages on offer.
 _RULES = {
@@ -46,7 +46,7 @@ def alarm_recording(result: Result, numbered: int) -> Recording:
             [p_value_view(scene_of(tried, numbered=numbered))],
             headline=(f"The {percent(value)} {name} flags ", rows, ending),
             sliders=[slider],
-            height=320,
+            height=picture_of(result.question).height,
         )
         return shown.describe(BoardState({rule: value}))
 

@@ -26,16 +26,18 @@ from calibad_core.export.reproduce import settings_json
 from calibad_core.plots import Panel, four_views
 from calibad_core.plots.calibration_check import check_view
 from calibad_core.plots.pointing import note
-from calibad_core.plots.result_scene import NUMBERED, scene_of
+from calibad_core.plots.result_scene import NUMBERED, picture_of, scene_of
 from calibad_core.prose import checks, findings
 from calibad_core.prose.cases import cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.episodes import episode_names, episode_size
 from calibad_core.prose.settings import settings_in_words
+from calibad_core.prose.story import gaps_in_words
 from calibad_core.prose.summary import what_was_judged
 
 _MOST_REASONS = 8
 _MOST_LINES = 5
+_MOST_GAPS = 10
 
 
 def result_panels(result: Result, numbered: int = NUMBERED) -> dict[str, Panel]:
@@ -88,6 +90,8 @@ def report_html(result: Result) -> str:
         findings=findings,
         checks=checks,
         warnings=all_warnings(result),
+        gaps=gaps_in_words(result, _MOST_GAPS),
+        map_height=picture_of(result.question).height,
         map_note=note(result, None),
         listed=len(result.episodes or result.listed),
         first=first_listed(result),

@@ -4,11 +4,13 @@
 |---|---|---|
 | A number or a date | The column along it | A lane for each column, one above the other |
 | A group | A strip for each group | A map of the pair for each group |
-| Both | As for the number, for each group | As for the number, for each group |
+| A number and a group | As for the number, for each group, side by side | The same |
+| A date and a group | As for the date, for each group, the worst on top | The same |
 
 A *spot* is a place on the chart. Without lanes it is the point of the map itself.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,12 +24,21 @@ from calibad_core.data.column import Column
 from calibad_core.data.dataset import Dataset
 from calibad_core.data.readings import Readings
 from calibad_core.data.window import INSET, limits_along
+from calibad_core.plots.timeline import Span, first_dates, spans_without_rows, worst_first
 from calibad_core.question.in_context import InContext
+from calibad_core.question.in_time import InTime
+
+#: The part of a chart that is in view: left, right, bottom and top.
+View = tuple[float, ...]
 
 #: A strip's rows are scattered over this share of its width, so that they hide each other less.
 SCATTER = 0.7
 #: A pause of more than so many usual steps is filled with dates, but with no more than so many.
 LONG_PAUSE, MOST_FILLED = 7, 100_000
+#: So many lanes, one above the other, are in view at a time.
+MOST_LANES = 6
+#: A group's lane reaches beyond its values by these shares. Its name needs room on top.
+_ROOM = -0.06, 0.22
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +86,10 @@ class Lanes:
 
 @dataclass(frozen=True, eq=False)
 class ChartLayout:
-    """``groups`` names the lanes ``across``, and is empty if the context has no group.
+    """``groups`` names the lanes ``across``, or on a timeline those ``up``, from the top.
 
     ``residuals`` are those of all the judged rows, which a preview's sample does not hold.
+    ``gaps`` are times without rows, and ``first_dates`` those that are in view before any zoom.
     """
 
     reference: Dataset
@@ -86,6 +98,8 @@ class ChartLayout:
     across: Lanes
     up: Lanes
     groups: pd.Index
+    gaps: Sequence[Span] = ()
+    first_dates: tuple[float, float] = (-np.inf, np.inf)
 
     @classmethod
     def of(cls, question: InContext) -> Self:
@@ -101,13 +115,42 @@ class ChartLayout:
         elif len(shown) == 2:
             across = shown.pop(0)
         columns, ends = zip(*shown[::-1], strict=True)  # The first is on top.
-        count, up = max(len(groups), 1), Lanes(columns, np.array(ends))
+        count = 1 if isinstance(question, InTime) else max(len(groups), 1)
         lanes = Lanes((across[0],) * count, np.tile(np.array(across[1], float), (count, 1)))
-        return cls(reference, new, question.judged_points, lanes, up, groups)
+        up = Lanes(columns, np.array(ends))
+        chart = cls(reference, new, question.judged_points, lanes, up, groups)
+        if not isinstance(question, InTime):
+            return chart
+        if len(groups) > 1:
+            groups = worst_first(question, groups)
+            up = Lanes(columns * len(groups), _own_ends(tables, groups[::-1]))
+        if new:
+            dates, (start, end) = first_dates(question), across[1]
+            lanes = replace(lanes, ends=np.array([[start, max(end, dates[1])]]))
+            chart = replace(chart, across=lanes, first_dates=dates)
+        return replace(chart, up=up, groups=groups, gaps=spans_without_rows(question))
 
     @property
     def ends(self) -> list[tuple[float, float]]:
         return [(float(x.edges[0]), float(x.edges[-1])) for x in (self.across, self.up)]
+
+    @property
+    def first_view(self) -> View:
+        """What is in view before any zoom."""
+        (left, right), (bottom, top) = self.ends
+        if self.is_stacked:
+            bottom = max(bottom, top - MOST_LANES)
+        start, end = np.clip(self.first_dates, left, right).tolist()
+        return (start, end, bottom, top) if start < end else (left, right, bottom, top)
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether the groups lie one above the other."""
+        return self.is_timeline and len(self.groups) > 1
+
+    @property
+    def lanes_a_group(self) -> int:
+        return len(self.up) // len(self.groups) if self.is_stacked else len(self.up)
 
     @property
     def is_map(self) -> bool:
@@ -124,11 +167,40 @@ class ChartLayout:
 
     def column_in(self, lanes: Array | int) -> Array:
         """The position of the judged column that is drawn upwards in each of these lanes."""
-        return np.asarray(len(self.reference.judged_columns) - 1 - lanes)
+        return np.asarray((-1 - lanes) % len(self.reference.judged_columns))
+
+    def group_in(self, side: int, lane: int) -> int:
+        """The position of the group that has this lane across, and this one upwards."""
+        return (len(self.up) - 1 - lane) // self.lanes_a_group if self.is_stacked else side
+
+    def _lowest_lanes(self, groups: Array) -> Array:
+        return (len(self.groups) - 1 - groups) * self.lanes_a_group * self.is_stacked
+
+    def in_their_lanes(self, spans: Sequence[Span]) -> Array:
+        """Each span's start, end and lane upwards, once for each lane that it lies in: (n, 3)."""
+        lowest = self._lowest_lanes(self.groups.get_indexer([x.group for x in spans]))
+        placed = [
+            (span.start, span.end, lane)
+            for span, first in zip(spans, lowest, strict=True)
+            for lane in range(first, first + self.lanes_a_group)
+            if span.column in (None, self.column_in(lane))
+        ]
+        return np.reshape(placed, (-1, 3))
+
+    @kept_property
+    def gaps_in_lanes(self) -> Array:
+        return self.in_their_lanes(self.gaps)
+
+    def left_open(self, curves: Array, lane: int) -> Array:
+        """Points in order of x, which is their first coordinate, with NaN for each gap."""
+        starts, ends, _ = self.gaps_in_lanes[self.gaps_in_lanes[:, 2] == lane].T
+        x = curves[:, 0]
+        curves = curves[starts.searchsorted(x) == ends.searchsorted(x)]
+        return np.insert(curves, curves[:, 0].searchsorted(starts), np.nan, axis=0)
 
     def lanes_of(self, residuals: Array) -> Array:
-        """Of two lanes, a row is marked in that of the column in which it lies farther out."""
-        if len(self.up) == 1:
+        """Of its group's two lanes, a row is marked in that in which it lies farther out."""
+        if self.lanes_a_group == 1:
             return np.zeros(len(residuals), int)
         return self.column_in(np.abs(residuals).argmax(axis=1))
 
@@ -137,6 +209,8 @@ class ChartLayout:
         sides = np.zeros(len(readings), int)
         if readings.groups is not None:
             sides = self.groups.get_indexer(readings.groups.categories)[readings.codes].clip(0)
+        if self.is_stacked:
+            sides, lanes = 0 * sides, lanes + self._lowest_lanes(sides)
         if readings.x is not None:
             x = readings.x
         elif self.is_of_pairs:
@@ -172,17 +246,27 @@ class ChartLayout:
     @kept_property
     def echoes(self) -> Array:
         """Of two lanes upwards, each judged row's spot in the one in which it is not marked."""
-        if len(self.up) == 1:
+        if self.lanes_a_group == 1:
             return np.empty((0, 2))
         return self.in_lanes(self.judged, 1 - self.lanes_of(self.residuals))[0]
 
-    def readings_at(self, x: Array, sides: Array) -> Readings:
-        """Rows with these values across, in these lanes. What those do not tell is 0."""
+    @kept_property
+    def past(self) -> Array:
+        """On a timeline with new rows, the reference's spots in every lane."""
+        if not (self.new and self.is_timeline):
+            return np.empty((0, 2))
+        readings = self.reference.readings
+        lanes = (np.full(len(readings), lane) for lane in range(self.lanes_a_group))
+        return np.vstack([self.in_lanes(readings, each)[0] for each in lanes])
+
+    def readings_at(self, x: Array, group: int) -> Readings:
+        """Rows of one group, with these values across. What those do not tell is 0."""
         reference = self.reference.readings
         values = np.zeros((len(x), reference.values.shape[1]))
         if self.is_of_pairs:
             values[:, 0] = x
-        groups = pd.Categorical.from_codes(sides, self.groups) if len(self.groups) else None
+        codes = np.full(len(x), group)
+        groups = pd.Categorical.from_codes(codes, self.groups) if len(self.groups) else None
         return Readings(values, None if reference.x is None else x, groups, reference.is_date)
 
     @kept_property
@@ -202,6 +286,24 @@ class ChartLayout:
         since, until = even - fenced[after - 1], fenced[after] - even
         is_filled = (since + until > LONG_PAUSE * step) & (np.minimum(since, until) > step / 2)
         return np.union1d(dates, even[is_filled])
+
+
+def _own_ends(tables: list[Readings], groups: pd.Index) -> Array:
+    """For each group in turn, the ends of a lane for each of its columns, the last one first."""
+    rows = [pd.Series(x.groups).groupby(x.groups, observed=True).indices for x in tables]
+    own = (
+        [x.values[at[name]] for x, at in zip(tables, rows, strict=True) if name in at]
+        for name in groups
+    )
+    # Twice over, so that a lone new row has a place.
+    ends = np.array(
+        [
+            limits_along([np.tile(x[:, j], 2) for x in values])
+            for values in own
+            for j in reversed(range(tables[0].values.shape[1]))
+        ]
+    )
+    return ends + np.diff(ends) * _ROOM
 
 
 def _in_order(name: str) -> tuple[bool, int, str]:

@@ -1,12 +1,13 @@
 """A chart's axes. Where one is divided into lanes, each lane gets ticks and a name of its own."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from calibad_core.common.arrays import Array
-from calibad_core.common.text import joined, round_number, shortened
+from calibad_core.common.text import counted, joined, round_number, shortened
 from calibad_core.data.column import Column
-from calibad_core.plots.chart import ChartLayout, Lanes
-from calibad_core.plots.chart_map import View
+from calibad_core.plots.chart import ChartLayout, Lanes, View
 from calibad_core.plots.figure import Axis
 from calibad_core.plots.scene import Label
 from calibad_core.question.episodes import timestamp
@@ -47,7 +48,7 @@ def _value_ticks(lanes: Lanes, low: float, high: float) -> dict[float, str]:
         column, share = lanes.columns[lane], np.ptp(drawn) / (high - low)
         assert column
         first, last = lanes.read(drawn + np.ptp(drawn) * np.array([_MARGIN, -_MARGIN]))[0]
-        for value, text in _round_values(column, first, last, max(_TICKS * share, 2)).items():
+        for value, text in _round_values(column, first, last, max(_TICKS * share, 2.5)).items():
             if first <= value <= last:
                 ticks[float(lanes.drawn(np.array(value), lane))] = text
     return ticks
@@ -72,12 +73,24 @@ def _single(lanes: Lanes, ends: tuple[float, float]) -> Axis:
     return Axis(column.axis_title, ends, ticks=ticks, date=column.is_date)
 
 
+def _left_out(chart: ChartLayout, view: View) -> str:
+    if not chart.is_stacked:
+        return ""
+    seen = {chart.group_in(0, lane) for lane in _in_view(chart.up, *view[2:])}
+    if not (others := len(chart.groups) - len(seen)):
+        return ""
+    worst = "the worst " * (0 in seen)
+    return f" ({worst}{len(seen)} of {counted(len(chart.groups), 'group')}; {others:,} left out)"
+
+
 def chart_axes(chart: ChartLayout, view: View) -> tuple[Axis, Axis]:
-    """Each spans the whole chart, and has ticks for the part in view."""
-    (x_ends, y_ends), column = chart.ends, chart.across.columns[0]
+    """Each spans the chart's first view, and has ticks for the part that is now in view."""
+    left, right, bottom, top = chart.first_view
+    x_ends, y_ends, column = (left, right), (bottom, top), chart.across.columns[0]
     group = chart.reference.given.group
     if column and len(chart.across) == 1:
         across = _single(chart.across, x_ends)
+        across = replace(across, title=across.title + _left_out(chart, view))
     else:
         title = f"{column.axis_title}, in each {group}" if column else str(group)
         if _are_names_ticks(chart, view):
@@ -86,7 +99,7 @@ def chart_axes(chart: ChartLayout, view: View) -> tuple[Axis, Axis]:
             across = Axis(title, x_ends, ticks=_value_ticks(chart.across, *view[:2]))
     if len(chart.up) == 1:
         return across, _single(chart.up, y_ends)
-    title = joined([column.axis_title for column in chart.up.columns if column])
+    title = joined([x.axis_title for x in chart.up.columns[: chart.lanes_a_group] if x])
     return across, Axis(title, y_ends, ticks=_value_ticks(chart.up, *view[2:]))
 
 
@@ -94,10 +107,14 @@ def lane_labels(chart: ChartLayout, view: View) -> list[Label]:
     """The names that the axes have no room for: of groups, and of two judged columns."""
     labels = []
     if len(chart.across) > 1 and not _are_names_ticks(chart, view):
-        names = _group_names(chart, view).items()
-        labels += [Label(x, view[3], name, "bottom center") for x, name in names]
-    if len(chart.up) > 1:
-        columns = shortened([column.name for column in chart.up.columns if column])
-        lanes = _in_view(chart.up, *view[2:]).items()
-        labels += [Label(view[0], ends[0], columns[k], "top right") for k, ends in lanes]
+        middles = _group_names(chart, view).items()
+        labels += [Label(x, view[3], name, "bottom center") for x, name in middles]
+    columns = shortened(chart.reference.judged_columns)
+    for lane, (bottom, top) in _in_view(chart.up, *view[2:]).items():
+        names = [columns[int(chart.column_in(lane))]] * (chart.lanes_a_group > 1)
+        if chart.is_stacked:
+            name = ", ".join([chart.groups[chart.group_in(0, lane)], *names])
+            labels.append(Label(view[0], top, name, "bottom right"))
+        elif names:
+            labels.append(Label(view[0], bottom, names[0], "top right"))
     return labels

@@ -17,19 +17,19 @@ from calibad_core.context.detector import ContextDetector
 from calibad_core.context.model import ContextModel
 from calibad_core.data.readings import Readings
 from calibad_core.data.window import Grid
-from calibad_core.plots.chart import ChartLayout, Lanes
+from calibad_core.plots.chart import MOST_LANES, ChartLayout, Lanes, View
 from calibad_core.question.in_context import ContextFit
 from calibad_core.scaling import subsample
 from calibad_core.series.expected import Expected
 from calibad_core.series.model import History, SeriesModel
 from calibad_core.series.timeline import DAY, WEEK
 
-#: The part of a chart that is in view: left, right, bottom and top.
-View = tuple[float, ...]
 Forecaster = ContextModel | SeriesModel | History
 
 #: A view's nodes across and up. With more dates than that across, each node stands for several.
 ACROSS, UP = 384, 128
+#: Groups that lie one above the other share more nodes.
+UP_FOR_GROUPS = 40 * MOST_LANES
 #: A map of pairs has every node worked out in every frame, and so has fewer.
 ACROSS_FOR_PAIRS = 160
 #: A node that stands for several dates is told by at most this many of them.
@@ -42,17 +42,17 @@ _RESIDUALS = np.sinh(np.linspace(-_REACH, _REACH, 2 * _STEPS + 1))
 #: Of two judged columns, the one that a lane does not show is tried at these.
 _OTHERS = np.sinh(np.linspace(-3, 3, 81))
 _MOST_ROWS_IN_PREVIEW = 200_000
-_GAP = np.full((4, 1), np.nan)
+_BREAK = np.full((4, 1), np.nan)
 
 
 def view_of(chart: ChartLayout, zoom: Sequence[float] | None) -> View:
-    """What a zoom leaves of the chart. If that is nothing, the whole of it."""
+    """What a zoom leaves of the chart. If that is nothing, its first view."""
     whole = np.array(chart.ends)
     if zoom is not None and len(zoom) == 4:
         part = np.reshape(zoom, (2, 2)).clip(whole[:, :1], whole[:, 1:])
         if (np.diff(part) > 1e-9 * np.diff(whole)).all():
             return tuple(part.ravel().tolist())
-    return tuple(whole.ravel().tolist())
+    return chart.first_view
 
 
 def flagged_among(chart: ChartLayout, fit: ContextFit, cutoff: float, rows: Array) -> Array:
@@ -66,14 +66,14 @@ def flagged_among(chart: ChartLayout, fit: ContextFit, cutoff: float, rows: Arra
 
 def reading_at(chart: ChartLayout, fit: ContextFit, spot: Sequence[float]) -> Readings:
     """The row that a spot stands for. A column that it does not show is as ordinary as can be."""
-    (x, side), (y, (lane,)) = (
+    (x, (side,)), (y, (lane,)) = (
         lanes.read(np.array([at])) for lanes, at in zip((chart.across, chart.up), spot, strict=True)
     )
     if chart.is_timeline and chart.dates[0] <= x[0] <= chart.dates[-1]:
         x = chart.dates[[np.abs(chart.dates - x).argmin()]]
-    reading, column = chart.readings_at(x, side), int(chart.column_in(lane))
+    reading, column = chart.readings_at(x, chart.group_in(side, lane)), int(chart.column_in(lane))
     reading.values[:, column] = y
-    if len(chart.up) == 2:
+    if chart.lanes_a_group == 2:
         expected = fit.forecaster.expect(reading)
         own = expected.residuals(reading.values)[:, column]
         scores = fit.model.score_.at(_beside_others(own, column))
@@ -127,9 +127,9 @@ class _Stretch(NamedTuple):
     days_a_node: float = 0
 
 
-def _stretch(chart: ChartLayout, model: Forecaster, side: int, nodes: Array) -> _Stretch:
+def _stretch(chart: ChartLayout, model: Forecaster, group: int, nodes: Array) -> _Stretch:
     def expect(x: Array) -> Expected:
-        return model.expect(chart.readings_at(x, np.full(len(x), side)))
+        return model.expect(chart.readings_at(x, group))
 
     x = chart.across.read(nodes)[0]
     if not chart.is_timeline:
@@ -137,27 +137,26 @@ def _stretch(chart: ChartLayout, model: Forecaster, side: int, nodes: Array) -> 
     first, last = np.searchsorted(chart.dates, x[[0, -1]])
     dates = chart.dates[max(first - 1, 0) : last + 1]
     if len(dates) <= len(x):  # Straight lines join the dates, and a node lies on each.
-        on_dates = chart.across.drawn(dates[(dates > x[0]) & (dates < x[-1])], side)
-        nodes = np.union1d(nodes[[0, *range(1, len(x) - 1, 2), -1]], on_dates)
-        x = chart.across.read(nodes)[0]
+        on_dates = dates[(dates > x[0]) & (dates < x[-1])]
+        x = np.union1d(x[[0, *range(1, len(x) - 1, 2), -1]], on_dates)
         known = expect(dates)
         parts = [known.centre, known.spread, known.base]
         centre, spread, base = np.apply_along_axis(lambda each: np.interp(x, dates, each), 1, parts)
-        return _Stretch(nodes, Expected(centre, spread, base, known.scales)[:, None])
+        return _Stretch(x, Expected(centre, spread, base, known.scales)[:, None])
     step = float(np.median(np.diff(dates)))
     width = step * np.ceil((x[1] - x[0]) / step)
     for period in (DAY, WEEK):
         if step < period <= UNSEEN_CYCLE * (x[1] - x[0]):
             width = period * np.ceil(width / period - 1e-6)
     count = max(int(np.ptp(x) / width), 2)
-    nodes, x = (np.linspace(each[0], each[-1], count) for each in (nodes, x))
+    x = np.linspace(x[0], x[-1], count)
     starts = (x - width / 2).clip(dates[0], max(dates[-1] - width, dates[0]))
     begin, end = np.searchsorted(dates, [starts, starts + width])
     # Steps of the golden ratio cover a node's dates evenly, and lock on to no cycle.
     shares = golden * np.arange(min(2 * (end - begin).max() + 1, MOST_DATES)) % 1
     picks = (begin[:, None] + shares * (end - begin)[:, None]).astype(int).clip(max=len(dates) - 1)
     distinct, which = np.unique(picks, return_inverse=True)
-    return _Stretch(nodes, expect(dates[distinct])[which.reshape(picks.shape)], float(width))
+    return _Stretch(x, expect(dates[distinct])[which.reshape(picks.shape)], float(width))
 
 
 def _nearest(stretch: _Stretch, values: Array, column: int) -> Array:
@@ -175,19 +174,25 @@ def _nearest(stretch: _Stretch, values: Array, column: int) -> Array:
 class _Ground:
     """All of a view that no loss, cap or γ changes.
 
-    ``residuals`` has for each lane upwards its `_nearest`; or for pairs, each node's residuals.
+    Each lane upwards has its ``stretches`` across, and as its ``residuals`` their `_nearest`; or
+    for pairs, each node's residuals.
     """
 
     grid: Grid
-    stretches: list[_Stretch]
+    stretches: dict[int, list[_Stretch]]
     residuals: dict[int, Array]
 
     @classmethod
     def of(cls, chart: ChartLayout, model: Forecaster, view: View) -> Self:
         count = ACROSS_FOR_PAIRS if chart.is_of_pairs else ACROSS
         left, right, bottom, top = view
-        sides, lanes = _parts(chart.across, left, right, count), _parts(chart.up, bottom, top, UP)
-        stretches = [_stretch(chart, model, side, nodes) for side, nodes in sides]
+        sides = _parts(chart.across, left, right, count)
+        lanes = _parts(chart.up, bottom, top, UP_FOR_GROUPS if chart.is_stacked else UP)
+        of_lane = {
+            lane: [_stretch(chart, model, chart.group_in(side, lane), x) for side, x in sides]
+            for lane, _ in lanes
+        }
+        stretches = of_lane[lanes[0][0]]
         x, y = np.hstack([x.nodes for x in stretches]), np.hstack([x for _, x in lanes])
         if chart.is_of_pairs:
             points = Grid((chart.across.read(x)[0], y)).points.reshape(len(y), len(x), 2)
@@ -198,16 +203,16 @@ class _Ground:
                 x.expected[:, 0].residuals(part) for x, part in zip(stretches, parts, strict=True)
             ]
             pairs = np.hstack(by_lane).reshape(-1, 2)
-            return cls(Grid((x, y)), stretches, {0: pairs})
+            return cls(Grid((x, y)), of_lane, {0: pairs})
         residuals = {}
         for lane, nodes in lanes:
             values, column = chart.up.read(nodes)[0], int(chart.column_in(lane))
-            residuals[lane] = np.dstack([_nearest(each, values, column) for each in stretches])
-        return cls(Grid((x, y)), stretches, residuals)
+            residuals[lane] = np.dstack([_nearest(each, values, column) for each in of_lane[lane]])
+        return cls(Grid((x, y)), of_lane, residuals)
 
 
-#: A page shows the whole chart beside a zoomed one, so each is kept by itself.
-_whole_ground, _zoomed_ground = kept(_Ground.of), kept(_Ground.of)
+#: A page shows the first view beside a zoomed one, so each is kept by itself.
+_first_ground, _zoomed_ground = kept(_Ground.of), kept(_Ground.of)
 
 
 class Band(NamedTuple):
@@ -229,7 +234,7 @@ class ChartMap:
 
     @classmethod
     def of(cls, chart: ChartLayout, fit: ContextFit, view: View) -> Self:
-        ground = _whole_ground if view == view_of(chart, None) else _zoomed_ground
+        ground = _first_ground if view == chart.first_view else _zoomed_ground
         return cls(chart, fit, ground(chart, fit.forecaster, view))
 
     @property
@@ -238,7 +243,7 @@ class ChartMap:
 
     @property
     def days_a_node(self) -> float:
-        return max(each.days_a_node for each in self.ground.stretches)
+        return max(x.days_a_node for each in self.ground.stretches.values() for x in each)
 
     def _profile(self, lane: int) -> Array:
         return _profiles(self.fit)[int(self.chart.column_in(lane))]
@@ -253,26 +258,27 @@ class ChartMap:
     @property
     def centres(self) -> Array:
         """For pairs, the spot of each group's expected values."""
-        across = self.chart.across
-        sides = across.read(np.array([each.nodes[0] for each in self.ground.stretches]))[1]
-        x, y = np.transpose([each.expected[0, 0].values for each in self.ground.stretches])
+        across, stretches = self.chart.across, self.ground.stretches[0]
+        sides = across.read(np.array([each.nodes[0] for each in stretches]))[1]
+        x, y = np.transpose([each.expected[0, 0].values for each in stretches])
         return np.c_[across.placed(x, sides), y]
 
     def band(self, level: float) -> Band:
         """Unless the chart is of pairs, the values between which a new row would pass."""
         chart, curves = self.chart, []
-        for lane in self.ground.residuals:
+        for lane, stretches in self.ground.stretches.items():
             passing = np.r_[-np.inf, _RESIDUALS[1:-1], np.inf][self._profile(lane) > level]
             least, most = passing[[0, -1]] if len(passing) else (np.nan, np.nan)
             column, (bottom, top) = chart.column_in(lane), chart.up.ends[lane]
             # A curve may leave a lone lane, since the figure's frame cuts it off.
             margin = 100 * (top - bottom) if len(chart.up) == 1 else 0
-            for each in self.ground.stretches:
+            for each in stretches:
                 own = each.expected.column(int(column))
                 expected, low, high = (own.at(np.array(x))[..., 0] for x in (0, least, most))
                 y = np.array([np.median(expected, axis=1), low.min(axis=1), high.max(axis=1)])
                 if chart.reference.judges_amounts:
                     y[y < 0] = np.nan
                 y[~((y >= bottom - margin) & (y <= top + margin))] = np.nan
-                curves += [np.vstack([each.nodes, chart.up.drawn(y, lane)]), _GAP]
+                drawn = np.vstack([each.nodes, chart.up.drawn(y, lane)])
+                curves += [chart.left_open(drawn.T, lane).T, _BREAK]
         return Band(*np.hstack(curves))

@@ -11,20 +11,26 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept, kept_property
 from calibad_core.data.readings import Readings
 from calibad_core.data.window import Grid
-from calibad_core.plots.chart import ChartLayout
+from calibad_core.plots.chart import MOST_LANES, ChartLayout, View
 from calibad_core.plots.chart_axes import chart_axes, lane_labels
-from calibad_core.plots.chart_map import ChartMap, View, flagged_among, reading_at, view_of
+from calibad_core.plots.chart_map import ChartMap, flagged_among, reading_at, view_of
 from calibad_core.plots.picture import MOST_DOTS, Picture, Spot, Zoom, has_held_out_ranks
-from calibad_core.plots.scene import Apart, Expectation, Scene
+from calibad_core.plots.scene import Apart, Expectation, Label, Scene
+from calibad_core.plots.timeline import spans_apart
 from calibad_core.question.in_context import ContextFit, InContext
+from calibad_core.question.in_time import InTime
 from calibad_core.scaling import inside, subsample
 from calibad_core.verdict import Verdict
 
-#: Readings are joined by a line if a view has no more than this many for each column.
+#: Readings are joined by a line if a view has no more than this many for each lane.
 _MOST_JOINED = 1000
 #: So many marks of rows apart fit across a view, and up.
 _DIAMONDS = 70, 30
 _MOST_COUNTED, _MOST_FAR, _MOST_STEMS = 200_000, 2000, 100
+_LANE_PIXELS = 85
+#: A gap is named if it takes this share of the view.
+_NAMED_GAP = 0.004
+_SPANS = "stretch", "step"
 
 
 def _is_seen(spots: Array, view: View) -> Array:
@@ -39,6 +45,7 @@ class _Seen:
     echoes   Of two lanes upwards, each row's spot in the one in which it is not marked.
     counts   Rows at each node, if they are too many to draw.
     far      The positions of those that lie beyond their lane.
+    past     The spots of the reference's rows, on a timeline with new ones.
     series   On a timeline with few readings, the line through them.
     """
 
@@ -46,6 +53,7 @@ class _Seen:
     echoes: Array
     counts: Array | None
     far: Array
+    past: Array
     series: Array
 
     @classmethod
@@ -56,7 +64,8 @@ class _Seen:
         if len(rows) > MOST_DOTS:
             counts = grid.count(subsample(np.vstack([chart.spots[rows], echoes]), _MOST_COUNTED))
         far = subsample(rows[chart.beyond[rows].any(axis=1)], _MOST_FAR)
-        return cls(rows, echoes, counts, far, _series(chart, view))
+        past = subsample(chart.past[_is_seen(chart.past, view)], MOST_DOTS)
+        return cls(rows, echoes, counts, far, past, _series(chart, view))
 
 
 _seen = kept(_Seen.of)
@@ -64,17 +73,41 @@ _seen = kept(_Seen.of)
 
 def _series(chart: ChartLayout, view: View) -> Array:
     """Each lane's spots in order of time. NaN parts the lanes, and the readings round a pause."""
-    spots, none = np.vstack([chart.spots, chart.echoes]), np.empty((0, 2))
+    lines = [np.empty((0, 2))]
+    if not chart.is_timeline:
+        return lines[0]
+    spots = np.vstack([chart.past, chart.spots, chart.echoes])
     spots = spots[(spots[:, 0] >= view[0]) & (spots[:, 0] <= view[1])]
-    if not chart.is_timeline or not 2 < len(spots) <= _MOST_JOINED * len(chart.up):
-        return none
-    lanes = chart.across.read(spots[:, 0])[1] * len(chart.up) + chart.up.read(spots[:, 1])[1]
-    order = np.lexsort((spots[:, 0], lanes))
-    steps, is_same_lane = np.diff(spots[order, 0]), np.diff(lanes[order]) == 0
-    if not is_same_lane.any() or not (usual := np.quantile(steps[is_same_lane], 0.25)):
-        return none  # Many readings share a date, and have no order.
-    breaks = np.flatnonzero(~is_same_lane | (steps > 10 * usual)) + 1
-    return np.insert(spots[order], breaks, np.nan, axis=0)
+    lanes, (lowest, highest) = (chart.up.read(y)[1] for y in (spots[:, 1], np.array(view[2:])))
+    for lane in range(lowest, highest + 1):
+        own = spots[lanes == lane]
+        if not 2 < len(own) <= _MOST_JOINED:
+            continue
+        own = own[own[:, 0].argsort()]
+        if usual := np.quantile(np.diff(own[:, 0]), 0.25):  # Readings of one date have no order.
+            own = chart.left_open(own, lane)
+            breaks = np.flatnonzero(np.diff(own[:, 0]) > 10 * usual) + 1
+            lines.append(np.insert(own, [*breaks, len(own)], np.nan, axis=0))
+    return np.vstack(lines)
+
+
+@kept
+def _spans(question: InContext) -> list[Array]:
+    """The stretches and the steps, in their lanes."""
+    spans = (spans_apart(question, x) if isinstance(question, InTime) else [] for x in _SPANS)
+    return [*map(chart_of(question).in_their_lanes, spans)]
+
+
+def _boxes(chart: ChartLayout, spans: Array, view: View) -> Array:
+    """What is in view of each of these spans, over the height of its lane."""
+    lanes, edges = spans[:, 2].astype(int), chart.up.edges
+    across, up = spans[:, :2].clip(*view[:2]), np.c_[edges[lanes], edges[lanes + 1]].clip(*view[2:])
+    return np.c_[across, up][(np.diff(across) * np.diff(up)).ravel() > 0]
+
+
+def _gap_labels(gaps: Array, view: View) -> list[Label]:
+    wide = gaps[gaps[:, 1] - gaps[:, 0] > _NAMED_GAP * (view[1] - view[0])]
+    return [Label((x[0] + x[1]) / 2, x[3], "no rows", "bottom center") for x in wide]
 
 
 def _stems(chart: ChartLayout, question: InContext, rows: Array) -> Array:
@@ -120,6 +153,30 @@ class ContextChart(ChartLayout, Picture):
     def rows_at(self, spot: Sequence[float]) -> Array:
         return np.flatnonzero((self.spots == spot).all(axis=1))
 
+    @kept_property
+    def first_new_date(self) -> float | None:
+        """Halfway from the reference's last, if all the new rows come after that."""
+        if not len(self.past):
+            return None
+        last, first = self.past[:, 0].max(), self.spots[:, 0].min()
+        return float(last + first) / 2 if last < first else None
+
+    @property
+    def height(self) -> int:
+        return max(super().height, _LANE_PIXELS * min(len(self.up), MOST_LANES))
+
+    def zoom_on(self, spot: Sequence[float]) -> Spot | None:
+        left, right, bottom, _ = self.first_view
+        if not self.is_stacked or spot[1] >= bottom:
+            return None
+        lowest = spot[1] // self.lanes_a_group * self.lanes_a_group
+        return left, right, lowest, lowest + self.lanes_a_group
+
+    @property
+    def all_dates(self) -> Spot | None:
+        view = *self.ends[0], *self.first_view[2:]
+        return view if view[0] < self.first_view[0] else None
+
     def place(self, result: Result, new: Readings) -> tuple[Array, Array]:
         return self.in_lanes(new, self.lanes_of(result.fit.points_of(new)))
 
@@ -144,14 +201,21 @@ class ContextChart(ChartLayout, Picture):
         if seen.counts is None:
             rows = np.vstack([self.spots[seen.rows], seen.echoes])
             flags = np.r_[np.isin(seen.rows, flagged), np.zeros(len(seen.echoes), bool)]
+        stretches, steps = _spans(fit.question) if result.has_verdict else np.empty((2, 0, 3))
+        gaps = _boxes(self, shown.chart.gaps_in_lanes, view)
         expectation = Expectation(
             band=None if self.is_of_pairs else shown.band(result.cutoff),
             centres=shown.centres if self.is_of_pairs else None,
             borders=(self.across.edges[1:-1], self.up.edges[1:-1]),
-            labels=lane_labels(self, view),
+            labels=[*lane_labels(self, view), *_gap_labels(gaps, view)],
             series=seen.series,
             days_a_node=shown.days_a_node,
             stems=_stems(self, fit.question, flagged if shown.days_a_node else flagged[:0]),
+            past=seen.past,
+            stretches=_boxes(self, stretches, view),
+            steps=_boxes(self, steps[steps[:, 0] >= view[0]], view),
+            gaps=gaps,
+            first_new_date=self.first_new_date,
         )
         chart = Scene(
             axes=chart_axes(self, view),

@@ -1,5 +1,8 @@
 """What a chart shows of its context: the expected values, the alarm band, and its lanes."""
 
+import numpy as np
+
+from calibad_core.common.arrays import Array
 from calibad_core.common.text import counted
 from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Mark
@@ -10,20 +13,52 @@ def lane_marks(expectation: Expectation) -> list[Mark]:
     across, up = expectation.borders
     layers = [marks.vertical_line(x, colour=palette.AXIS, dash="solid") for x in across]
     layers += [marks.horizontal_line(y, colour=palette.AXIS, dash="solid") for y in up]
+    if expectation.first_new_date is not None:
+        layers.append(marks.vertical_line(expectation.first_new_date, "new", dash="dot"))
     if expectation.labels:
         x, y, texts, sides = zip(*expectation.labels, strict=True)
-        layers.append(marks.tags(x, y, texts, sides, bold=True))
+        layers.append(marks.tags(x, y, texts, sides, gap=2, bold=True))
     return layers
 
 
 def series_marks(expectation: Expectation) -> list[Mark]:
-    """The lines that go beneath the rows."""
+    """The lines that go beneath the rows, and the rows that came before them."""
     lines = (expectation.series, palette.ROWS), (expectation.stems, palette.FLAGGED)
-    return [
+    layers = [
         marks.line(points[:, 0], points[:, 1], palette.translucent(colour, 0.45), width=0.9)
         for points, colour in lines
         if len(points)
     ]
+    if len(past := expectation.past):
+        size = 4 if len(past) <= 400 else 2.2
+        layers.append(
+            marks.points(past[:, 0], past[:, 1], palette.BACKGROUND, "Reference", size=size)
+        )
+    return layers
+
+
+def _corners(boxes: Array, across: list[int], up: list[int]) -> tuple[Array, Array]:
+    """The x and y of a path round each box, with NaN between the boxes."""
+    parted = np.c_[boxes, np.full(len(boxes), np.nan)]
+    return parted[:, [*across, -1]].ravel(), parted[:, [*up, -1]].ravel()
+
+
+def _cover(boxes: Array, colour: str, name: str = "", opacity: float = 1) -> Mark:
+    x, y = _corners(boxes, [0, 1, 1, 0, 0], [2, 2, 3, 3, 2])
+    return marks.area(x, y, colour, name, opacity=opacity, closed=True)
+
+
+def episode_marks(expectation: Expectation) -> list[Mark]:
+    """A stretch is shaded, a step has a line, and a gap is blank."""
+    layers = []
+    if len(expectation.gaps):
+        layers.append(_cover(expectation.gaps, palette.PAGE))
+    if len(expectation.stretches):
+        layers.append(_cover(expectation.stretches, palette.INK, "Stretch", 0.16))
+    if len(expectation.steps):
+        x, y = _corners(expectation.steps, [0, 0], [2, 3])
+        layers.append(marks.line(x, y, palette.INK, "Step", width=1.6, dash="dash"))
+    return layers
 
 
 def expected_marks(expectation: Expectation) -> list[Mark]:

@@ -28,6 +28,20 @@ class Picture(ABC):
         return False
 
     @property
+    def height(self) -> int:
+        """In pixels, on a page that has room for it."""
+        return 320
+
+    @property
+    def all_dates(self) -> Spot | None:
+        """The zoom that shows them, if it opens on only the latest."""
+        return None
+
+    def zoom_on(self, spot: Sequence[float]) -> Spot | None:
+        """The zoom that brings a judged row's spot into view, if it needs one."""
+        return None
+
+    @property
     @abstractmethod
     def ends(self) -> Sequence[tuple[float, float]]:
         """The lowest and highest spot along each axis."""

@@ -36,6 +36,9 @@ class Expectation:
     series       The line through a timeline's readings, (n, 2). It may be empty.
     days_a_node  If not 0, the band is the widest of stretches of so many days.
     stems        Then, lines from flagged rows to their own expected values, parted by NaN, (n, 2).
+    past         The reference's rows, on a timeline with new ones, (n, 2).
+    stretches, steps, gaps   A timeline's episodes, as left, right, bottom and top, (n, 4).
+    first_new_date           Where the new rows take over from the reference.
     """
 
     band: Band | None
@@ -45,6 +48,16 @@ class Expectation:
     series: Array
     days_a_node: float
     stems: Array
+    past: Array
+    stretches: Array
+    steps: Array
+    gaps: Array
+    first_new_date: float | None
+
+    def unjudged(self) -> "Expectation":
+        """With nothing picked out."""
+        none = self.steps[:0]
+        return replace(self, stems=self.stems[:0], stretches=none, steps=none)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +163,7 @@ class Scene:
             far=none,
             far_sides=None,
             own_rows=False,
-            expectation=expectation and replace(expectation, series=none, stems=none),
+            expectation=expectation and replace(expectation.unjudged(), series=none),
         )
 
     @kept_property

@@ -17,7 +17,7 @@ _BARS = 40
 
 def _unjudged(scene: Scene) -> Scene:
     """With every row drawn alike."""
-    expectation = scene.expectation and replace(scene.expectation, stems=scene.rows[:0])
+    expectation = scene.expectation and scene.expectation.unjudged()
     flagged = np.zeros(len(scene.rows), bool)
     return replace(
         scene, flagged=flagged, apart=None, numbered=None, own_rows=False, expectation=expectation

@@ -11,6 +11,7 @@ from calibad_core.plots.density import density_view, relief_view, slice_view
 from calibad_core.plots.every_loss import LossFit, every_loss_view
 from calibad_core.plots.expectation import (
     band_marks,
+    episode_marks,
     expected_marks,
     lane_marks,
     series_marks,
@@ -117,8 +118,12 @@ def p_value_view(scene: Scene, quantity: str = "p-value") -> Panel:
     shading = marks.p_value_field(x, y, scene.p_values, smallest, quantity)
     layers, expectation = [shading, *row_marks(scene, flag=True)], scene.expectation
     if expectation:
-        layers[1:1] = [*band_marks(expectation, "Alarm level"), *series_marks(expectation)]
-        layers += [*expected_marks(expectation), *lane_marks(expectation)]
+        ground = [*episode_marks(expectation), *band_marks(expectation, "Alarm level")]
+        layers[1:1] = [*ground, *series_marks(expectation)]
+        # The expected line would hide a few rows, and many would hide it.
+        place = 1 + len(ground) if len(expectation.series) else len(layers)
+        layers[place:place] = expected_marks(expectation)
+        layers += lane_marks(expectation)
     boundary = alarm_boundary(scene)
     if kept := scene.kept:
         before = marks.log_p_values(kept.p_values, min(kept.smallest_p, 0.1))

@@ -11,11 +11,12 @@ from calibad_core.checks.watch import ANOMALY, SHIFTED, Watch
 from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept
 from calibad_core.plots import marks, palette
+from calibad_core.plots.chart_map import Band
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
 from calibad_core.plots.pointing import Dots
 from calibad_core.plots.result_scene import picture_of, scene_of
-from calibad_core.plots.scene import SMALLEST_SHOWN_P
+from calibad_core.plots.scene import SMALLEST_SHOWN_P, Scene
 from calibad_core.plots.views import plain_view
 from calibad_core.prose.checks import watch_headline
 from calibad_core.prose.names import row_names
@@ -59,11 +60,27 @@ def arrival_dots(stream: Watch, level: float) -> Dots:
     return Dots.of(model, np.column_stack(_landings(stream)), _names(stream), p_values, reasons)
 
 
+def _until(scene: Scene, now: float) -> Scene:
+    """A series without what is expected after ``now``, which follows from rows yet to arrive."""
+    expectation = scene.expectation
+    assert expectation
+    assert expectation.band
+    band = Band(*np.where(expectation.band.x > now, np.nan, expectation.band))
+    labels = [label for label in expectation.labels if label.x <= now]
+    return replace(
+        scene,
+        p_values=np.where(scene.grid[0] > now, np.nan, scene.p_values),
+        expectation=replace(expectation, band=band, labels=labels),
+    )
+
+
 def arrivals_view(stream: Watch, level: float, zoom: Sequence[float] | None = None) -> Panel:
     """The map without the rows that made it, so that every dot is an arrival."""
     scene = scene_of(_at_level(stream, level), numbered=0, zoom=zoom).on_data_axes.without_rows()
     p_values, (points, sides) = stream.p_values, _placed(stream)
     scene = replace(scene, far=points, far_sides=sides, true_p_values=None)
+    if (dates := stream.trial.readings.x) is not None and stream.trial.readings.is_date:
+        scene = _until(scene, dates[stream.rows[stream.kinds != ANOMALY].max(initial=0)])
     x, y = _landings(stream)
     alarms, slipped = p_values <= level, stream.kinds == ANOMALY
     size = 4.5 if len(points) < 500 else 3

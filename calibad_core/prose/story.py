@@ -6,7 +6,7 @@ from calibad_core.analysis.result import Result
 from calibad_core.analysis.wording import leading_verdict, standing
 from calibad_core.common.text import counted, joined, shortened
 from calibad_core.prose.cases import one_in
-from calibad_core.prose.episodes import episode_names
+from calibad_core.prose.episodes import episode_line, episode_names, episode_size
 from calibad_core.prose.findings import story, told_example
 from calibad_core.prose.names import named_by, row_names
 
@@ -47,9 +47,29 @@ def leading_names(result: Result, count: int) -> list[str]:
     )
 
 
+def leading_cases(result: Result, count: int) -> list[tuple[str, str]]:
+    """The `leading_names`, each with its reason. A stretch or a step is told as a whole."""
+    told = [*zip(leading_names(result, count), result.reasons(result.leaders(count)), strict=True)]
+    for place, episode in enumerate(result.episodes[:count]):
+        if episode.kind != "spike" and episode.grade:
+            told[place] = episode_names(result, [episode])[0], episode_size(result, episode)
+    return told
+
+
+def gaps_in_words(result: Result, most: int) -> list[str]:
+    """A sentence for each of the first gaps, and one that counts the others."""
+    gaps = sorted(result.question.gaps, key=lambda gap: not gap.grade)
+    sentences = [f"{''.join(episode_line(result, gap))}." for gap in gaps[:most]]
+    return sentences + [f"And {counted(len(gaps) - most, 'more gap')}."] * (len(gaps) > most)
+
+
 def what_stands_out(result: Result) -> Sentence:
     """The verdict, with its one count, and the first names."""
-    verdict = result.question.verdict
+    verdict, gaps = result.question.verdict, [x for x in result.question.gaps if x.grade]
+    if verdict.grade == "nothing" and gaps:
+        others = [f"{len(gaps) - 1:,} more"] * (len(gaps) > 1)
+        names = [*episode_names(result, gaps[:1]), *others]
+        return "", leading_verdict(result, "case"), f": {joined(names)}."
     if verdict.grade == "nothing":
         names = leading_names(result, _NAMED)
         rarest = f"the rarest {'are' if len(names) > 1 else 'is'} {joined(names)}" if names else ""
@@ -58,17 +78,20 @@ def what_stands_out(result: Result) -> Sentence:
     leaders = [row for row in result.leaders(_NAMED) if row in counted_rows]
     first = joined(leading_names(result, len(leaders)))
     lead = standing(verdict, "new case" if result.has_new_rows else "case")
-    return "", lead, f": {first}." if len(leaders) == len(counted_rows) else f", led by {first}."
+    named = f": {first}." if len(leaders) == len(counted_rows) else f", led by {first}."
+    return "", lead, named + " Some are missing." * bool(gaps)
 
 
 def why_it_stands_out(result: Result) -> str:
     """An example's own story, or else the first case's reason and what the names are."""
     if told := story(result):
         return told
-    if not len(first := result.leaders(1)):
+    if result.question.gaps and result.question.verdict.grade == "nothing":
+        return " ".join([*gaps_in_words(result, _NAMED), "No case that is there stands apart."])
+    if not (first := leading_cases(result, 1)):
         return ""
-    reason = f"{leading_names(result, 1)[0]}: {result.reasons(first)[0]}."
-    return f"{reason} {named_by(result.judged)}".strip()
+    reason = "{}: {}.".format(*first[0])
+    return " ".join([reason, *gaps_in_words(result, 1), named_by(result.judged)]).strip()
 
 
 def alarms_raised(result: Result) -> str:

@@ -24,7 +24,7 @@ function zoomAbout(/** @type {Panel} */ panel, /** @type {Board} */ board, at, f
   const ends = scalesOf(panel).map((scale, k) =>
     [0, scale.length].map((end) => scale.rounded(at[k] + factor * (end - at[k]))).sort((a, b) => a - b),
   );
-  const isAll = ends[0][1] - ends[0][0] >= 0.99 * panel.wholeWidth;
+  const isAll = factor > 1 && ends[0][1] - ends[0][0] >= 0.99 * panel.wholeWidth;
   board.look("zoom", isAll ? null : ends.flat());
 }
 

@@ -12,7 +12,7 @@ function read({ label, values, x, y, percent }, point) {
   const value = y
     ? interpolate(values.map((row) => interpolate(row, column)), locate(y, point[1]))
     : interpolate(values, column);
-  return element("div", {}, `${label} `, element("b", {}, formatNumber(value, percent)));
+  return element("div", {}, `${label} `, element("b", {}, Number.isNaN(value) ? "not yet known" : formatNumber(value, percent)));
 }
 
 function coordinate(/** @type {Scale} */ scale, value) {

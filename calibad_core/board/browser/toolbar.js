@@ -29,7 +29,7 @@ export class Toolbar {
       board.channel.post({ kind: "probe", at: null });
     });
     this.preview = element("span", { class: "live-preview" }, "Preview");
-    this.reset = button("Reset zoom", "Show everything", () => board.look("zoom", null));
+    this.reset = button("Reset zoom", "Back to the first view", () => board.look("zoom", null));
     this.undo = button("Undo", "Take back the last stroke", post({ kind: "undo" }));
     this.tools = element("span");
     this.draw = button("Draw", "Spray or erase rows, and the fit follows", () => {

@@ -8,7 +8,7 @@ import streamlit as st
 
 from calibad_core.analysis import Result
 from calibad_core.analysis.wording import headline
-from calibad_core.board import BoardState, Frame, Input
+from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.checks.labels import against_labels
 from calibad_core.checks.promise import calibration_check
 from calibad_core.common.errors import CalibadError
@@ -35,6 +35,7 @@ _QUESTIONS = {
 }
 _USUAL_FDR = 0.1
 _MOST_UNSCORED = 10_000
+_ALL_DATES = Button("All dates", "Show the whole reference before the new dates")
 
 
 def question_controls() -> None:
@@ -76,6 +77,8 @@ def question_controls() -> None:
 
 
 def _take_move(state: BoardState, done: Input) -> None:
+    if done.pressed == _ALL_DATES.label:
+        state.zoom = picture_of(decided_result().question).all_dates
     if done.moved:
         session().change(**{name: state.values[name] for name in done.moved})
 
@@ -89,13 +92,15 @@ def _frame(state: BoardState, done: Input) -> Frame:
     if check := calibration_check(result):
         panels.append(check_view(check))
     words = note(result, state.probe, state.values.get(CHOSEN_ROW))
+    picture = picture_of(result.question)
     return Frame(
         panels,
         headline=headline(result),
         note=words if state.probe else f"{smallest_p_value(result)} {words}",
         sliders=[slider_for(rule, state.values[rule])],
-        columns=1 if picture_of(result.question).is_timeline else 2,
-        height=320,
+        buttons=[_ALL_DATES] if picture.all_dates and not state.zoom else [],
+        columns=1 if picture.is_timeline else 2,
+        height=picture.height,
         probe=True,
         dots=None if done.dragging else dots_of(result),
     )

@@ -16,15 +16,17 @@ from calibad_core.common.text import counted
 from calibad_core.export import flagged_csv
 from calibad_core.export.tables import flagged_rows, unused_name
 from calibad_core.plots.pointing import spot_of
-from calibad_core.plots.result_scene import NUMBERED
+from calibad_core.plots.result_scene import NUMBERED, picture_of
 from calibad_core.prose.cases import STANDING, cases
 from calibad_core.prose.episodes import episode_names, episode_size
 from calibad_core.prose.listing import list_makeup, list_title
 from calibad_core.prose.names import named_by
+from calibad_core.prose.story import gaps_in_words
 from pages.ui.live import board_state
 from pages.ui.text import literal
 
 MOST_SHOWN = 1000
+_FIRST_GAPS = 4
 #: The key in a board's values of the row last chosen in its table. Several rows may share a spot.
 CHOSEN_ROW = "chosen row"
 _TICKED_SPOT, _EDITION, _BY_ROW = "ticked spot", "table edition", "row-by-row"
@@ -132,7 +134,8 @@ def _show(result: Result, board: str, noun: str) -> None:
         state.probe = state.values[_TICKED_SPOT] = None
         if chosen and chosen[0] < len(rows):
             row = state.values[CHOSEN_ROW] = int(rows[chosen[0]])
-            state.probe, state.zoom = spot_of(shown, row), None
+            state.probe = spot_of(shown, row)
+            state.zoom = picture_of(shown.question).zoom_on(state.probe)
             state.values[_TICKED_SPOT] = state.probe
 
     line = _WRAPPED_LINE if listing.is_wrapped else _LINE
@@ -148,8 +151,19 @@ def _show(result: Result, board: str, noun: str) -> None:
     )
 
 
+def _show_gaps(result: Result) -> None:
+    """A gap has no row to number or tick, and so has a list of its own."""
+    st.subheader(counted(len(result.question.gaps), "gap"), anchor=False)
+    lines = [f"- {literal(x)}" for x in gaps_in_words(result, MOST_SHOWN)]
+    st.markdown("\n".join(lines[:_FIRST_GAPS]))
+    if others := lines[_FIRST_GAPS:]:
+        st.expander("The other gaps").markdown("\n".join(others))
+
+
 def show_list(result: Result, board: str, lead: str = "") -> None:
     """Under a title that counts what it holds. The `lead` says what a flag means."""
+    if result.question.gaps:
+        _show_gaps(result)
     by_row = not result.episodes or st.session_state.get(_BY_ROW, False)
     st.container(key="list-title").subheader(list_title(result, by_row), anchor=False)
     if not (count := len(result.listed)):

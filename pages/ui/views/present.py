@@ -12,7 +12,7 @@ from calibad_core.data.examples import STORY
 from calibad_core.prose.cases import STANDING, Case, cases
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.findings import groups_in_words
-from calibad_core.prose.story import alarms_raised, leading_names
+from calibad_core.prose.story import alarms_raised, gaps_in_words, leading_cases
 from pages.ui.live import show_board
 from pages.ui.session.pipeline import PRESENT_BOARD
 from pages.ui.session.stage import WATCH, choose_example, presented_result, shows_example, stage
@@ -90,22 +90,25 @@ def show_story() -> None:
     show_board(PRESENT_BOARD, _frame, _react)
 
 
-def _case(name: str, case: Case) -> str:
+def _case(told: tuple[str, str], case: Case) -> str:
+    name, reason = told
     standing = f"{STANDING[case.grade]} · " if case.grade else ""
     return (
         f"<li title='{escape(case.place)}'><b>{escape(name)}</b> · {standing}Rarity: {case.rarity}"
-        f"<small>{escape(case.reason)}.</small></li>"
+        f"<small>{escape(reason)}.</small></li>"
     )
 
 
 def show_cases(result: Result) -> None:
     st.subheader("Most unusual", anchor=False)
-    told = groups_in_words(result.question, GROUPS)
+    told = [*groups_in_words(result.question, GROUPS), *gaps_in_words(result, GROUPS)]
     if result.question.verdict.rows.size > result.flagged.sum() and not result.has_new_rows:
         told.append(MORE_APART)
-    listed = "".join(map(_case, leading_names(result, NAMED), cases(result, result.leaders(NAMED))))
+    listed = "".join(map(_case, leading_cases(result, NAMED), cases(result, result.leaders(NAMED))))
     paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in told)
-    body = f"{paragraphs}<ol>{listed}</ol>" if listed else "<p>None at this setting.</p>"
+    body = (
+        f"{paragraphs}<ol>{listed}</ol>" if listed else paragraphs or "<p>None at this setting.</p>"
+    )
     st.html(f"<div class='cases'>{body}</div>{_STYLE}")
     for warning in all_warnings(result):
         st.caption(literal(warning))
