@@ -101,7 +101,8 @@ def _spans(question: InContext) -> list[Array]:
 def _boxes(chart: ChartLayout, spans: Array, view: View) -> Array:
     """What is in view of each of these spans, over the height of its lane."""
     lanes, edges = spans[:, 2].astype(int), chart.up.edges
-    across, up = spans[:, :2].clip(*view[:2]), np.c_[edges[lanes], edges[lanes + 1]].clip(*view[2:])
+    across = spans[:, :2].clip(view[0], view[1])
+    up = np.c_[edges[lanes], edges[lanes + 1]].clip(view[2], view[3])
     return np.c_[across, up][(np.diff(across) * np.diff(up)).ravel() > 0]
 
 

@@ -8,6 +8,8 @@ from calibad_core.plots import marks, palette
 from calibad_core.plots.figure import Mark
 from calibad_core.plots.scene import Expectation
 
+PAST = "Reference"
+
 
 def lane_marks(expectation: Expectation) -> list[Mark]:
     across, up = expectation.borders
@@ -31,9 +33,7 @@ def series_marks(expectation: Expectation) -> list[Mark]:
     ]
     if len(past := expectation.past):
         size = 4 if len(past) <= 400 else 2.2
-        layers.append(
-            marks.points(past[:, 0], past[:, 1], palette.BACKGROUND, "Reference", size=size)
-        )
+        layers.append(marks.points(past[:, 0], past[:, 1], palette.BACKGROUND, PAST, size=size))
     return layers
 
 

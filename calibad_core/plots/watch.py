@@ -12,6 +12,7 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept
 from calibad_core.plots import marks, palette
 from calibad_core.plots.chart_map import Band
+from calibad_core.plots.expectation import PAST
 from calibad_core.plots.figure import Axis, Mark, figure
 from calibad_core.plots.panel import Panel
 from calibad_core.plots.pointing import Dots
@@ -101,8 +102,8 @@ def arrivals_view(stream: Watch, level: float, zoom: Sequence[float] | None = No
         ]
     panel = plain_view(scene)
     marked = figure(layers, scene.axes[0], scene.axes[1] if scene.dimension == 2 else Axis(""))
-    # Only the arrivals need a legend, and one that holds still as they come.
-    ground = [trace | {"showlegend": False} for trace in panel.figure["data"]]
+    # Only the dots need a legend, and one that holds still as they come.
+    ground = [trace | {"showlegend": trace["name"] == PAST} for trace in panel.figure["data"]]
     arrows = [x for x in ground if x.get("marker", {}).get("symbol", "").startswith("triangle")]
     return replace(
         panel,

@@ -36,20 +36,28 @@ def the_usual(result: Result) -> Sentence:
 
 
 def leading_names(result: Result, count: int) -> list[str]:
-    """Of `Result.leaders`. In a series each is a date, as a person would say it."""
+    """For the picture. In a series the group is left out, since its lane has its name."""
+    return [name for _, name in _groups_and_names(result, count)]
+
+
+def _whole_names(result: Result, count: int) -> list[str]:
+    return [f"{x} ({name})" if x else name for x, name in _groups_and_names(result, count)]
+
+
+def _groups_and_names(result: Result, count: int) -> list[tuple[str, str]]:
+    """Of `Result.leaders`. In a series each name is a date, as a person would say it."""
     dataset, episodes = result.judged, result.episodes[:count]
     if not episodes or dataset.name_column not in (None, *dataset.given.names):
-        return row_names(dataset, result.leaders(count))
+        return [("", name) for name in row_names(dataset, result.leaders(count))]
     days = dataset.readings.x
     assert days is not None
-    return episode_names(
-        result, [replace(x, kind="spike", span=(days[x.peak],) * 2) for x in episodes]
-    )
+    peaks = [replace(x, kind="spike", span=(days[x.peak],) * 2) for x in episodes]
+    return [name.rpartition(", ")[::2] for name in episode_names(result, peaks)]
 
 
 def leading_cases(result: Result, count: int) -> list[tuple[str, str]]:
-    """The `leading_names`, each with its reason. A stretch or a step is told as a whole."""
-    told = [*zip(leading_names(result, count), result.reasons(result.leaders(count)), strict=True)]
+    """The first names, each with its reason. A stretch or a step is told as a whole."""
+    told = [*zip(_whole_names(result, count), result.reasons(result.leaders(count)), strict=True)]
     for place, episode in enumerate(result.episodes[:count]):
         if episode.kind != "spike" and episode.grade:
             told[place] = episode_names(result, [episode])[0], episode_size(result, episode)
@@ -71,12 +79,12 @@ def what_stands_out(result: Result) -> Sentence:
         names = [*episode_names(result, gaps[:1]), *others]
         return "", leading_verdict(result, "case"), f": {joined(names)}."
     if verdict.grade == "nothing":
-        names = leading_names(result, _NAMED)
+        names = _whole_names(result, _NAMED)
         rarest = f"the rarest {'are' if len(names) > 1 else 'is'} {joined(names)}" if names else ""
         return "", leading_verdict(result, "case"), f"; {rarest}." if names else "."
     counted_rows = verdict.rows if len(verdict.rows) else verdict.doubtful
     leaders = [row for row in result.leaders(_NAMED) if row in counted_rows]
-    first = joined(leading_names(result, len(leaders)))
+    first = joined(_whole_names(result, len(leaders)))
     lead = standing(verdict, "new case" if result.has_new_rows else "case")
     named = f": {first}." if len(leaders) == len(counted_rows) else f", led by {first}."
     return "", lead, named + " Some are missing." * bool(gaps)
@@ -91,7 +99,8 @@ def why_it_stands_out(result: Result) -> str:
     if not (first := leading_cases(result, 1)):
         return ""
     reason = "{}: {}.".format(*first[0])
-    return " ".join([reason, *gaps_in_words(result, 1), named_by(result.judged)]).strip()
+    naming = "" if result.episodes else named_by(result.judged)
+    return " ".join([reason, *gaps_in_words(result, 1), naming]).strip()
 
 
 def alarms_raised(result: Result) -> str:

@@ -29,8 +29,8 @@ def test_a_timeline_zooms_and_its_probe_and_download_know_the_hour(app_url, open
     upload(tab, "stSidebar", "load.csv", frame)
     wait_for_headline(tab, "3 rows stand clearly apart")
     main = tab.page.get_by_test_id("stMain")
-    expect(main).to_contain_text("since the date explains", **WAIT)
-    expect(main).to_contain_text(re.compile(r"15 Jan 11:.*up to 60%.* below"), **WAIT)
+    expect(main).to_contain_text("since the date matters", **WAIT)
+    expect(main).to_contain_text(re.compile(r"15 Jan 11:.*59% below"), **WAIT)
     title, result = tab.page.locator(".st-key-list-title"), score(frame).result
     expect(title).to_have_text(f"{len(result.episodes)} episodes", **WAIT)
     main.get_by_text("Row by row").click()
@@ -44,7 +44,7 @@ def test_a_timeline_zooms_and_its_probe_and_download_know_the_hour(app_url, open
     with tab.repaint():
         tab.plot("p-values").click(position={"x": 100, "y": 3})
     expect(tab.page.locator(".live-note")).to_contain_text(
-        re.compile(r"would be flagged.*expected [\d.]+–[\d.]+ for a \w+day at \d\d:00")
+        re.compile(r"would be flagged.*expected [\d.]+–[\d.]+ for \d\d:00")
     )
     assert np.array_equal(assert_the_script_agrees(tab).p_values, result.p_values)
     downloaded = pd.read_csv("load-scored.csv")

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.browser
 BIRTHS = [
     ("data", "Births in the United States on each day", "The data"),
     ("usual", "what is usual for each Date", "What is usual"),
-    ("standouts", "led by 25 Dec 20", "What is ordinary, and what is not"),
+    ("standouts", "led by 22 Nov 2012, 25 Nov 2010", "What is ordinary, and what is not"),
     ("promise", "About 1 in 20 ordinary cases should raise an alarm", "The tally"),
 ]
 

@@ -51,10 +51,10 @@ def outage():
 def test_a_telling_date_is_taken_and_an_outage_inside_the_range_is_one_episode(outage):
     assert outage.reference.is_context_automatic
     assert outage.question.verdict.grade == "clearly"
-    assert named_lines(outage)[0] == "15 Jan 11:00 to 13:00, up to 60% below the expected."
+    assert named_lines(outage)[0] == "15 Jan 11:00 to 13:00: 59% below the expected."
     (reason,) = outage.reasons(outage.episodes[0].rows[1:2])
     assert reason.startswith("60; expected 14")
-    assert reason.endswith("for a Monday at 12:00")
+    assert reason.endswith("for 12:00")
 
 
 def test_the_scored_table_ends_with_the_context_and_keeps_a_row_that_lacks_it(outage):
@@ -76,8 +76,8 @@ def test_the_map_is_in_the_datas_own_axes(outage):
     assert (p_values <= outage.cutoff).tolist() == [False, True, False]
     expected = outage.context.expected(readings)
     np.testing.assert_allclose(expected, [150, 150, 50], atol=1.5)
-    assert outage.fit.reasons_for(readings, outage.cutoff)[2].endswith("for a Monday at 00:00")
-    assert "the date explains held-out rows clearly better" in report_html(outage)
+    assert outage.fit.reasons_for(readings, outage.cutoff)[2].endswith("for 00:00")
+    assert "since the date matters" in report_html(outage)
 
 
 def test_a_date_that_explains_nothing_is_left_alone_unless_it_is_chosen():

@@ -107,11 +107,17 @@ function axisBeside({ y: axis, font, height }, { scales: { x, y }, ticks, titleL
   const beside = Math.max(titleLine / 2, x.offset - labelWidth - 2 * GAP - titleLine * (title.length - 0.5));
   const size = fitted(title, font.size + 1, font, y.offset + y.length / 2, height);
   const labelEnd = x.offset - axis.ticklen - GAP;
+  const labels = [];
+  let taken = Infinity;
+  ticks.y.forEach(({ lines }, i) => {
+    if (Math.abs(places[i] - taken) < 0.9 * font.size) return;
+    labels.push(words(lines, labelEnd, (taken = places[i]), { "text-anchor": "end" }));
+  });
   return [
     strokes(axis.showgrid ? places.map((at) => `M${x.offset} ${at}h${x.length}`) : [], axis.gridcolor),
     strokes([`M${x.offset - 0.5} ${y.offset}v${y.length}`], axis.linecolor),
     strokes(places.map((at) => `M${x.offset} ${at}h${-axis.ticklen - 1}`), axis.tickcolor),
-    ...ticks.y.map(({ lines }, i) => words(lines, labelEnd, places[i], { "text-anchor": "end" })),
+    ...labels,
     words(title, beside, y.offset + y.length / 2, { class: "ytitle", "font-size": size }),
   ];
 }
