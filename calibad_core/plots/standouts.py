@@ -152,7 +152,9 @@ def number_marks(scene: Scene, rug: Rug = (0, 1)) -> list[Mark]:
         return [marks.tags(x, y, texts, ["top center"] * len(x), gap=12, bold=True)]
     if scene.names and scene.apart:  # A name is long enough to cover other rows' diamonds.
         shares = np.vstack([shares, _shares(scene, _distinct(scene, scene.apart.lone))])
-    sides = _clear_sides(shares, list(crowds), texts)
+    low, width = _window(scene)
+    borders = scene.expectation.borders[1] if scene.expectation else np.empty(0)
+    sides = _clear_sides(shares, list(crowds), texts, (borders - low[1]) / width[1])
     return [marks.tags(x, y, texts, sides, gap=12 if scene.names else 8, bold=True)]
 
 
@@ -168,13 +170,14 @@ def _in_one_line(
     return crowds
 
 
-def _clear_sides(shares: Array, labelled: list[int], texts: list[str]) -> list[str]:
-    """For each label, the side on which it stays on the map and covers least."""
+def _clear_sides(shares: Array, labelled: list[int], texts: list[str], borders: Array) -> list[str]:
+    """For each label, the side on which it stays on the map and in its lane, and covers least."""
     centres, halves, sides = shares, np.tile(_LETTER / 2, (len(shares), 1)), []
     for row, text in zip(labelled, texts, strict=True):
         half = _LETTER * [len(text), 1] / 2
         spots = shares[row] + np.array([*_SIDES.values()]) * (half + _LETTER * [1, 0.4])
         covered = (abs(spots[:, None] - centres) < half + halves).all(axis=2).sum(axis=1)
+        covered += 50 * (borders.searchsorted(spots[:, 1]) != borders.searchsorted(shares[row, 1]))
         best = np.argmin(covered + 100 * (abs(spots - 0.5) + half > 0.5).any(axis=1))
         sides.append(list(_SIDES)[best])
         centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])

@@ -15,7 +15,7 @@ def test_the_example_notebook_runs_and_shows_its_picture(open_tab, tmp_path, mon
     nbclient.execute(notebook, cwd=str(tmp_path))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.output_type for output in outputs] == ["execute_result"] * 3
-    assert "Dec 2012" in outputs[0].data["text/plain"]
+    assert "22 to 23 Nov 2012" in outputs[0].data["text/plain"]
     assert (tmp_path / "births.html").exists()
 
     cell = tmp_path / "cell.html"

@@ -74,7 +74,7 @@ def test_a_persons_table_takes_the_stage_and_the_example_is_one_click_away(app_u
     tab.go_to_step("What stands out")
     assert tab.headline().endswith(" apart: P0.")
     tab.press("Show a real story: US births")
-    wait_for_headline(tab, "led by 25 Dec")
+    wait_for_headline(tab, "led by 22 Nov 2012")
     tab.press("Show Explore's data instead")
     wait_for_headline(tab, "apart: P0.")
     tab.press("Watch it work")
@@ -95,7 +95,7 @@ def test_names_do_not_overprint_on_a_phone(explore):
     };"""
     tab = explore("present", size=(390, 844), prepare=lambda page: page.add_init_script(spy))
     tab.go_to_step("What stands out")
-    wait_for_headline(tab, "led by 25 Dec")
+    wait_for_headline(tab, "led by 22 Nov 2012")
     names = tab.page.evaluate("written")
     assert len(names) >= 2
     assert f"led by {names[0]['text']}" in tab.headline()
