@@ -8,7 +8,8 @@ from statistics import median
 
 from playwright.sync_api import Browser
 
-from benchmarks.live import RELEASE, opened, released_code
+from benchmarks.live import opened
+from benchmarks.release import RELEASE, released_code
 from benchmarks.report import print_table
 from tests.browser.driver import chromium, serve
 

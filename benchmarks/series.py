@@ -33,7 +33,8 @@ periods, groups, step = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 times = pd.date_range("2020-01-01", periods=periods, freq=step).repeat(groups)
 usual = 100 + 10 * np.sin(times.hour * np.pi / 12) - 20 * (times.day_of_week > 4)
 table = pd.DataFrame({"t": times, "y": np.random.default_rng(0).normal(usual, 2)})
-table["site"] = pd.Categorical([f"S{x}" for x in range(groups)] * periods)
+if groups > 1:
+    table["site"] = [f"S{x}" for x in range(groups)] * periods
 start = time.process_time()
 repr(score(table, "y", given=["t", "site"] if groups > 1 else "t"))
 print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)

@@ -1,6 +1,7 @@
 """What `score` gives: a result, as seen from the caller's own table."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import plotly.graph_objects as go
 from calibad_core.analysis import Result
 from calibad_core.analysis.wording import headline
 from calibad_core.answer.verdict import TableVerdict
+from calibad_core.common.arrays import Array
 from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.data.reader.part import TablePart
 from calibad_core.export.notebook import notebook_html
@@ -59,10 +61,11 @@ class Answer:
         result, gaps = self.result, self.result.question.gaps
         episodes = [*result.episodes, *gaps]
         peaks = cases(result, result.leaders(len(result.episodes))) if result.episodes else []
-        zone = result.judged.x_column and result.judged.x_column.zone
+        zone = result.judged.x_column.zone if result.judged.x_column else None
+        instants = np.reshape([each.instants for each in episodes], (-1, 2))
         columns = {
-            "start": pd.DatetimeIndex([each.start for each in episodes], tz=zone),
-            "end": pd.DatetimeIndex([each.end for each in episodes], tz=zone),
+            "start": _times(instants[:, 0], zone),
+            "end": _times(instants[:, 1], zone),
             "group": [each.group for each in episodes],
             "rows": [len(each.rows) for each in episodes],
             "stands_apart": [each.grade for each in episodes],
@@ -116,8 +119,13 @@ class Answer:
             if name in table.number_forms:
                 frame[name] = pd.to_numeric(frame[name], errors="coerce")
             elif numbers.is_date:
-                ticks = (numbers.values * SECONDS_A_DAY * 1000).round().astype("datetime64[ms]")
-                frame[name] = pd.DatetimeIndex(ticks, tz="UTC").tz_convert(numbers.zone)
+                frame[name] = _times(numbers.values, numbers.zone)
             elif name not in table.duration_columns:
                 frame[name] = numbers.values
         return frame.set_axis(table.rows) if isinstance(table, TablePart) else frame
+
+
+def _times(days: Array, zone: tzinfo | None) -> pd.DatetimeIndex:
+    """From days since 1970 in UTC."""
+    ticks = (days * SECONDS_A_DAY * 1000).round().astype("datetime64[ms]")
+    return pd.DatetimeIndex(ticks, tz="UTC").tz_convert(zone)

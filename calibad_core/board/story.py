@@ -47,7 +47,7 @@ def _usual(result: Result, zoom: Place) -> Frame:
     example = told_example(result)
     learnt = "This was learnt from the rows alone. Nobody said which of them are ordinary."
     if result.has_new_rows:
-        learnt = "This was learnt from the reference alone. The dots are the new cases."
+        learnt = "This was learnt from the reference, before the new cases were seen."
     return Frame(
         [usual_view(scene_of(result, None, 0, zoom))],
         headline=story.the_usual(result),

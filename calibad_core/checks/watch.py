@@ -68,9 +68,13 @@ class Watch:
         rng = np.random.default_rng([model.settings.seed, len(self.rows)])
         low, high = np.transpose(model.question.window.ends)
         spots = rng.uniform(low, high, (200 + 2 * count, len(low)))
+        rows = rng.choice(len(self.trial.readings), count)
+        if model.reference.readings.is_date:  # A series arrives in order of time.
+            rows[:] = self.rows.max(initial=0)
+            is_time = [axis.name == model.reference.given.x for axis in model.reference.axes]
+            spots = np.where(is_time, self.trial.readings[rows[:1]].points, spots)
         gaps = KDTree(subsample(model.reference.X) / (high - low)).query(spots / (high - low))[0]
         points = rng.choice(spots[gaps >= np.quantile(gaps, 0.75)], count)
-        rows = rng.choice(len(self.trial.readings), count)
         return self._with(rows, points, self._p_values(rows, points), ANOMALY)
 
     def shifted(self, shift: float) -> Self:

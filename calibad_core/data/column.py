@@ -71,14 +71,12 @@ class Column:
         """The values at these coordinates."""
         return 10.0**coordinates if self.is_log else coordinates
 
-    def timestamp(self, days: float, *, in_utc: bool = False) -> pd.Timestamp:
+    def timestamp(self, days: float) -> pd.Timestamp:
         """A date of the map, in the column's zone. A context's are counted by the local clock.
 
         A time that the clock shows twice is the first, and one that it skips is when it resumes.
         """
         time = pd.Timestamp(np.datetime64(round(days * SECONDS_A_DAY * 1000), "ms"))
-        if in_utc:
-            return time.tz_localize("UTC").tz_convert(self.zone)
         return time.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
 
     def written(self, value: float, step: float = math.inf, digits: int = 4) -> str:

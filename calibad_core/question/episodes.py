@@ -10,12 +10,12 @@ from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.series.incidents import Kind
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Episode:
     """``rows`` are positions among the usable judged rows, in order of time. A gap has none.
 
     span        The first and last date as the map has them: by the clock, in days since 1970.
-    start, end  The same in the table's time zone. It may have begun in the reference.
+    instants    The same in UTC. It may have begun in the reference.
     group       None without groups, or if most of them share it.
     grade       "clearly" or "may" if it stands apart, and otherwise "".
     recurs      The other years that had its like on about these dates.
@@ -27,8 +27,7 @@ class Episode:
 
     kind: Kind
     span: tuple[float, float]
-    start: pd.Timestamp
-    end: pd.Timestamp
+    instants: tuple[float, float]
     group: str | None
     grade: str
     is_ongoing: bool = False
@@ -42,7 +41,8 @@ class Episode:
 
     def __repr__(self) -> str:
         group = "" if self.group is None else f", group={self.group!r}"
-        return f"Episode({self.kind}, {self.start} to {self.end}, {len(self.rows)} row(s){group})"
+        start, end = map(timestamp, self.span)
+        return f"Episode({self.kind}, {start} to {end}, {len(self.rows)} row(s){group})"
 
 
 def timestamp(days: float) -> pd.Timestamp:

@@ -14,6 +14,7 @@ from calibad_core.common.arrays import Array
 from calibad_core.common.kept import kept_property
 from calibad_core.context.residuals import Residuals
 from calibad_core.context.series_residuals import SeriesResiduals
+from calibad_core.data.column import SECONDS_A_DAY
 from calibad_core.data.readings import Readings
 from calibad_core.question.base import SetAside
 from calibad_core.question.episodes import Episode, timestamp
@@ -180,25 +181,32 @@ class InTime(InContext):
         return self.judged.table.numbers(str(self.judged.given.x)).values[self.judged.usable]
 
     @kept_property
+    def _first_day(self) -> float:
+        return float(cast(Array, self.judged.readings.x).min())
+
+    def _instant(self, days: float) -> float:
+        """The same for a date by the clock."""
+        assert self.judged.x_column
+        return self.judged.x_column.timestamp(days).timestamp() / SECONDS_A_DAY
+
+    @kept_property
     def _changes(self) -> tuple[Array, Array]:
         """The judged values and their expected ones. Of a running total, its growth."""
         expected = self.expectation
         return self.judged.readings.values - expected.base, expected.values - expected.base
 
     def episode(self, incident: Incident, peak: int) -> Episode:
-        days, dates, rows = self.judged.readings.x, self.judged.x_column, incident.rows
+        days, rows = self.judged.readings.x, incident.rows
         assert days is not None
-        assert dates
         first, last = rows[days[rows].argmin()], rows[days[rows].argmax()]
-        start, end = (dates.timestamp(self._instants[x], in_utc=True) for x in (first, last))
+        start, end = self._instants[first], self._instants[last]
         since, (values, expected) = float(days[first]), self._changes
-        if self.new and incident.since < days.min():
-            since, start = incident.since, dates.timestamp(incident.since)
+        if self.new and incident.since < self._first_day:
+            since, start = incident.since, self._instant(incident.since)
         return Episode(
             incident.kind,
             (since, float(days[last])),
-            start,
-            end,
+            (start, end),
             self._group_name(incident.group),
             self._grades[peak],
             incident.is_ongoing,
@@ -217,8 +225,7 @@ class InTime(InContext):
 
     @kept_property
     def gaps(self) -> list[Episode]:
-        cells, model, dates = self.history.cells, self._own.model, self.judged.x_column
-        assert dates
+        cells, model = self.history.cells, self._own.model
         periods, groups = cells.of_rows(self.judged.readings)
         # The time before the new rows is no gap in them, nor are the groups that were not sent.
         since, sent = cells.periods[periods.min()], np.unique(groups)
@@ -233,9 +240,9 @@ class InTime(InContext):
             # Against a reference, a group that has long been silent is no news.
             grade = "" if self.new and is_open and last - first >= model.patience else "clearly"
             is_shared = len(silent) > max(len(cells.groups) / 2, 1)
-            start, end = map(dates.timestamp, span)
+            instants = self._instant(span[0]), self._instant(span[1])
             names = [None] if is_shared else map(self._group_name, silent)
-            episodes += [Episode("gap", span, start, end, x, grade, is_open) for x in names]
+            episodes += [Episode("gap", span, instants, x, grade, is_open) for x in names]
         return sorted(episodes, key=lambda each: each.span[0] - each.span[1])
 
     @kept_property

@@ -123,12 +123,14 @@ def noise_by_time(calendar: Calendar, errors: Array) -> dict[float, Array]:
     errors, usual = errors[rows], float(long_tailed_miss(errors[rows].ravel()))
     for days, slots in calendar.slots.items():
         logs, counts = np.zeros((2, round(days / (HOUR if days == DAY else DAY))))
-        for slot in np.unique(slots[rows]) if usual > 0 else ():
+        # In under four repeats, a noisy slot cannot be told from a fault.
+        is_long = np.ptp(calendar.periods) * calendar.timeline.length > 3.5 * days
+        for slot in np.unique(slots[rows]) if usual > 0 and is_long else ():
             own = errors[slots[rows] == slot].ravel()
             counts[slot] = np.count_nonzero(~np.isnan(own))
-            logs[slot] = np.log(
-                np.fmax(long_tailed_miss(own) / usual, 0.2) if counts[slot] > 3 else 1
-            )
+            # A fault can fill the tail of one slot, so only the slot's bulk may widen it.
+            miss = np.fmin(long_tailed_miss(own), np.fmax(usual_miss(own), usual))
+            logs[slot] = np.log(np.fmax(miss / usual, 0.2) if counts[slot] > 3 else 1)
         # The logarithm of a usual miss has a standard error of about 1/√n.
         factors[days] = np.exp(_shrunk(logs, counts, 1))
         errors = errors / factors[days][slots[rows], None]

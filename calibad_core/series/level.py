@@ -23,6 +23,8 @@ from calibad_core.series.smoothing import GAINS, Smoother
 
 #: A series is at least this many times as long as its longest window.
 WINDOWS_IN_SERIES = 8
+#: A level that moves is one choice, and a slope another.
+_CHOICES = (GAINS[0] < GAINS).sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +88,14 @@ class Level:
         best: list[int] = []
         misses = []
         for window, medians, widths in zip(windows, *table.ahead(windows), strict=True):
-            errors = (medians * table.counts)[:, None] - levels - slopes * (window - 1) / 2
+            errors = medians[:, None] - levels - slopes * (window - 1) / 2
             errors /= widths[:, None] * spread
-            sample = subsample(errors.transpose(0, 2, 1).reshape(-1, len(GAINS)))
-            usual = np.fmax(long_tailed_miss(sample), 1e-9)
-            costs = cost(sample, usual).sum(axis=0) / window + COST_OF_A_CHOICE * (GAINS[:, 1] > 0)
-            # Among counts near zero the last value is often exactly right, but no forecast.
-            costs[GAINS[:, 0] > max(GAINS[best[0] if best else -1, 0], window**-0.5)] = np.inf
+            sample, errors = _pooled(errors), errors * table.counts[:, None]
+            # No forecast of a window misses by less than its own noise.
+            usual = np.fmax(long_tailed_miss(_pooled(errors)), window**-0.5 if best else 1e-9)
+            # Zeros say nothing of the noise, but they must be forecast too.
+            scale = np.fmax(long_tailed_miss(sample), usual.min())
+            costs = cost(sample, scale).sum(axis=0) / window + COST_OF_A_CHOICE * _CHOICES
             best.append(int(costs.argmin()))
             # A size that rests on few windows gets the benefit of the doubt.
             if window == 1:
@@ -101,10 +104,15 @@ class Level:
                 spread = np.fmax(usual_miss(own) * spread * doubt, least_spread)
                 misses.append(tail_weight(own / usual_miss(own).clip(1e-300)))
             else:
-                misses.append(max(usual[best[-1]], window**-0.5) * (1 + 2 * window / periods))
+                misses.append(usual[best[-1]] * (1 + 2 * window / periods))
         level = cls(windows, GAINS[best], np.array(misses), spread, least_spread)
         return level, values - levels[:, best[0]]
 
     def window_of(self, ahead: Array) -> Array:
         """The shortest window that reaches so many periods past its first, or else the longest."""
         return np.searchsorted(self.windows[:-1], ahead + 1)
+
+
+def _pooled(errors: Array) -> Array:
+    """A sample of all periods and groups, with a column for each set of gains."""
+    return subsample(errors.transpose(0, 2, 1).reshape(-1, len(GAINS)))

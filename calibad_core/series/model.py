@@ -38,7 +38,7 @@ class Cells:
         """A cell has the median of its rows. The ``earlier`` cells stay, and new groups go last."""
         assert readings.x is not None
         own, names = timeline.periods(readings.x), _names(readings)
-        periods = np.unique(own) if earlier is None else np.union1d(own, earlier.periods)
+        periods = np.sort(pd.unique(own if earlier is None else np.r_[own, earlier.periods]))
         groups = names if earlier is None else earlier.groups.append(names).unique()
         cells = (
             periods.searchsorted(own) * len(groups) + groups.get_indexer(names)[_codes(readings)]

@@ -75,8 +75,8 @@ class Calendar:
 
     def __init__(self, timeline: Timeline, periods: Array, known: int, zone: str = "") -> None:
         self.timeline, self.periods, self.known, self.zone = timeline, periods, known, zone
-        self._chains: dict[float, tuple[Array, Array, Array, Array]] = {}
-        self._windows: dict[float, list[tuple[Array, Array]]] = {}
+        self._chains: dict[float, Array] = {}
+        self._windows: dict[float, list[Array]] = {}
 
     @kept_property
     def local_periods(self) -> Array:
@@ -104,14 +104,15 @@ class Calendar:
         since = (days - start.astype("datetime64[D]").astype(float)) // timeline.length
         return np.minimum(since, count - 1 if cycle == YEAR else np.inf).astype(int)
 
-    def _chain(self, cycle: float) -> tuple[Array, Array, Array, Array]:
+    def _chain(self, cycle: float) -> Array:
         """The periods by place and then by time; each one's link in that, and its place's ends."""
         if cycle not in self._chains:
             places = self.places(cycle)
             order = np.argsort(places.astype(np.min_scalar_type(places.max())), kind="stable")
             links, counts = np.empty_like(order), np.bincount(places)
             links[order], ends = np.arange(len(order)), counts.cumsum()
-            self._chains[cycle] = order, links, (ends - counts)[places], ends[places]
+            chain = order, links, (ends - counts)[places], ends[places]
+            self._chains[cycle] = np.array(chain, np.int32)
         return self._chains[cycle]
 
     def repeats(self, cycle: float, count: int, rows: Array) -> Array:
@@ -148,7 +149,9 @@ class Calendar:
         if days not in self._windows:  # An even window has two middles.
             latest = max(periods[-1] - size + 1, periods[0])
             firsts = [(periods - x).clip(periods[0], latest) for x in {(size - 1) // 2, size // 2}]
-            self._windows[days] = [tuple(periods.searchsorted([x, x + size])) for x in firsts]
+            self._windows[days] = [
+                periods.searchsorted([x, x + size]).astype(np.int32) for x in firsts
+            ]
         is_there = ~np.isnan(table)
 
         def total(values: Array) -> Array:

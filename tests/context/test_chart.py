@@ -48,14 +48,16 @@ def test_a_long_timeline_is_shaded_whole_and_drawn_row_by_row_when_zoomed():
     band = whole.expectation.band
     np.testing.assert_allclose([np.nanmedian(band.low), np.nanmedian(band.high)], [46, 154], atol=1)
     day = result.judged.X[5004, 0]
-    assert np.isclose(whole.expectation.stems, [day, 150], atol=0.5, rtol=0).all(axis=1).any()
+    expected = result.question.expectation.values[:, 0]
+    assert expected[12::24].mean() == pytest.approx(150, abs=0.5)
+    assert np.isclose(whole.expectation.stems, [day, expected[5004]], 0, 1e-6).all(axis=1).any()
     assert result.question.verdict.rows.size == 5
 
     near = scene_of(result, zoom=(day - 2.01, day + 2.01, 0, 200)).chart
     assert (near.row_counts, len(near.rows), near.expectation.days_a_node) == (None, 97, 0)
     assert near.axes[0].range == whole.axes[0].range
     band = near.expectation.band
-    assert np.interp(day, band.x[:-1], band.low[:-1]) == pytest.approx(146, abs=1)
+    assert np.interp(day, band.x[:-1], band.low[:-1]) == pytest.approx(expected[5004] - 4, abs=1)
 
 
 def test_each_group_has_a_lane_and_a_spot_in_it_is_judged_for_that_group():

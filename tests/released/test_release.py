@@ -124,7 +124,7 @@ def test_an_exported_script_for_dates_runs_on_the_model_that_replaced_its_own(re
     then, now = rerun
     assert now["p_value"].notna().equals(then["p_value"].notna())
     assert now["stands_apart"].eq("clearly").equals(then["stands_apart"].eq("clearly"))
-    assert (now["expected"].between(then["usual_low"], then["usual_high"])).mean() > 0.95
+    assert (now["expected"] / then["expected"] - 1).abs().median() < 0.05
 
 
 @pytest.mark.parametrize(

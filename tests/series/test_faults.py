@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from calibad_core import ContextDetector, score
+from calibad_core.checks.promise import trial_of
+from calibad_core.checks.watch import Watch
 from tests.series.shapes import clear_episodes, daily, hourly, judged, sites
 from tests.tables import QUICK
 
@@ -178,3 +180,16 @@ def test_a_bad_week_among_the_new_rows_has_no_echo_in_later_weeks(seed, since):
     rows["2025-02-10":"2025-02-14"] *= 0.6
     found = judged(rows, since=since)
     assert clear_episodes(found) == [("stretch", "2025-02-10", "2025-02-14")]
+
+
+def test_an_anomaly_that_is_slipped_in_comes_on_the_latest_date():
+    watch = Watch.of(trial_of(judged(daily()).result)).advanced(10).with_anomalies(3)
+    assert (watch.points[10:, 0] == watch.points[9, 0]).all()
+    assert watch.caught(0.05).all()
+
+
+@pytest.mark.parametrize("row", [7, 100])
+def test_a_spike_among_rare_counts_leaves_the_later_zeros_alone(row):
+    rows = pd.Series(np.random.default_rng(0).poisson(0.05, 240), hourly(10).index)
+    rows.iloc[row] = 1_000_000
+    assert judged(rows).verdict.named.tolist() == [row]

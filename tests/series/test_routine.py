@@ -89,11 +89,11 @@ NOISES = {
 @pytest.mark.parametrize("noise", NOISES)
 def test_clean_series_seldom_stand_apart_and_new_rows_keep_the_level(noise):
     alarms, shares = 0, []
-    for seed in range(20):
+    for seed in range(60):
         rows = pd.Series(NOISES[noise](np.random.default_rng(seed)), daily(365).index)
         alarms += judged(rows).raises_alarm
         shares.append(judged(rows[265:], reference=rows[:265]).to_frame().is_anomaly.mean())
-    assert alarms <= 1
+    assert alarms <= 3
     assert 0.025 < np.mean(shares) < 0.07
 
 
@@ -125,4 +125,7 @@ def test_a_step_takes_the_date_and_plain_noise_does_not():
 def test_a_long_table_is_judged_for_its_date_within_its_group():
     for columns in (None, "bikes", ["date", "bikes"]):
         found = score(sites(3), columns, **QUICK)
-        assert "for its 'date' within its 'site', since each group has one row for each date" in repr(found)
+        assert (
+            "for its 'date' within its 'site', since each group has one row for each date"
+            in repr(found)
+        )
