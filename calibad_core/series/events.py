@@ -73,7 +73,9 @@ class Follower:
                     self._examine(at, int(group), depths[:, group], np.nan_to_num(sizes[:, group]))
             is_free = np.isnan(self.forecasts[at])
             state.level[0] = np.where(is_free, state.level[0], self.forecasts[at])
-            self.forecasts[at], self.spreads[at] = state.level[0], state.spread[0] * staleness[0]
+            # An excursion's rows are measured by the bar that it passed.
+            spread = np.where(is_free, state.spread[0], np.minimum(state.spread[0], spread))
+            self.forecasts[at], self.spreads[at] = state.level[0], spread * staleness[0]
             errors = np.where(is_free, table.values[at] - state.level, np.nan)
             held_for = (held_for + 1) * (is_free & (sizes > CLEARLY))
             if held_for[1:].any():
@@ -114,7 +116,9 @@ class Follower:
                 break
         else:
             return
-        is_clear = bool(sizes[first] > CLEARLY and abs(depth) > self.table.matters[at, group])
+        # A small excursion may be only a bend of the level, unless it is over at once.
+        matters = abs(depth) > self.table.matters[at, group] or length == 1 < len(values)
+        is_clear = bool(sizes[first] > CLEARLY and matters)
         found = Excursion(group, at, at + length, float(depth), float(sizes[first]), is_clear)
         if sizes[first] <= CLEARLY:
             if at >= self._named_until[group]:

@@ -7,7 +7,6 @@ import streamlit as st
 from calibad_core.board import BoardState, Button, Frame, Input
 from calibad_core.checks.promise import trial_of
 from calibad_core.checks.watch import Watch
-from calibad_core.plots.result_scene import picture_of
 from calibad_core.plots.watch import arrival_dots, arrivals_view, tally_view
 from calibad_core.prose.checks import watch_headline, watch_reading
 from pages.ui.live import show_board
@@ -74,8 +73,6 @@ def _react(state: BoardState, done: Input) -> None:
         session().change(level=state.values["level"])
     if "beat" in done.moved and showing.beat:
         showing.step()
-    if done.pressed == SLIP.label:  # They may fall on any date.
-        state.zoom = state.zoom or picture_of(showing.start.trial.model.question).all_dates
     _press(showing, done.pressed)
 
 
