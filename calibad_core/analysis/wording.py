@@ -47,6 +47,7 @@ def leading_verdict(result: Result, noun: str) -> str:
         clear := [x for x in result.episodes if x.grade == "clearly"]
     ):
         words += ", as in other years" * all(each.recurs for each in clear)
+        words += ", where the level steps" * all(each.kind == "step" for each in clear)
     if any(gap.grade for gap in result.question.gaps):
         return (
             f"{noun.capitalize()}s are missing"

@@ -70,7 +70,7 @@ def spans_without_rows(question: InTime) -> list[Span]:
         for name, first in zip(cells.groups, is_present.argmax(axis=0), strict=True)
         if first
     ]
-    for gap in gaps_in(cells.timeline, cells.periods, is_present):
+    for gap in gaps_in(cells.timeline, cells.periods, is_present, cells.periods[-1]):
         end = np.inf if gap.is_open else cells.date_of(gap.last) + margin
         spans.append(Span(cells.date_of(gap.first) - margin, end, cells.groups[gap.group]))
     return spans

@@ -6,7 +6,10 @@ from calibad_core.analysis.reference import labelled_rows
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.wording import standing
 from calibad_core.calibration import copies_note, unreachable_level
+from calibad_core.common.errors import CalibadError
 from calibad_core.common.text import counted, listed
+from calibad_core.data.dataset import Dataset
+from calibad_core.data.time_hints import not_read_as_dates
 from calibad_core.prose.names import some_names
 from calibad_core.prose.passed_over import not_examined
 from calibad_core.question import Question
@@ -39,7 +42,7 @@ def cautions(question: Question) -> list[str]:
         messages.append(" ".join([*question.dependence, effect]))
     if question.verdict.note:
         messages.append(question.verdict.note)
-    messages += not_examined(question.judged)
+    messages += not_examined(question.judged) + _unused_dates(question.reference)
     if others := unexamined(question.judged):
         messages.append(
             f"Other measurements were not examined, such as {listed(others)}. "
@@ -81,3 +84,17 @@ def all_warnings(result: Result) -> list[str]:
             "To rank a table's own rows, use it alone."
         )
     return [*messages, *cautions(result.question), *about_the_model]
+
+
+def _unused_dates(dataset: Dataset) -> list[str]:
+    """Why a column that looks like the table's date could not be tried as the context."""
+    table = dataset.table
+    if dataset.given.x:
+        return []
+    if not table.date_columns:
+        return [*filter(None, [not_read_as_dates(table, *table.columns[:3])])]
+    try:
+        table.numbers(table.date_columns[0])
+    except CalibadError as error:
+        return [f"The dates were not used. {error}"]
+    return []

@@ -27,6 +27,9 @@ def named_standouts(
             [*episodes, *gaps],
             key=lambda x: (x.grade != "clearly", not x.grade, bool(x.recurs)),
         )
+        # The headline speaks of gaps, so the longest is among the few that are named.
+        if (gap := next((x for x in gaps if x.grade), None)) and gap not in episodes[:most]:
+            episodes.insert(most - 1, episodes.pop(episodes.index(gap)))
         named, count = [episode_line(result, x) for x in episodes[:most]], len(episodes)
         noun = "more episode"
     else:

@@ -87,7 +87,7 @@ def what_stands_out(result: Result) -> Sentence:
     first = joined(_whole_names(result, len(leaders)))
     lead = standing(verdict, "new case" if result.has_new_rows else "case")
     named = f": {first}." if len(leaders) == len(counted_rows) else f", led by {first}."
-    return "", lead, named + " Some are missing." * bool(gaps)
+    return "", lead, named + " Others are missing." * bool(gaps)
 
 
 def why_it_stands_out(result: Result) -> str:
@@ -114,6 +114,10 @@ def alarms_raised(result: Result) -> str:
     if result.has_new_rows:
         ending = f". Chance alone would give about {result.expected_by_chance:,.0f}"
         ending += ", if cases were independent." if result.question.dependence else "."
+    elif flagged > 1.1 * result.cutoff * rows and not result.question.is_evidence.all():
+        ending = (
+            f": about {one_in(result.cutoff)} as in any table, and the rest in faults that last."
+        )
     elif flagged < 0.75 * result.cutoff * rows:
         ending = "."
     return f"{flagged:,} of {rows:,} cases raise an alarm{ending}"

@@ -2,13 +2,14 @@
 
 from calibad_core.analysis.result import Result
 from calibad_core.analysis.wording import leading_verdict
-from calibad_core.common.text import counted, quoted
+from calibad_core.common.text import counted, listed, quoted
 from calibad_core.data.dataset import Dataset
 from calibad_core.prose.cautions import all_warnings
 from calibad_core.prose.context import judged_how, offer_in_words
 from calibad_core.prose.findings import groups_in_words
 from calibad_core.prose.listing import named_standouts
 from calibad_core.prose.names import named_by
+from calibad_core.question.column_search import unexamined
 from calibad_core.question.context_search import best_offer
 
 _NAMED = 5
@@ -49,10 +50,13 @@ def news(result: Result) -> list[str]:
     """For a check that is run every day: the verdict, and nothing that the reference shares."""
     new, reference = result.judged, result.reference
     warnings = [x for x in new.warnings if x not in reference.warnings]
+    looked = f"Looked at {counted(new.row_count, 'row')} of {new.name}."
+    if others := unexamined(reference):
+        looked += f" Other columns, such as {listed(others)}, were not examined."
     return [
         f"{leading_verdict(result, 'row')}.",
         *(f"  {line}" for line in named_lines(result, only_apart=True)),
-        f"{judged_how(reference)} Looked at {counted(new.row_count, 'row')} of {new.name}.",
+        f"{judged_how(reference)} {looked}",
         *(f"Warning: {message}" for message in [*warnings, *result.fit.cautions]),
     ]
 

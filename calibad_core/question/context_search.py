@@ -91,7 +91,7 @@ def _matters(dataset: Dataset, given: Given) -> bool:
     return bool(
         any(each.kind != "spike" or each.recurs for each in faults)
         or bool(faults) != (stand_apart(readings.values).grade == "clearly")
-        or gaps_in(cells.timeline, cells.periods, ~np.isnan(cells.values[0]))
+        or gaps_in(cells.timeline, cells.periods, ~np.isnan(cells.values[0]), cells.periods[-1])
         or _share_explained(residuals, Given()) >= CLEARLY_BETTER
     )
 

@@ -103,6 +103,7 @@ class InTime(InContext):
             days[rows[len(rows) - len(rows) // ROWS_PER_ROW_ASIDE - 1]], "right"
         )
         source = "The last third of the dates is replayed in order, on a model of the earlier ones."
+        source += " A clear fault counts once."
         return SetAside(rows[:cut], rows[cut:], source)
 
     @property
@@ -231,7 +232,10 @@ class InTime(InContext):
         since, sent = cells.periods[periods.min()], np.unique(groups)
         are_all_sent = len(sent) > len(model.cells.groups) / 2
         groups_of = defaultdict(list)
-        for gap in gaps_in(cells.timeline, cells.periods, ~np.isnan(cells.values[0])):
+        # Rows with a date but no value are missing too.
+        dates = self.judged.table.numbers(str(self.judged.given.x)).as_written
+        end = max(cells.periods[-1], cells.timeline.periods(np.nanmax(dates, keepdims=True))[0])
+        for gap in gaps_in(cells.timeline, cells.periods, ~np.isnan(cells.values[0]), end):
             if gap.last >= since and (are_all_sent or gap.group in sent):
                 groups_of[gap[1:]].append(gap.group)
         episodes = []

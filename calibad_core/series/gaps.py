@@ -22,8 +22,11 @@ class Gap(NamedTuple):
     is_open: bool
 
 
-def gaps_in(timeline: Timeline, periods: Array, is_present: Array) -> list[Gap]:
-    """``is_present`` has shape (periods, groups). Nights and weekends without rows are no gap."""
+def gaps_in(timeline: Timeline, periods: Array, is_present: Array, end: int) -> list[Gap]:
+    """``is_present`` has shape (periods, groups), and the table's dates run to the period ``end``.
+
+    Nights and weekends without rows are no gap.
+    """
     span = (np.ptp(periods) + 1) * timeline.length
     cycle = next((x for x in (WEEK, DAY) if timeline.length < x <= span / 2), timeline.length)
     places = round(cycle / timeline.length)
@@ -33,14 +36,12 @@ def gaps_in(timeline: Timeline, periods: Array, is_present: Array) -> list[Gap]:
         Gap(group, *found)
         for group, own in enumerate(is_present.T)
         if own.sum() > 2 and places <= 100 * len(periods)
-        for found in _gaps(periods[own], int(periods[-1]), places, shortest)
+        for found in _gaps(periods[own], end, places, shortest)
     ]
 
 
 def _gaps(present: Array, end: int, places: int, shortest: float) -> list[tuple[int, int, bool]]:
-    repeats = (present[-1] - np.arange(places)) // places - (
-        present[0] - 1 - np.arange(places)
-    ) // places
+    repeats = np.count_nonzero(np.diff(present // places)) + 1
     usual = np.flatnonzero(np.bincount(present % places, minlength=places) > repeats / 2)
     if not len(usual):
         return []

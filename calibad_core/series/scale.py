@@ -32,6 +32,8 @@ class Scale:
         levels = np.unique(sample := subsample(values))
         is_rounded = 1 < len(levels) < len(sample) / 2 or (levels == levels.round()).all()
         step = float(np.diff(levels).min(initial=np.inf if len(levels) > 1 else 1)) * is_rounded
+        if len(levels) == 2:  # One change shows no spacing.
+            step = min(step, 1)
         low, high = values.min(), values.max()
         if low < 0 or high == 0:
             return [cls(step=step)]

@@ -125,7 +125,8 @@ def _carry_to_reference(settings: Settings, wanted: tuple[str, ...], read: Read)
         after = after.but(bounds=None, kernel=unbounded.kernel)
 
     kept = [_WORDS[x] for x in _chosen(after) if x in _chosen(settings) and x in OF_THE_TABLE]
-    lost = resets(settings, after)
+    is_context_there = context and len(_context_among(table, context)) == len(context)
+    lost = resets(settings.but(given=after.given) if is_context_there else settings, after)
     if given:
         gone = [name for name in context if shared_column(table, name) not in given]
         lost = [*(f"the context {quoted(name)}" for name in gone), *lost]

@@ -107,7 +107,8 @@ def test_every_example_opens_without_a_warning(data):
     settings = Settings().with_data(data)
     result = analyse(settings, rows_of(settings))
     assert not model_warnings(result)
-    assert result.flagged.mean() == pytest.approx(0.05, abs=max(0.005, 1 / len(result.flagged)))
+    flagged = result.flagged[result.question.is_evidence]  # A fault that lasts counts once.
+    assert flagged.mean() == pytest.approx(0.05, abs=max(0.005, 1 / len(flagged)))
 
 
 def test_the_window_leaves_out_a_wild_row_and_resolves_a_distant_cluster():

@@ -193,3 +193,31 @@ def test_a_spike_among_rare_counts_leaves_the_later_zeros_alone(row):
     rows = pd.Series(np.random.default_rng(0).poisson(0.05, 240), hourly(10).index)
     rows.iloc[row] = 1_000_000
     assert judged(rows).verdict.named.tolist() == [row]
+
+
+@pytest.mark.parametrize("since", [None, "2024-06-20"])
+def test_last_dates_without_a_value_are_a_gap(since):
+    rows = daily()
+    rows.iloc[-3:] = np.nan
+    assert clear_episodes(judged(rows, since=since)) == [("gap", "2024-06-26", "2024-06-28")]
+
+
+def test_a_mistyped_year_does_not_blind_the_morning_check():
+    rows = daily().rename({pd.Timestamp("2024-02-20"): pd.Timestamp("2042-02-20")})
+    assert clear_episodes(judged(rows, since="last")) == [("gap", "2024-06-29", "2042-02-19")]
+
+
+def test_the_first_burst_of_a_quiet_counter_stands_clearly_apart():
+    rows = 0 * daily(60)
+    rows.iloc[-1] = 50
+    assert clear_episodes(judged(rows)) == [("spike", "2024-02-29", "2024-02-29")]
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [("%A, %B %d, %Y", "for its 'day'"), ("%d/%m/%Y", "The dates were not used.")],
+)
+def test_dates_are_used_or_it_is_said_why_not(form, words):
+    days = pd.date_range("2018-01-01", periods=60, freq="MS").strftime(form)
+    sales = np.random.default_rng(0).normal(100 + 5 * np.arange(60))
+    assert words in repr(score(pd.DataFrame({"day": days, "sales": sales})))

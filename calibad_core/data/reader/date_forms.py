@@ -44,6 +44,8 @@ DAYS = (
     TextForm(f"{_ONE_OR_TWO}[-/ ]{MONTH_NAME}[-/ ]{_YEAR}", "%d %b %Y", _ALL),  # 31 Jan 2024
     TextForm(f"{_ONE_OR_TWO}[-/ ]{MONTH_NAME}[-/ ]{_TWO}", "%d %b %y", _ALL),  # 31-Jan-24
     TextForm(f"{MONTH_NAME} {_ONE_OR_TWO},? {_YEAR}", "%b %d %Y", _ALL),  # Jan 31, 2024
+    # Monday, January 01, 2024
+    TextForm(f"[a-z]{{3,6}}day, {MONTH_NAME} {_ONE_OR_TWO},? {_YEAR}", "%b %d %Y", _ALL),
     TextForm(f"{_YEAR}-?{_WEEK}-?([1-7])", ISO_WEEK, r"\1\2\3"),  # 2024-W05-3
 )
 PERIODS = (
