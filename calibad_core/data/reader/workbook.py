@@ -37,7 +37,8 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[Records, str, tuple[s
         raise CalibadError(f"There is no sheet {quoted(sheet)}. {suggestion(str(sheet), names)}")
     visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
     for name in (visible or names[:1]) if sheet is None else [str(sheet)]:
-        found = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        worksheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        found = worksheet.to_python(skip_empty_area=False)
         count = sum(any(kind_of(_text(x)).is_value for x in row) for row in found[:_ROWS_TO_JUDGE])
         if count > most:
             most, chosen, rows = count, name, found
