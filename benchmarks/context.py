@@ -4,7 +4,6 @@ Run with `python -m benchmarks.context`, or choose parts with `--only`. `--table
 public tables that docs/context.md names, which are not in the repository.
 """
 
-import argparse
 import resource
 import time
 from collections.abc import Callable
@@ -19,10 +18,9 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.mixture import GaussianMixture
-from threadpoolctl import threadpool_limits
 
 from benchmarks import context_cases as cases
-from benchmarks.report import counted_warnings, print_table
+from benchmarks.report import print_table, run_parts
 from calibad_core import CalibratedAnomalyDetector, ContextDetector
 from calibad_core.analysis import Result, Settings, analyse
 from calibad_core.analysis.samples import chosen_rows
@@ -164,20 +162,6 @@ def cost() -> None:
     print_table("Time and memory", ["Rows", "Default fit of x and y", *contexts], rows)
 
 
-def main() -> None:
-    # Cost comes first, since a new process inherits the peak memory of its parent.
-    parts = {x.__name__: x for x in (cost, laws, groups)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
-    parser.add_argument("--tables", type=Path, metavar="FOLDER")
-    arguments = parser.parse_args()
-    with threadpool_limits(1), counted_warnings():
-        for name, part in parts.items():
-            if name in arguments.only:
-                part()
-        if arguments.tables:
-            real_tables(arguments.tables)
-
-
 if __name__ == "__main__":
-    main()
+    # Cost comes first, since a new process inherits the peak memory of its parent.
+    run_parts(__doc__, (cost, laws, groups), real_tables)

@@ -1,12 +1,15 @@
-"""Markdown output that the benchmarks share."""
+"""The command line and Markdown output that the benchmarks share."""
 
+import argparse
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from calibad_core import CalibadWarning
 
@@ -32,3 +35,20 @@ def counted_warnings() -> Iterator[None]:
         yield
     for message, count in Counter(str(warning.message) for warning in caught).items():
         print(f"\nWarning, {count} time(s): {message}")
+
+
+def run_parts(
+    description: str, parts: Sequence[Callable[[], None]], on_tables: Callable[[Path], None]
+) -> None:
+    """Runs the parts that `--only` names, in order, and then the one for `--tables`."""
+    names = [part.__name__ for part in parts]
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="*", choices=names, default=names)
+    parser.add_argument("--tables", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    with threadpool_limits(1), counted_warnings():
+        for part in parts:
+            if part.__name__ in arguments.only:
+                part()
+        if arguments.tables:
+            on_tables(arguments.tables)

@@ -4,7 +4,6 @@ Run with `python -m benchmarks.series`, or choose parts with `--only`. `--tables
 real series in a folder, each a CSV file with the columns `date` and `value`.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -16,11 +15,10 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from statsmodels.tsa.seasonal import MSTL
-from threadpoolctl import threadpool_limits
 
 from benchmarks import context_cases as cases
 from benchmarks.release import RELEASE, ROOT, released_code
-from benchmarks.report import counted_warnings, print_table
+from benchmarks.report import print_table, run_parts
 from calibad_core import ContextDetector, score
 
 CLEAN_SERIES, SPOILT_SERIES, OUTAGE = 40, 12, 7
@@ -138,20 +136,6 @@ def real_tables(folder: Path) -> None:
     print_table("Real series, in per cent", header, rows)
 
 
-def main() -> None:
-    # Cost comes first, since a new process inherits the peak memory of its parent.
-    parts = {part.__name__: part for part in (cost, clean, faults)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
-    parser.add_argument("--tables", type=Path, metavar="FOLDER")
-    arguments = parser.parse_args()
-    with threadpool_limits(1), counted_warnings():
-        for name, part in parts.items():
-            if name in arguments.only:
-                part()
-        if arguments.tables:
-            real_tables(arguments.tables)
-
-
 if __name__ == "__main__":
-    main()
+    # Cost comes first, since a new process inherits the peak memory of its parent.
+    run_parts(__doc__, (cost, clean, faults), real_tables)
